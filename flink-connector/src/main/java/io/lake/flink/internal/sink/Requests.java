@@ -25,7 +25,8 @@ final class Requests {
   /** From a starting writer or batch compactor: answered once recovery is done. */
   record Join(boolean batch) implements Request<Joined> {}
 
-  record Joined(long epoch, boolean indexValid) implements Serializable {}
+  /** If the job has {@code ended}, the table has all of its input already. */
+  record Joined(long epoch, boolean indexValid, boolean ended) implements Serializable {}
 
   record TimeAfter(long epoch, long lastBarrier) implements Request<Interval> {}
 

@@ -142,7 +142,7 @@ final class TableCoordinator implements OperatorCoordinator, CoordinationRequest
     }
     return runner
         .session()
-        .thenApply(session -> new Requests.Joined(session.epoch(), session.isIndexValid()));
+        .thenApply(session -> new Requests.Joined(session.epoch(), session.isIndexValid(), false));
   }
 
   private CompletableFuture<Boolean> commit(Requests.Commit request) {

@@ -48,7 +48,12 @@ abstract class WriteOperator extends SinkOperator<byte[]>
   private final AtomicLong badRows = new AtomicLong();
   private final transient DatumInput in = new DatumInput();
   private final transient Bytes view = new Bytes();
+
+  /**
+   * Null if the job had committed all of its input before this attempt, which then drops its rows.
+   */
   private transient @Nullable InstantWriter writer;
+
   private long epoch;
   private long lastBarrier = IngestSession.NO_BARRIER;
   private boolean slowDown;
@@ -83,6 +88,9 @@ abstract class WriteOperator extends SinkOperator<byte[]>
   @Override
   public final void initializeState(StateInitializationContext context) throws Exception {
     Requests.Joined session = owner.call(new Requests.Join(isBatchJob()));
+    if (session.ended()) {
+      return;
+    }
     epoch = session.epoch();
     SinkMetrics.register(getMetricGroup(), Map.of("bad", badRows::get));
     SinkMetrics.registerThrottling(getMetricGroup(), throttledMillis::get);
@@ -103,6 +111,9 @@ abstract class WriteOperator extends SinkOperator<byte[]>
 
   @Override
   public final void processElement(StreamRecord<Bytes> element) throws Exception {
+    if (writer == null) {
+      return;
+    }
     InstantWriter files = openInstant();
     int taken = 0;
     int waiting = 0;
@@ -132,7 +143,10 @@ abstract class WriteOperator extends SinkOperator<byte[]>
 
   @Override
   public final void prepareSnapshotPreBarrier(long checkpointId) throws Exception {
-    requireNonNull(writer).flush();
+    if (writer == null) {
+      return;
+    }
+    writer.flush();
     updateState();
     emitStagedWork();
     lastBarrier = checkpointId;
@@ -140,6 +154,9 @@ abstract class WriteOperator extends SinkOperator<byte[]>
 
   @Override
   public final void finish() throws Exception {
+    if (writer == null) {
+      return;
+    }
     emitStagedWork();
     getRuntimeContext().getLongCounter("lake.bad").add(badRows.get());
     rowCounts()

@@ -18,7 +18,7 @@ import java.util.List;
  */
 public record CommitState(String tableId, InstantTime dataVersion, List<PendingWork> pending)
     implements Serializable {
-  private static final int VERSION = 1;
+  private static final int VERSION = 2;
 
   public CommitState {
     pending = List.copyOf(pending);
@@ -30,10 +30,7 @@ public record CommitState(String tableId, InstantTime dataVersion, List<PendingW
     out.writeString(tableId);
     Fields.writeTime(out, dataVersion);
     Fields.writeList(out, pending, PendingWork::write);
-    // Most jobs track no positions, and their state ends here.
-    if (pending.stream().anyMatch(work -> !work.positions().isEmpty())) {
-      pending.forEach(work -> Fields.writeTexts(out, work.positions()));
-    }
+
     Fields.appendChecksum(out);
     return out.toByteArray();
   }
@@ -41,18 +38,26 @@ public record CommitState(String tableId, InstantTime dataVersion, List<PendingW
   public static CommitState fromBytes(byte[] bytes) {
     try {
       DatumInput in = Fields.checked(bytes);
-      Fields.expectVersion(in, VERSION, "the committer's state");
+      int version = Fields.readVersion(in, VERSION, "the committer's state");
       String tableId = in.readString();
       InstantTime dataVersion = Fields.readTime(in);
-      List<PendingWork> pending = new ArrayList<>(Fields.readList(in, PendingWork::read));
-      if (in.remaining() > 0) {
-        pending.replaceAll(work -> work.withPositions(Fields.readTexts(in)));
-      }
-      return new CommitState(tableId, dataVersion, pending);
+      return new CommitState(
+          tableId,
+          dataVersion,
+          version == 1 ? readVersionOne(in) : Fields.readList(in, PendingWork::read));
     } catch (MalformedDataException e) {
       throw new LakeException(
           "The committer's state is damaged: " + e.getMessage() + ". Restore another checkpoint.",
           e);
     }
+  }
+
+  /** The positions of all work follow the list, if any of it has some. */
+  private static List<PendingWork> readVersionOne(DatumInput in) {
+    List<PendingWork> pending = new ArrayList<>(Fields.readList(in, PendingWork::readVersionOne));
+    if (in.remaining() > 0) {
+      pending.replaceAll(work -> work.withPositions(Fields.readTexts(in)));
+    }
+    return pending;
   }
 }

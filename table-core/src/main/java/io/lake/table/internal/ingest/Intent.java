@@ -8,13 +8,17 @@ import org.jspecify.annotations.Nullable;
  * What a job means by its rows.
  *
  * @param overwrite null unless the rows replace those of some partitions
+ * @param basis null unless the job reads the table that it writes
+ * @param bounded whether such a job ends, so that its rows rest on the basis to the last
  */
-public record Intent(Kind kind, @Nullable Overwrite overwrite) implements Serializable {
+public record Intent(
+    Kind kind, @Nullable Overwrite overwrite, @Nullable Basis basis, boolean bounded)
+    implements Serializable {
   /** Upserts, or appends if the table has no key. */
-  public static final Intent INSERT = new Intent(Kind.INSERT, null);
+  public static final Intent INSERT = new Intent(Kind.INSERT, null, null, false);
 
-  public static final Intent UPDATE = new Intent(Kind.UPDATE, null);
-  public static final Intent DELETE = new Intent(Kind.DELETE, null);
+  public static final Intent UPDATE = new Intent(Kind.UPDATE, null, null, false);
+  public static final Intent DELETE = new Intent(Kind.DELETE, null, null, false);
 
   /** The SQL statement. The rows of any but an insert may have been read from the table. */
   public enum Kind {
@@ -25,7 +29,12 @@ public record Intent(Kind kind, @Nullable Overwrite overwrite) implements Serial
   }
 
   public static Intent toOverwrite(Overwrite partitions) {
-    return new Intent(Kind.OVERWRITE, partitions);
+    return new Intent(Kind.OVERWRITE, partitions, null, false);
+  }
+
+  /** The same, for a job whose rows were made from those of the table. */
+  public Intent reading(Basis read, boolean ends) {
+    return new Intent(kind, overwrite, read, ends);
   }
 
   /** Whether the rows are stored ones with new values, which no ordering value can make stale. */

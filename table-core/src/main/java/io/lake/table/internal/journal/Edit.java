@@ -6,6 +6,7 @@ import io.lake.table.internal.timeline.Action;
 import io.lake.table.internal.timeline.InstantTime;
 import io.lake.table.internal.timeline.TimelineInstant;
 import io.lake.table.internal.tombstone.TombstoneFile;
+import io.lake.table.internal.write.RetractionFile;
 import io.lake.table.internal.write.WrittenFile;
 import java.util.List;
 import java.util.Map;
@@ -82,4 +83,21 @@ public sealed interface Edit {
 
   /** The table's rows were changed, up to the given time, by work done in the given epoch. */
   record Published(long epoch, InstantTime time) implements Edit {}
+
+  /** A job has committed all of its input. It must add nothing if Flink runs it again. */
+  record EndJob(String holderId) implements Edit {}
+
+  /** What a file of the timeline must hold. */
+  record AddChecksum(String path, Checksum checksum) implements Edit {}
+
+  record DropChecksum(String path) implements Edit {}
+
+  /** The retractions that writers held when this instant ended. They replace those held before. */
+  record HoldRetractions(InstantTime time, List<RetractionFile> files) implements Edit {
+    public HoldRetractions {
+      files = List.copyOf(files);
+    }
+  }
+
+  record DropRetractions(InstantTime time) implements Edit {}
 }

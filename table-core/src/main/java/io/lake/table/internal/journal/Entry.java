@@ -42,7 +42,7 @@ record Entry(
       return false;
     }
     for (FileChange earlier : stages.get(stage - 1)) {
-      if (!earlier.isDone(storage)) {
+      if (earlier.isStillStaged(storage) || !earlier.isDone(storage)) {
         return false;
       }
     }

@@ -20,7 +20,7 @@ import org.apache.avro.Schema;
  */
 final class EntryCodec {
   private static final byte[] MAGIC = "LAKJ".getBytes(US_ASCII);
-  private static final int VERSION = 1;
+  private static final int VERSION = 2;
 
   private static final int TAKE_OVER = 0;
   private static final int SET_MARK = 1;
@@ -37,6 +37,11 @@ final class EntryCodec {
   private static final int DROP_WAITING_LOG = 12;
   private static final int MOVE_POSITIONS = 13;
   private static final int DROP_POSITIONS = 14;
+  private static final int END_JOB = 15;
+  private static final int ADD_CHECKSUM = 16;
+  private static final int DROP_CHECKSUM = 17;
+  private static final int HOLD_RETRACTIONS = 18;
+  private static final int DROP_RETRACTIONS = 19;
 
   private EntryCodec() {}
 
@@ -60,11 +65,11 @@ final class EntryCodec {
     if (!Arrays.equals(content, in.skip(MAGIC.length), MAGIC.length, MAGIC, 0, MAGIC.length)) {
       throw new MalformedDataException("it is not a journal file");
     }
-    Fields.expectVersion(in, VERSION, "the table's journal");
+    int version = Fields.readVersion(in, VERSION, "the table's journal");
     long number = in.readLong();
     long nonce = in.readFixedLong();
     boolean voidsPrevious = in.readByte() != 0;
-    List<Edit> edits = Fields.readList(in, EntryCodec::readEdit);
+    List<Edit> edits = Fields.readList(in, i -> readEdit(i, version));
     List<List<FileChange>> stages =
         Fields.readList(in, i -> Fields.readList(i, EntryCodec::readChange));
     List<FileChange> decisive = Fields.readList(in, EntryCodec::readChange);
@@ -79,8 +84,9 @@ final class EntryCodec {
 
   private static FileChange readChange(DatumInput in) {
     String source = in.readString();
-    return new FileChange(
-        source.isEmpty() ? null : Fields.insideTable(source), Fields.readPath(in));
+    return source.isEmpty()
+        ? FileChange.delete(Fields.readPath(in))
+        : FileChange.move(Fields.insideTable(source), Fields.readPath(in));
   }
 
   private static void writeEdit(DatumOutput out, Edit edit) {
@@ -88,6 +94,8 @@ final class EntryCodec {
       out.writeLong(TAKE_OVER);
       out.writeLong(takeOver.epoch());
       out.writeString(takeOver.holder().id());
+      out.writeLong(takeOver.holder().attempt());
+      out.writeLong(takeOver.holder().recovery().ordinal());
       out.writeString(takeOver.holder().name());
       out.writeString(takeOver.holder().machine());
       out.writeLong(takeOver.holder().processId());
@@ -145,6 +153,24 @@ final class EntryCodec {
     } else if (edit instanceof Edit.DropPositions drop) {
       out.writeLong(DROP_POSITIONS);
       Fields.writeTime(out, drop.after());
+    } else if (edit instanceof Edit.EndJob end) {
+      out.writeLong(END_JOB);
+      out.writeString(end.holderId());
+    } else if (edit instanceof Edit.AddChecksum add) {
+      out.writeLong(ADD_CHECKSUM);
+      out.writeString(add.path());
+      out.writeLong(add.checksum().length());
+      out.writeLong(add.checksum().crc());
+    } else if (edit instanceof Edit.DropChecksum drop) {
+      out.writeLong(DROP_CHECKSUM);
+      out.writeString(drop.path());
+    } else if (edit instanceof Edit.HoldRetractions hold) {
+      out.writeLong(HOLD_RETRACTIONS);
+      Fields.writeTime(out, hold.time());
+      Fields.writeList(out, hold.files(), Fields::writeRetractionFile);
+    } else if (edit instanceof Edit.DropRetractions drop) {
+      out.writeLong(DROP_RETRACTIONS);
+      Fields.writeTime(out, drop.time());
     } else {
       Edit.Published published = (Edit.Published) edit;
       out.writeLong(PUBLISHED);
@@ -153,16 +179,12 @@ final class EntryCodec {
     }
   }
 
-  private static Edit readEdit(DatumInput in) {
+  private static Edit readEdit(DatumInput in, int version) {
     int tag = in.readInt();
     return switch (tag) {
-      case TAKE_OVER ->
-          new Edit.TakeOver(
-              in.readLong(),
-              new Holder(
-                  in.readString(), in.readString(), in.readString(), in.readLong(), in.readLong()),
-              in.readLong());
-      case SET_MARK -> new Edit.SetMark(readMark(in), Fields.readTime(in));
+      case TAKE_OVER -> new Edit.TakeOver(in.readLong(), readHolder(in, version), in.readLong());
+      case SET_MARK ->
+          new Edit.SetMark(readChoice(in, Edit.Mark.values(), "mark"), Fields.readTime(in));
       case SET_SCHEMA -> new Edit.SetSchema(readSchema(in));
       case PUT_INSTANT ->
           new Edit.PutInstant(
@@ -182,17 +204,39 @@ final class EntryCodec {
       case MOVE_POSITIONS ->
           new Edit.MovePositions(Fields.readTime(in), Fields.readTexts(in), in.readByte() != 0);
       case DROP_POSITIONS -> new Edit.DropPositions(Fields.readTime(in));
+      case END_JOB -> new Edit.EndJob(in.readString());
+      case ADD_CHECKSUM ->
+          new Edit.AddChecksum(Fields.readPath(in), new Checksum(in.readLong(), in.readLong()));
+      case DROP_CHECKSUM -> new Edit.DropChecksum(Fields.readPath(in));
+      case HOLD_RETRACTIONS ->
+          new Edit.HoldRetractions(
+              Fields.readTime(in), Fields.readList(in, Fields::readRetractionFile));
+      case DROP_RETRACTIONS -> new Edit.DropRetractions(Fields.readTime(in));
       case PUBLISHED -> new Edit.Published(in.readLong(), Fields.readTime(in));
       default -> throw new MalformedDataException("it has an edit of unknown kind " + tag);
     };
   }
 
-  private static Edit.Mark readMark(DatumInput in) {
+  /** Version 1 has no attempt, and does not say how the holder recovers. */
+  private static Holder readHolder(DatumInput in, int version) {
+    return new Holder(
+        in.readString(),
+        version == 1 ? 0 : in.readLong(),
+        version == 1
+            ? Holder.Recovery.CHECKPOINT
+            : readChoice(in, Holder.Recovery.values(), "holder"),
+        in.readString(),
+        in.readString(),
+        in.readLong(),
+        in.readLong());
+  }
+
+  private static <T> T readChoice(DatumInput in, T[] choices, String what) {
     int ordinal = in.readInt();
-    if (ordinal < 0 || ordinal >= Edit.Mark.values().length) {
-      throw new MalformedDataException("it has a mark of unknown kind " + ordinal);
+    if (ordinal < 0 || ordinal >= choices.length) {
+      throw new MalformedDataException("it has a " + what + " of unknown kind " + ordinal);
     }
-    return Edit.Mark.values()[ordinal];
+    return choices[ordinal];
   }
 
   private static Schema readSchema(DatumInput in) {

@@ -9,6 +9,7 @@ import io.lake.table.internal.layout.FileName;
 import io.lake.table.internal.timeline.InstantTime;
 import io.lake.table.internal.tombstone.TombstoneFile;
 import io.lake.table.internal.util.Text;
+import io.lake.table.internal.write.RetractionFile;
 import io.lake.table.internal.write.WrittenFile;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -106,6 +107,16 @@ public final class Fields {
         readPath(in), readTime(in), readTime(in), in.readLong(), in.readLong());
   }
 
+  public static void writeRetractionFile(DatumOutput out, RetractionFile file) {
+    out.writeString(file.name());
+    out.writeLong(file.length());
+    out.writeLong(file.checksum());
+  }
+
+  public static RetractionFile readRetractionFile(DatumInput in) {
+    return new RetractionFile(readPath(in), in.readLong(), in.readLong());
+  }
+
   /** Reads a path that Lake may later move or delete, and so must lie inside the table. */
   public static String readPath(DatumInput in) {
     return insideTable(in.readString());
@@ -127,18 +138,20 @@ public final class Fields {
     return new DatumInput().reset(content, 0, length);
   }
 
-  public static void expectVersion(DatumInput in, int known, String what) {
+  /** Reads a format's version, and refuses one that a later release wrote. */
+  public static int readVersion(DatumInput in, int newest, String what) {
     int version = in.readInt();
-    if (version != known) {
+    if (version < 1 || version > newest) {
       throw new LakeException(
           "Cannot read version "
               + version
               + " of "
               + what
-              + "; this Lake reads version "
-              + known
+              + "; this Lake reads up to version "
+              + newest
               + ". Use the Lake release that wrote it, or a later one.");
     }
+    return version;
   }
 
   static FileName readFileName(DatumInput in) {

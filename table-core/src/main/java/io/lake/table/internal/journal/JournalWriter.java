@@ -5,7 +5,9 @@ import io.lake.table.internal.storage.Storage;
 import io.lake.table.internal.timeline.TimelineInstant;
 import io.lake.table.internal.tombstone.TombstoneFile;
 import io.lake.table.internal.util.Threads;
+import io.lake.table.internal.write.BadRowFile;
 import io.lake.table.internal.write.HiddenLogs;
+import io.lake.table.internal.write.RetractionFile;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.util.List;
@@ -177,6 +179,8 @@ public final class JournalWriter {
     return FileName.parse(name).isPresent()
         || TimelineInstant.parse(name).isPresent()
         || path.startsWith(TombstoneFile.DIRECTORY)
+        || path.startsWith(BadRowFile.DIRECTORY)
+        || path.startsWith(RetractionFile.DIRECTORY)
         || path.startsWith(HiddenLogs.DIRECTORY);
   }
 }

@@ -9,17 +9,20 @@ import io.lake.table.internal.timeline.Timeline;
 import io.lake.table.internal.timeline.TimelineInstant;
 import io.lake.table.internal.tombstone.TombstoneFile;
 import io.lake.table.internal.write.HiddenLogs;
+import io.lake.table.internal.write.RetractionFile;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.TreeMap;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +31,11 @@ import org.jspecify.annotations.Nullable;
 public final class TableState {
   /** How many writing epochs back a checkpoint may be and still learn what became of its work. */
   private static final int REMEMBERED_EPOCHS = 4096;
+
+  /** How many jobs may end between a job's commit and the failover that runs it again. */
+  private static final int REMEMBERED_JOBS = 4096;
+
+  private static final int REMEMBERED_OWNERS = 256;
 
   private record InstantKey(InstantTime time, Action action) {}
 
@@ -40,12 +48,43 @@ public final class TableState {
   private final Map<String, TombstoneFile> tombstones = new LinkedHashMap<>();
   private final NavigableMap<Long, InstantTime> publishedByEpoch = new TreeMap<>();
   private final Positions positions = new Positions();
-  private Edit.@Nullable TakeOver owner;
+  private final NavigableMap<Long, Edit.TakeOver> owners = new TreeMap<>();
+  private final Set<String> endedJobs = new LinkedHashSet<>();
+  private final Map<String, Checksum> checksums = new TreeMap<>();
+  private final NavigableMap<InstantTime, Edit.HoldRetractions> retractions = new TreeMap<>();
   private @Nullable Schema schema;
 
   /** The last takeover; empty in a new table. */
   public Optional<Edit.TakeOver> owner() {
-    return Optional.ofNullable(owner);
+    return Optional.ofNullable(owners.lastEntry()).map(Map.Entry::getValue);
+  }
+
+  /** The latest takeovers, by epoch. */
+  public NavigableMap<Long, Edit.TakeOver> owners() {
+    return Collections.unmodifiableNavigableMap(owners);
+  }
+
+  /** Whether a job has committed all of its input, even if that has been undone since. */
+  public boolean hasEnded(Holder job) {
+    return endedJobs.contains(job.id());
+  }
+
+  /**
+   * By path, for the timeline's files that have content and were written by version 2 of the
+   * journal or later.
+   */
+  public Map<String, Checksum> checksums() {
+    return Collections.unmodifiableMap(checksums);
+  }
+
+  /** The retractions that writers held when the last commit's instant ended. */
+  public List<RetractionFile> retractions() {
+    return retractions.isEmpty() ? List.of() : retractions.lastEntry().getValue().files();
+  }
+
+  /** The same for every instant that changed them and that a rollback could return to. */
+  public NavigableMap<InstantTime, Edit.HoldRetractions> retractionHistory() {
+    return Collections.unmodifiableNavigableMap(retractions);
   }
 
   /** The newest schema; empty until the first commit. */
@@ -171,7 +210,23 @@ public final class TableState {
 
   private void apply(Edit edit) {
     if (edit instanceof Edit.TakeOver takeOver) {
-      owner = takeOver;
+      owners.put(takeOver.epoch(), takeOver);
+      if (owners.size() > REMEMBERED_OWNERS) {
+        owners.pollFirstEntry();
+      }
+    } else if (edit instanceof Edit.EndJob end) {
+      endedJobs.add(end.holderId());
+      if (endedJobs.size() > REMEMBERED_JOBS) {
+        endedJobs.remove(endedJobs.iterator().next());
+      }
+    } else if (edit instanceof Edit.AddChecksum add) {
+      checksums.put(add.path(), add.checksum());
+    } else if (edit instanceof Edit.DropChecksum drop) {
+      checksums.remove(drop.path());
+    } else if (edit instanceof Edit.HoldRetractions hold) {
+      retractions.put(hold.time(), hold);
+    } else if (edit instanceof Edit.DropRetractions drop) {
+      retractions.remove(drop.time());
     } else if (edit instanceof Edit.SetMark set) {
       marks.put(set.mark(), set.time());
       if (set.mark() == Edit.Mark.ARCHIVED_THROUGH) {
@@ -236,7 +291,10 @@ public final class TableState {
     edits.addAll(replaced.values());
     edits.addAll(waiting.values());
     edits.addAll(positions.asEdits());
-    owner().ifPresent(edits::add);
+    edits.addAll(owners.values());
+    edits.addAll(retractions.values());
+    endedJobs.forEach(job -> edits.add(new Edit.EndJob(job)));
+    checksums.forEach((path, checksum) -> edits.add(new Edit.AddChecksum(path, checksum)));
     schema().map(Edit.SetSchema::new).ifPresent(edits::add);
     marks.forEach((mark, time) -> edits.add(new Edit.SetMark(mark, time)));
     groups.values().forEach(files -> files.forEach(file -> edits.add(new Edit.AddFile(file))));

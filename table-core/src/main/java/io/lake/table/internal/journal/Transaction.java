@@ -1,5 +1,6 @@
 package io.lake.table.internal.journal;
 
+import io.lake.table.internal.layout.TableProperties;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
@@ -20,6 +21,14 @@ public final class Transaction {
   public Transaction then(List<FileChange> changes) {
     if (!changes.isEmpty()) {
       stages.add(List.copyOf(changes));
+    }
+    for (FileChange change : changes) {
+      if (change.checksum() != null) {
+        edits.add(new Edit.AddChecksum(change.target(), change.checksum()));
+      } else if (change.source() == null
+          && change.target().startsWith(TableProperties.TIMELINE + "/")) {
+        edits.add(new Edit.DropChecksum(change.target()));
+      }
     }
     return this;
   }

@@ -3,6 +3,7 @@ package io.lake.table.internal.owner;
 import io.lake.LakeException;
 import io.lake.table.internal.journal.Edit;
 import io.lake.table.internal.journal.FileChange;
+import io.lake.table.internal.journal.Holder;
 import io.lake.table.internal.journal.TableState;
 import io.lake.table.internal.journal.Transaction;
 import io.lake.table.internal.layout.TableDefinition;
@@ -13,6 +14,7 @@ import io.lake.table.internal.write.HiddenLogs;
 import io.lake.table.internal.write.WrittenFile;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -54,6 +56,17 @@ public final class Committer {
    * @return how many instants were published
    */
   public int commit(List<PendingWork> pending) throws IOException {
+    return commit(pending, false);
+  }
+
+  /**
+   * The same for all that is left of a job's input, as one entry that also records the job's end.
+   */
+  public int commitAndEndJob(List<PendingWork> pending) throws IOException {
+    return commit(pending, true);
+  }
+
+  private int commit(List<PendingWork> pending, boolean endsJob) throws IOException {
     return owner.exclusively(
         state -> {
           List<PendingWork> work = unpublished(state, pending);
@@ -67,21 +80,30 @@ public final class Committer {
               throw unpublishable(part, "the table has been changed since");
             }
           }
-          if (work.stream().allMatch(part -> part.positions().isEmpty())) {
+          if (!endsJob && work.stream().allMatch(part -> part.positions().isEmpty())) {
             for (List<PendingWork> parts : byInstant.values()) {
-              owner.publish(addInstant(new Transaction(), state, parts));
+              owner.publish(transactionOf(state, List.of(parts)));
             }
           } else {
             // Only the last instant ends at the input's position, so a crash must not part them.
-            Transaction transaction = new Transaction();
-            for (List<PendingWork> parts : byInstant.values()) {
-              addInstant(transaction, state, parts);
-            }
-            recordPositions(work, transaction);
-            owner.publish(transaction);
+            Transaction transaction = transactionOf(state, byInstant.values());
+            owner.publish(
+                endsJob ? transaction.edit(new Edit.EndJob(owner.holder().id())) : transaction);
           }
           return byInstant.size();
         });
+  }
+
+  private Transaction transactionOf(TableState state, Collection<List<PendingWork>> instants)
+      throws IOException {
+    List<PendingWork> work = instants.stream().flatMap(List::stream).toList();
+    Transaction transaction = new Transaction();
+    Retractions.record(work, state, transaction);
+    for (List<PendingWork> parts : instants) {
+      addInstant(transaction, state, parts);
+    }
+    recordPositions(work, transaction);
+    return transaction;
   }
 
   /**
@@ -113,11 +135,11 @@ public final class Committer {
     for (PendingWork part : work) {
       for (TombstoneFile file : part.work().tombstones()) {
         transaction.edit(new Edit.AddTombstones(file));
-        moves.add(FileChange.move(stagedPath(part, file.name()), file.path()));
+        moves.add(FileChange.move(part.stagedPath(file.name()), file.path()));
       }
       part.work()
           .badRows()
-          .forEach(file -> moves.add(FileChange.move(stagedPath(part, file.name()), file.path())));
+          .forEach(file -> moves.add(FileChange.move(part.stagedPath(file.name()), file.path())));
     }
     return moves;
   }
@@ -204,17 +226,7 @@ public final class Committer {
       if (state.lastWritingEpoch() > part.epoch()) {
         throw unpublishable(part, "the table has been changed since");
       }
-      Map<String, Long> expected = new HashMap<>();
-      part.work()
-          .files()
-          .forEach(written -> expected.put(written.stagedPath(), written.file().length()));
-      part.work()
-          .tombstones()
-          .forEach(file -> expected.put(stagedPath(part, file.name()), file.length()));
-      part.work()
-          .badRows()
-          .forEach(file -> expected.put(stagedPath(part, file.name()), file.length()));
-      for (Map.Entry<String, Long> file : expected.entrySet()) {
+      for (Map.Entry<String, Long> file : part.stagedFiles().entrySet()) {
         if (!file.getValue().equals(staged.get(file.getKey()))) {
           throw unpublishable(part, "its staged file " + file.getKey() + " is gone or damaged");
         }
@@ -223,6 +235,14 @@ public final class Committer {
   }
 
   private LakeException unpublishable(PendingWork part, String reason) {
+    if (owner.holder().recovery() != Holder.Recovery.CHECKPOINT) {
+      return new LakeException(
+          "Table "
+              + owner.storage().location()
+              + ": the job's rows cannot be committed: "
+              + reason
+              + ". None of them is in the table. Run the job again.");
+    }
     return new LakeException(
         "Table "
             + owner.storage().location()
@@ -231,9 +251,5 @@ public final class Committer {
             + ", which cannot be committed: "
             + reason
             + ". Going on would lose them. Restore the checkpoint of the job that wrote last, or start without state and replay the input from an earlier point.");
-  }
-
-  private static String stagedPath(PendingWork part, String name) {
-    return Staging.directoryOf(part.epoch()) + "/" + name;
   }
 }

@@ -13,10 +13,16 @@ public final class Holders {
 
   private Holders() {}
 
+  /** A job that takes checkpoints and has one leader for all its life. */
   public static Holder inThisProcess(String id, String description) {
+    return inThisProcess(id, 0, Holder.Recovery.CHECKPOINT, description);
+  }
+
+  public static Holder inThisProcess(
+      String id, long attempt, Holder.Recovery recovery, String description) {
     ProcessHandle process = ProcessHandle.current();
     String name = description + " (process " + process.pid() + " on " + hostName() + ")";
-    return new Holder(id, name, MACHINE, process.pid(), startOf(process));
+    return new Holder(id, attempt, recovery, name, MACHINE, process.pid(), startOf(process));
   }
 
   /** A wrong answer costs only the dead holder's next commit, which the fence refuses. */

@@ -9,6 +9,7 @@ import io.lake.table.internal.write.BadRowFile;
 import io.lake.table.internal.write.StagedWork;
 import io.lake.table.internal.write.WrittenFile;
 import java.io.Serializable;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -41,23 +42,32 @@ public record PendingWork(long epoch, StagedWork work, Map<String, String> posit
   public byte[] toBytes() {
     DatumOutput out = new DatumOutput();
     write(out, this);
-    Fields.writeTexts(out, positions);
     return out.toByteArray();
   }
 
   public static PendingWork fromBytes(byte[] bytes) {
-    DatumInput in = new DatumInput().reset(bytes, 0, bytes.length);
-    return read(in).withPositions(Fields.readTexts(in));
+    return read(new DatumInput().reset(bytes, 0, bytes.length));
   }
 
   public PendingWork withPositions(Map<String, String> moved) {
     return new PendingWork(epoch, work, moved);
   }
 
-  /**
-   * Writes all but the positions. The encoding is part of the committer's state, which gives it its
-   * version.
-   */
+  /** The length of each staged file, by its path. */
+  public Map<String, Long> stagedFiles() {
+    Map<String, Long> lengths = new HashMap<>();
+    work.files().forEach(written -> lengths.put(written.stagedPath(), written.file().length()));
+    work.tombstones().forEach(file -> lengths.put(stagedPath(file.name()), file.length()));
+    work.badRows().forEach(file -> lengths.put(stagedPath(file.name()), file.length()));
+    work.retractions().forEach(file -> lengths.put(stagedPath(file.name()), file.length()));
+    return lengths;
+  }
+
+  String stagedPath(String name) {
+    return Staging.directoryOf(epoch) + "/" + name;
+  }
+
+  /** The encoding is part of the committer's state, which gives it its version. */
   public static void write(DatumOutput out, PendingWork pending) {
     out.writeLong(pending.epoch);
     Fields.writeTime(out, pending.instant());
@@ -70,9 +80,26 @@ public record PendingWork(long epoch, StagedWork work, Map<String, String> posit
           item.writeString(file.name());
           item.writeLong(file.length());
         });
+    Fields.writeList(out, pending.work.retractions(), Fields::writeRetractionFile);
+    Fields.writeTexts(out, pending.positions);
   }
 
   public static PendingWork read(DatumInput in) {
+    PendingWork start = readVersionOne(in);
+    StagedWork work = start.work;
+    return new PendingWork(
+        start.epoch,
+        new StagedWork(
+            work.instant(),
+            work.files(),
+            work.tombstones(),
+            work.badRows(),
+            Fields.readList(in, Fields::readRetractionFile)),
+        Fields.readTexts(in));
+  }
+
+  /** Version 1 has no retractions, and keeps the positions elsewhere. */
+  public static PendingWork readVersionOne(DatumInput in) {
     return new PendingWork(
         in.readLong(),
         new StagedWork(

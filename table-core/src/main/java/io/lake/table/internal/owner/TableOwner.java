@@ -47,6 +47,7 @@ public final class TableOwner implements Closeable {
   private final ExecutorService io;
   private final JournalWriter journal;
   private final long epoch;
+  private final Holder holder;
   private final Lease lease;
   private final Staging staging;
   private final TimeCounter times;
@@ -65,6 +66,7 @@ public final class TableOwner implements Closeable {
     this.io = io;
     this.journal = journal;
     this.epoch = epoch;
+    this.holder = journal.state().owner().orElseThrow().holder();
     this.staging = new Staging(storage, io, epoch);
     this.times = new TimeCounter(clock, journal.state().mark(Edit.Mark.LAST_TIME));
     this.lease = new Lease(storage, epoch, clock);
@@ -191,6 +193,10 @@ public final class TableOwner implements Closeable {
 
   public long epoch() {
     return epoch;
+  }
+
+  public Holder holder() {
+    return holder;
   }
 
   public Staging staging() {

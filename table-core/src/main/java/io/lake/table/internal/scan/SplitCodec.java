@@ -49,7 +49,7 @@ public final class SplitCodec {
   public static ScanSplit decode(byte[] content) {
     try {
       DatumInput in = Fields.checked(content);
-      Fields.expectVersion(in, VERSION, "a stored split");
+      Fields.readVersion(in, VERSION, "a stored split");
       return new ScanSplit(
           Fields.readList(in, SplitCodec::readGroup),
           new MergeRules(

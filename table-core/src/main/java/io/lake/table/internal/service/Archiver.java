@@ -8,6 +8,7 @@ import io.lake.table.internal.journal.Edit;
 import io.lake.table.internal.journal.FileChange;
 import io.lake.table.internal.journal.TableState;
 import io.lake.table.internal.journal.Transaction;
+import io.lake.table.internal.owner.Retractions;
 import io.lake.table.internal.owner.Staging;
 import io.lake.table.internal.owner.TableOwner;
 import io.lake.table.internal.parquet.ParquetReader;
@@ -211,7 +212,15 @@ public final class Archiver {
           .edit(new Edit.DropInstant(instant.time(), instant.action()))
           .then(InstantFiles.delete(instant));
     }
-    owner.publish(transaction.then(obsolete));
+    InstantTime archived = instants.get(instants.size() - 1).time();
+    owner.exclusively(
+        state -> {
+          owner.publish(
+              transaction
+                  .then(obsolete)
+                  .then(Retractions.dropReplacedBy(archived, state, transaction)));
+          return state;
+        });
   }
 
   private static String inHistory(String name) {

@@ -9,6 +9,7 @@ import io.lake.table.internal.layout.TableDefinition;
 import io.lake.table.internal.owner.Commit;
 import io.lake.table.internal.owner.Committer;
 import io.lake.table.internal.owner.PendingWork;
+import io.lake.table.internal.owner.Retractions;
 import io.lake.table.internal.owner.TableOwner;
 import io.lake.table.internal.owner.WriteAccess;
 import io.lake.table.internal.timeline.Action;
@@ -92,10 +93,17 @@ public final class Merges {
                     overwrite != null && overwrite.coversTable(table)
                         ? TombstoneFolder.drop(current.tombstones(), transaction)
                         : List.of();
+                transaction.edit(new Edit.EndJob(owner.holder().id()));
+                Retractions.record(work, current, transaction);
                 List<FileChange> moves = Committer.record(work, transaction);
                 Committer.recordPositions(work, transaction);
                 if (work.isEmpty()) {
                   transaction.edit(new Edit.Published(owner.epoch(), time));
+                  if (overwrite != null
+                      && overwrite.coversTable(table)
+                      && !current.retractions().isEmpty()) {
+                    transaction.edit(new Edit.HoldRetractions(time, List.of()));
+                  }
                 }
                 Action action = overwrite == null ? Commit.actionFor(table) : Action.REPLACE_COMMIT;
                 Commit commit =

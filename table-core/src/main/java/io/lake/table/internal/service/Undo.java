@@ -8,6 +8,7 @@ import io.lake.table.internal.journal.TrackedFile;
 import io.lake.table.internal.journal.Transaction;
 import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.owner.Commit;
+import io.lake.table.internal.owner.Retractions;
 import io.lake.table.internal.owner.Staging;
 import io.lake.table.internal.owner.TableOwner;
 import io.lake.table.internal.storage.Storage;
@@ -214,7 +215,7 @@ public final class Undo {
           .then(InstantFiles.delete(InstantFiles.inflight(instant)))
           .then(InstantFiles.delete(InstantFiles.requested(instant)));
     }
-    owner.publish(transaction.then(deletes));
+    owner.publish(transaction.then(deletes).then(Retractions.dropAfter(kept, state, transaction)));
   }
 
   /** A change of schema does not count, as logs may have waited across it. */

@@ -7,22 +7,32 @@ import java.util.List;
 
 /**
  * What one writer staged for one instant. All of it lies flat in one staging directory, the files
- * of tombstones and of bad rows under their own names.
+ * of tombstones, bad rows and retractions under their own names.
  */
 public record StagedWork(
     InstantTime instant,
     List<WrittenFile> files,
     List<TombstoneFile> tombstones,
-    List<BadRowFile> badRows)
+    List<BadRowFile> badRows,
+    List<RetractionFile> retractions)
     implements Serializable {
 
   public StagedWork {
     files = List.copyOf(files);
     tombstones = List.copyOf(tombstones);
     badRows = List.copyOf(badRows);
+    retractions = List.copyOf(retractions);
+  }
+
+  public StagedWork(
+      InstantTime instant,
+      List<WrittenFile> files,
+      List<TombstoneFile> tombstones,
+      List<BadRowFile> badRows) {
+    this(instant, files, tombstones, badRows, List.of());
   }
 
   public boolean isEmpty() {
-    return files.isEmpty() && tombstones.isEmpty() && badRows.isEmpty();
+    return files.isEmpty() && tombstones.isEmpty() && badRows.isEmpty() && retractions.isEmpty();
   }
 }
