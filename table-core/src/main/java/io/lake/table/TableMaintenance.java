@@ -9,6 +9,7 @@ import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.layout.TableDefinition;
 import io.lake.table.internal.layout.TableProperties;
 import io.lake.table.internal.owner.Committer;
+import io.lake.table.internal.owner.FullDisk;
 import io.lake.table.internal.owner.Holders;
 import io.lake.table.internal.owner.TableOwner;
 import io.lake.table.internal.owner.WriteAccess;
@@ -23,6 +24,7 @@ import io.lake.table.internal.service.Verifier;
 import io.lake.table.internal.storage.Storage;
 import io.lake.table.internal.timeline.Action;
 import io.lake.table.internal.timeline.InstantTime;
+import io.lake.table.internal.util.Threads;
 import java.io.IOException;
 import java.time.Clock;
 import java.time.Duration;
@@ -171,7 +173,10 @@ public final class TableMaintenance {
             : asOwner("restore", owner -> new Undo(owner).restore(time)));
   }
 
-  /** Removes the newest commit of rows, and any compaction after it, for good. */
+  /**
+   * Removes the newest commit of rows, and any compaction after it, for good. If the newest commit
+   * is unfinished and storage refuses to finish it, that is the one which goes.
+   */
   public Removed rollback() throws IOException {
     return rollbackTo(null);
   }
@@ -193,7 +198,14 @@ public final class TableMaintenance {
     return removed(
         dryRun
             ? Undo.planRollback(storage, state(), expected)
-            : asOwner("rollback", owner -> new Undo(owner).rollback(expected)));
+            : run(
+                () ->
+                    FullDisk.runCommand(
+                        storage,
+                        () ->
+                            TableOwner.takeOverToRollBack(
+                                storage, holder("rollback"), Clock.systemUTC(), expected)),
+                owner -> new Undo(owner).rollback(expected)));
   }
 
   private static Removed removed(List<Undo.Step> steps) {
@@ -229,7 +241,16 @@ public final class TableMaintenance {
       throw new IllegalStateException("There is no dry run of " + name + ".");
     }
     Holder holder = holder(name);
-    try (TableOwner owner = TableOwner.takeOverForCommand(storage, holder, Clock.systemUTC())) {
+    // Every command but a rollback can be repeated to no further effect.
+    return FullDisk.runCommand(
+        storage,
+        () ->
+            run(() -> TableOwner.takeOverForCommand(storage, holder, Clock.systemUTC()), command));
+  }
+
+  private <T> T run(Threads.IoSupplier<TableOwner> takeOver, Command<T> command)
+      throws IOException {
+    try (TableOwner owner = takeOver.get()) {
       new Committer(owner).ensureFirstCommit();
       T result = command.run(owner);
       owner.summarizeJournal();

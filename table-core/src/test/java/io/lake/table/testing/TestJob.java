@@ -62,6 +62,18 @@ public final class TestJob implements Closeable {
       Batches input,
       Checkpoint restored)
       throws IOException {
+    this(holder(name), Intent.INSERT, storage, clock, settings, input, restored);
+  }
+
+  public TestJob(
+      Holder holder,
+      Intent intent,
+      Storage storage,
+      ManualClock clock,
+      ServiceSettings settings,
+      Batches input,
+      Checkpoint restored)
+      throws IOException {
     this.storage = storage;
     this.clock = clock;
     this.input = input;
@@ -69,7 +81,7 @@ public final class TestJob implements Closeable {
     session =
         IngestSession.start(
             storage,
-            new IngestSession.Job(holder(name), input.table(), settings, Intent.INSERT),
+            new IngestSession.Job(holder, input.table(), settings, intent),
             clock,
             restored == null ? null : CommitState.fromBytes(restored.committer()));
     try {
@@ -194,6 +206,16 @@ public final class TestJob implements Closeable {
   /** Ends the input after a completed checkpoint, and waits for the final compaction. */
   public void finish() throws IOException {
     session.commitLast(ledger.releaseAll());
+    drain();
+  }
+
+  /** Ends the instant, as a writer does whose input has ended with no checkpoint to follow. */
+  public List<PendingWork> finishWriting() throws IOException {
+    return List.of(new PendingWork(session.epoch(), writer.finish()));
+  }
+
+  /** Runs table services until the session has released the table. */
+  public void drain() throws IOException {
     while (!session.isDrained()) {
       maintain();
       clock.advance(Duration.ofSeconds(1));

@@ -3,6 +3,8 @@ package io.lake.table.internal.adopt;
 import io.lake.table.internal.journal.Edit;
 import io.lake.table.internal.journal.Holder;
 import io.lake.table.internal.journal.Journal;
+import io.lake.table.internal.journal.TableState;
+import io.lake.table.internal.journal.TimelineChecks;
 import io.lake.table.internal.journal.Transaction;
 import io.lake.table.internal.layout.TableDefinition;
 import io.lake.table.internal.layout.TableDefinition.IndexScope;
@@ -84,9 +86,8 @@ public record Adoption(Storage storage, Holder holder, Clock clock, long memoryB
       return false;
     }
     Timeline listed = Timeline.load(storage, TableProperties.TIMELINE);
-    return Journal.read(storage)
-        .map(journal -> journal.state().timeline().equals(listed))
-        .orElse(listed.instants().isEmpty());
+    TableState state = Journal.read(storage).map(Journal::state).orElseGet(TableState::new);
+    return state.timeline().equals(listed) && !TimelineChecks.anyAltered(storage, state);
   }
 
   private boolean hasChanged(Survey survey) throws IOException {

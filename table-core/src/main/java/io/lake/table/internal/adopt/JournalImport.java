@@ -1,5 +1,6 @@
 package io.lake.table.internal.adopt;
 
+import io.lake.table.internal.journal.Checksum;
 import io.lake.table.internal.journal.Edit;
 import io.lake.table.internal.journal.FileChange;
 import io.lake.table.internal.journal.TableState;
@@ -61,6 +62,7 @@ final class JournalImport {
     TableSnapshot snapshot = listed.snapshot();
     Set<String> present = Inventory.listDataFiles(storage);
     recordInstants(snapshot.timeline());
+    recordChecksums(snapshot.timeline());
     recordFiles(present);
     transaction.edit(new Edit.SetSchema(snapshot.definition().schema()));
     InstantTime last =
@@ -107,6 +109,17 @@ final class JournalImport {
     completed.stream()
         .filter(instant -> !recorded.contains(instant))
         .forEach(instant -> transaction.edit(new Edit.PutInstant(instant, now, List.of())));
+  }
+
+  /** The timeline is taken as it is. The other writer may have rewritten its history. */
+  private void recordChecksums(Timeline timeline) throws IOException {
+    state.checksums().keySet().forEach(path -> transaction.edit(new Edit.DropChecksum(path)));
+    for (TimelineInstant instant : timeline.instants()) {
+      if (instant.isCompleted()) {
+        String path = Staging.pathOf(instant);
+        transaction.edit(new Edit.AddChecksum(path, Checksum.of(storage, path)));
+      }
+    }
   }
 
   private void recordFiles(Set<String> present) throws IOException {

@@ -33,6 +33,7 @@ final class Housekeeping {
   private final IngestStats stats;
   private final Rewrites rewrites;
   private long nextSweep;
+  private boolean leftoversDropped;
 
   Housekeeping(TableOwner owner, ServiceSettings settings, IngestStats stats, Rewrites rewrites)
       throws IOException {
@@ -90,12 +91,15 @@ final class Housekeeping {
 
   // Lake leaves no stray itself, and finding others' takes a listing of every partition.
   private void sweepIfDue() throws IOException {
-    if (owner.clock().millis() >= nextSweep) {
+    boolean due = owner.clock().millis() >= nextSweep;
+    // Rounds follow a completed checkpoint, so no other leader of this job can need its files any
+    // more.
+    if ((due || !leftoversDropped) && !rewrites.hasStatement()) {
+      owner.staging().dropEarlierEpochs();
+      leftoversDropped = true;
+    }
+    if (due) {
       nextSweep = owner.clock().millis() + SWEEP_INTERVAL.toMillis();
-
-      if (!rewrites.hasStatement()) {
-        owner.staging().dropEarlierEpochs();
-      }
       for (String stray : Inventory.removeStrays(owner)) {
         LOG.warn(
             "Deleted {} from table {}: no commit wrote it.",

@@ -3,14 +3,16 @@ package io.lake.table.internal.ingest;
 import io.lake.LakeException;
 import io.lake.table.internal.journal.Edit;
 import io.lake.table.internal.journal.Holder;
+import io.lake.table.internal.journal.Journal;
 import io.lake.table.internal.journal.TableState;
 import io.lake.table.internal.layout.TableDefinition;
 import io.lake.table.internal.layout.TableProperties;
 import io.lake.table.internal.owner.Committer;
+import io.lake.table.internal.owner.FullDisk;
+import io.lake.table.internal.owner.Leftovers;
 import io.lake.table.internal.owner.PendingWork;
 import io.lake.table.internal.owner.TableOwner;
 import io.lake.table.internal.owner.WriteAccess;
-import io.lake.table.internal.service.SchemaCommits;
 import io.lake.table.internal.service.ServiceSettings;
 import io.lake.table.internal.storage.Storage;
 import io.lake.table.internal.storage.TableLocation;
@@ -56,9 +58,17 @@ public final class IngestSession implements Closeable {
   private final InstantTime startVersion;
   private final boolean indexValid;
   private final NavigableMap<Long, InstantTime> timeAfterBarrier = new ConcurrentSkipListMap<>();
+
+  /** Whether the table had all of the job's input before this session began. */
+  private final boolean endedEarlier;
+
   private volatile boolean writersReady;
   private volatile boolean ended;
   private volatile boolean drained;
+
+  /** Whether a commit or a savepoint may have come to name this session's staged files. */
+  private volatile boolean filesClaimed;
+
   private int failuresAtEnd;
 
   private IngestSession(TableOwner owner, Job job, @Nullable CommitState restored)
@@ -67,91 +77,82 @@ public final class IngestSession implements Closeable {
     this.settings = job.settings();
     this.intent = job.intent();
     committer = new Committer(owner);
-    committer.ensureFirstCommit();
-    boolean sameTable = restored != null && restored.tableId().equals(owner.tableId());
-    if (restored != null) {
-      if (!sameTable && !restored.pending().isEmpty()) {
-        throw new LakeException(
-            "Table "
-                + owner.storage().location()
-                + " is not the table that the checkpoint was writing to: it has been deleted and made again."
-                + " It lacks the rows from before the checkpoint. Put the old table back, or start without state and replay the input.");
-      }
-      committer.commit(restored.pending());
-    }
-    if (intent.kind() != Intent.Kind.INSERT
-        && owner.exclusively(TableState::waitingSince).isPresent()) {
-      throw new LakeException(
-          "Table "
-              + owner.storage().location()
-              + ": a stopped job left rows that wait to be merged, and the statement would not see them. Run `lake compact` first.");
-    }
-    SchemaCommits.commitForJob(owner, job.definition().schema());
+    boolean committed = owner.exclusively(state -> state.hasEnded(job.holder()));
+    indexValid = !committed && new Recovery(owner, job, restored).run();
     startVersion = owner.exclusively(state -> state.mark(Edit.Mark.DATA_VERSION));
-    indexValid = sameTable && restored != null && restored.dataVersion().equals(startVersion);
-    if (sameTable && !indexValid && owner.definition().isAppendOnly()) {
-      LOG.warn(
-          "Table {} has changed since the restored checkpoint. It has no key, so any row that this job wrote after that checkpoint will be appended again. To avoid that, restore the newest checkpoint.",
-          owner.storage().location());
-    }
-    InstantTime first = owner.times().reserve();
+    InstantTime first =
+        isBatch() ? new BatchAttempts(owner).reserveInstant() : owner.times().reserve();
     owner.times().settleBefore(first);
     timeAfterBarrier.put(NO_BARRIER, first);
     syncs = new SyncRunner(owner);
     stats = new IngestStats(owner.clock(), settings.freshness(), syncs);
     rewrites = new Rewrites(owner, settings, intent);
     housekeeping = new Housekeeping(owner, settings, stats, rewrites);
+    Leftovers.dropForJob(owner);
+    if (committed) {
+      commitLast(List.of());
+    } else if (isBatch()) {
+      Optional<List<PendingWork>> saved = new BatchAttempts(owner).savedWork();
+      if (saved.isPresent()) {
+        commitUncheckpointed(saved.get());
+      }
+    }
+    endedEarlier = ended;
   }
 
   /**
    * Creates or takes over the table, publishes what the restored checkpoint left pending, and drops
-   * every other staged file. A first start is the same with nothing restored.
+   * the staged files that nobody will commit. A first start is the same with nothing restored. If
+   * the job has committed all of its input already, the session only finishes the table services.
    */
   public static IngestSession start(
       Storage storage, Job job, Clock clock, @Nullable CommitState restored) throws IOException {
-    return open(
-        storage, job, clock, restored, session -> session.owner.staging().dropEarlierEpochs());
-  }
-
-  /**
-   * Goes on from a session that failed after {@link #commitUncheckpointed}. The input has then
-   * ended, so that tasks that run again cannot add its rows twice.
-   */
-  public static IngestSession resume(Storage storage, Job job, Clock clock, List<PendingWork> work)
-      throws IOException {
-    return open(storage, job, clock, null, session -> session.commitUncheckpointed(work));
-  }
-
-  private static IngestSession open(
-      Storage storage,
-      Job job,
-      Clock clock,
-      @Nullable CommitState restored,
-      Threads.IoConsumer<IngestSession> firstStep)
-      throws IOException {
-    TableDefinition definition = job.definition();
     if (restored != null && TableProperties.read(storage).isEmpty()) {
       throw new LakeException(
           "There is no table at "
               + Text.quote(storage.location())
               + ", though the checkpoint was writing to one. Put the table back, or start without state and replay the input.");
     }
-    WriteAccess.createIfAbsent(storage, definition);
-    TableOwner owner = TableOwner.takeOver(storage, job.holder(), clock);
-    try {
-      if (!SchemaCommits.canBecome(owner.definition(), definition)) {
-        throw new LakeException(
-            "Table "
-                + storage.location()
-                + " is not defined as it was when the job was planned. Submit the job again.");
-      }
-      IngestSession session = new IngestSession(owner, job, restored);
-      firstStep.accept(session);
-      return session;
-    } catch (IOException | RuntimeException e) {
-      owner.close();
-      throw e;
-    }
+    return FullDisk.startJob(
+        storage,
+        job.holder(),
+        restored == null ? List.of() : restored.pending(),
+        () -> {
+          WriteAccess.createIfAbsent(storage, job.definition());
+          TableOwner owner = TableOwner.takeOver(storage, job.holder(), clock);
+          try {
+            return new IngestSession(owner, job, restored);
+          } catch (IOException | RuntimeException e) {
+            owner.close();
+            throw e;
+          }
+        });
+  }
+
+  /**
+   * Whether a job has committed all of its input and the table has had another owner since. If
+   * Flink runs such a job again, it must leave the table alone.
+   */
+  public static boolean isOver(Storage storage, Holder job) throws IOException {
+    return Journal.read(storage)
+        .map(Journal::state)
+        .filter(state -> state.hasEnded(job))
+        .flatMap(TableState::owner)
+        .filter(last -> !last.holder().isSameJob(job))
+        .isPresent();
+  }
+
+  /**
+   * Whether an earlier session took all of the job's input, so that tasks which run again must drop
+   * their rows.
+   */
+  public boolean endedEarlier() {
+    return endedEarlier;
+  }
+
+  /** Whether the session has taken all of the job's input. */
+  public boolean hasEnded() {
+    return ended;
   }
 
   public long epoch() {
@@ -189,6 +190,7 @@ public final class IngestSession implements Closeable {
 
   /** Reserves, in memory only, the time for the rows that will follow a barrier. */
   public void beforeBarrier(long checkpointId) {
+    filesClaimed = true;
     if (!ended) {
       timeAfterBarrier.put(checkpointId, owner.times().reserve());
     }
@@ -207,6 +209,7 @@ public final class IngestSession implements Closeable {
   /** Publishes the work of a completed checkpoint, which every writer has therefore passed. */
   public void commit(long checkpointId, List<PendingWork> work) throws IOException {
     publish(
+        () -> committer.commit(work),
         work,
         () -> {
           InstantTime next = timeAfterBarrier.get(checkpointId);
@@ -219,12 +222,12 @@ public final class IngestSession implements Closeable {
 
   /** Publishes the last work of an input that has ended. */
   public void commitLast(List<PendingWork> work) throws IOException {
-    publish(
-        work,
-        () -> {
-          owner.times().settleAll();
-          ended = true;
-        });
+    publish(() -> committer.commit(work), work, this::endInput);
+  }
+
+  private void endInput() {
+    owner.times().settleAll();
+    ended = true;
   }
 
   /**
@@ -232,22 +235,43 @@ public final class IngestSession implements Closeable {
    * first load and a copy-on-write commit become visible later, when their base files are written.
    */
   public void commitUncheckpointed(List<PendingWork> work) throws IOException {
-    boolean submitted =
-        !ended
-            && owner.exclusively(
-                state -> {
-                  if (!writesBaseFilesFirst(state)) {
-                    return false;
-                  }
-                  List<PendingWork> unpublished = committer.unpublished(state, work);
-                  if (unpublished.isEmpty() && (!work.isEmpty() || intent.overwrite() == null)) {
-                    return false;
-                  }
-                  owner.times().settleAll();
-                  rewrites.submit(new Rewrites.Statement(unpublished, intent.overwrite()));
-                  return true;
-                });
-    commitLast(submitted ? List.of() : work);
+    if (ended) {
+      // A batch committer that is run again brings the work that it brought before.
+      return;
+    }
+    filesClaimed = true;
+    if (isBatch() && work.stream().map(PendingWork::instant).distinct().count() > 1) {
+      throw new LakeException(
+          "Table "
+              + owner.storage().location()
+              + " was used by another writer while this job recovered, so its rows cannot be one commit. None of them is in the table. Run the job again.");
+    }
+    if (owner.exclusively(state -> submitStatement(state, work))) {
+      commitLast(List.of());
+    } else {
+      publish(() -> committer.commitAndEndJob(work), work, this::endInput);
+    }
+  }
+
+  /** Hands the work to the compactors, if it is to be published as base files. */
+  private boolean submitStatement(TableState state, List<PendingWork> work) throws IOException {
+    if (!writesBaseFilesFirst(state)) {
+      return false;
+    }
+    List<PendingWork> unpublished = committer.unpublished(state, work);
+    if (unpublished.isEmpty() && (!work.isEmpty() || intent.overwrite() == null)) {
+      return false;
+    }
+    if (isBatch()) {
+      new BatchAttempts(owner).saveWork(unpublished);
+    }
+    owner.times().settleAll();
+    rewrites.submit(new Rewrites.Statement(unpublished, intent.overwrite()));
+    return true;
+  }
+
+  private boolean isBatch() {
+    return owner.holder().recovery() == Holder.Recovery.BATCH;
   }
 
   private boolean writesBaseFilesFirst(TableState state) {
@@ -256,16 +280,16 @@ public final class IngestSession implements Closeable {
     return intent.overwrite() != null || table.mergesOnWrite() || firstLoad;
   }
 
-  private void publish(List<PendingWork> work, Runnable settle) throws IOException {
+  private void publish(Threads.IoSupplier<Integer> commit, List<PendingWork> work, Runnable settle)
+      throws IOException {
     if (ended) {
-      // A batch committer that is run again brings the work that it brought before.
       return;
     }
     long startedAt = owner.clock().millis();
     // Under one lock, so that services only ever see the table as a completed checkpoint left it.
     owner.exclusively(
         state -> {
-          if (committer.commit(work) > 0) {
+          if (commit.get() > 0) {
             stats.committed(
                 startedAt,
                 PendingWork.filesOf(work).stream().anyMatch(written -> written.file().isLog()));
@@ -328,6 +352,23 @@ public final class IngestSession implements Closeable {
   @Override
   public void close() {
     syncs.close();
+    boolean abandoned =
+        owner.holder().recovery() == Holder.Recovery.RERUN && !filesClaimed && owner.isUsable();
     owner.close();
+    if (abandoned) {
+      dropStagedFiles();
+    }
+  }
+
+  /** A load that fails for want of room should not keep the disk full. */
+  private void dropStagedFiles() {
+    try {
+      owner.storage().deleteTree(owner.staging().directory());
+    } catch (IOException e) {
+      LOG.info(
+          "The next writer of table {} will delete the staged files: {}",
+          owner.storage().location(),
+          e.toString());
+    }
   }
 }

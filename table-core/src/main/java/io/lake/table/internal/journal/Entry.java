@@ -22,6 +22,11 @@ record Entry(
     List<List<FileChange>> stages,
     @Nullable FileChange decisive) {
 
+  /** The position of the stage that holds the decisive change; negative if there is none. */
+  int decisiveStage() {
+    return decisive == null ? -1 : stages.indexOf(List.of(decisive));
+  }
+
   boolean isVisible(Storage storage) throws IOException {
     return decisive == null || decisive.isDone(storage) || isLost(storage);
   }
@@ -37,7 +42,7 @@ record Entry(
         || edits.stream().noneMatch(Edit.AddFile.class::isInstance)) {
       return false;
     }
-    int stage = stages.indexOf(List.of(decisive));
+    int stage = decisiveStage();
     if (stage < 1 || storage.exists(decisive.source()) || decisive.isDone(storage)) {
       return false;
     }

@@ -1,5 +1,7 @@
 package io.lake.table.internal.journal;
 
+import static java.util.Objects.requireNonNull;
+
 import io.lake.table.internal.layout.FileName;
 import io.lake.table.internal.storage.Storage;
 import io.lake.table.internal.timeline.TimelineInstant;
@@ -9,10 +11,13 @@ import io.lake.table.internal.write.BadRowFile;
 import io.lake.table.internal.write.HiddenLogs;
 import io.lake.table.internal.write.RetractionFile;
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.nio.file.NoSuchFileException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ExecutorService;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -62,32 +67,73 @@ public final class JournalWriter {
         .or(state::owner);
   }
 
-  /** Finishes what the last owner recorded, and then fences it. */
-  public void takeOver(Edit.TakeOver takeOver) throws IOException {
+  /**
+   * Finishes what the last owner recorded, and then fences it.
+   *
+   * @param mayGiveUp tests the edits of an entry that no reader has seen and that storage refuses
+   *     to carry out
+   * @return the edits of the entry that was given up; none if none was
+   */
+  public List<Edit> takeOver(Edit.TakeOver takeOver, Predicate<List<Edit>> mayGiveUp)
+      throws IOException {
     Transaction transaction = new Transaction().edit(takeOver);
     Entry entry = unfinished;
-    boolean abandoned = entry != null && !finish(entry);
+    boolean abandoned = entry != null && !finish(entry, mayGiveUp);
     if (entry != null && abandoned) {
       undoMoves(entry, transaction);
     }
     unfinished = null;
     append(transaction, abandoned);
+    return entry != null && abandoned ? entry.edits() : List.of();
   }
 
-  /** Returns false if the entry can never become visible, because its staged files were lost. */
-  private boolean finish(Entry entry) throws IOException {
+  /**
+   * Returns false if the entry can never become visible: its staged files were lost, or it was
+   * given up.
+   */
+  private boolean finish(Entry entry, Predicate<List<Edit>> mayGiveUp) throws IOException {
     boolean visible = entry.isVisible(storage);
-    try {
-      for (List<FileChange> stage : entry.stages()) {
+    for (int stage = 0; stage < entry.stages().size(); stage++) {
+      try {
         // A file missing from a visible entry is damage for `verify` to name, never a reason to
         // undo it.
-        Threads.forEach(stage, io, change -> change.perform(storage, visible));
+        Threads.forEach(entry.stages().get(stage), io, change -> change.perform(storage, visible));
+      } catch (FileChange.LostFileException e) {
+        return false;
+      } catch (InterruptedIOException e) {
+        throw e;
+      } catch (IOException e) {
+        boolean revocable = !visible && stage < entry.decisiveStage();
+        if (revocable && mayGiveUp.test(entry.edits()) && revoke(entry)) {
+          return false;
+        }
+        throw new IOException(
+            "Table "
+                + storage.location()
+                + ": entry "
+                + entry.number()
+                + " of its journal is unfinished, and finishing it fails: "
+                + e
+                + ". Remove the cause and try again"
+                + (revocable ? ", or give that commit up with `lake rollback`." : "."),
+            e);
       }
-    } catch (FileChange.LostFileException e) {
-      return false;
     }
     state.apply(entry.edits());
     return true;
+  }
+
+  /**
+   * Takes away the staged file with which the entry's owner, should it be alive, could still make
+   * it visible.
+   */
+  private boolean revoke(Entry entry) throws IOException {
+    FileChange decisive = requireNonNull(entry.decisive());
+    if (decisive.source() == null) {
+      return false;
+    }
+    storage.delete(decisive.source());
+    return !decisive.isDone(storage);
   }
 
   public void append(Transaction transaction) throws IOException {
@@ -163,13 +209,27 @@ public final class JournalWriter {
     }
   }
 
-  private static void undoMoves(Entry entry, Transaction transaction) {
+  private void undoMoves(Entry entry, Transaction transaction) throws IOException {
     for (int i = entry.stages().size() - 1; i >= 0; i--) {
-      transaction.then(
-          entry.stages().get(i).stream()
-              .filter(change -> change.source() != null && isUndoable(change.target()))
-              .map(change -> FileChange.delete(change.target()))
-              .toList());
+      List<FileChange> deletes = new ArrayList<>();
+      for (FileChange change : entry.stages().get(i)) {
+        // A target that the store refused to create, it may refuse to delete as well.
+        if (change.source() != null
+            && isUndoable(change.target())
+            && (!change.isStillStaged(storage) || wasCopied(change))) {
+          deletes.add(FileChange.delete(change.target()));
+        }
+      }
+      transaction.then(deletes);
+    }
+  }
+
+  /** Where a move is a copy and a delete, one that was cut short leaves both files. */
+  private boolean wasCopied(FileChange move) {
+    try {
+      return move.isDone(storage);
+    } catch (IOException refusedPath) {
+      return false;
     }
   }
 

@@ -22,10 +22,8 @@ public final class Positions {
    * may have left unfinished.
    */
   public static Map<String, String> read(Storage storage) throws IOException {
-    JournalFiles.Loaded loaded = new JournalFiles(storage).load();
-    TableState state = loaded.state();
-    loaded.open().ifPresent(entry -> state.apply(entry.edits()));
-    NavigableMap<InstantTime, Edit.MovePositions> moves = state.positions().moves;
+    NavigableMap<InstantTime, Edit.MovePositions> moves =
+        JournalEnd.read(storage).state().positions().moves;
     if (!moves.isEmpty() && !moves.lastEntry().getValue().exact()) {
       throw new LakeException(
           "Table "

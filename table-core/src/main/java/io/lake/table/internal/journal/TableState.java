@@ -70,7 +70,7 @@ public final class TableState {
   }
 
   /**
-   * By path, for the timeline's files that have content and were written by version 2 of the
+   * By path, for the completed instants and the history that were written with version 2 of the
    * journal or later.
    */
   public Map<String, Checksum> checksums() {

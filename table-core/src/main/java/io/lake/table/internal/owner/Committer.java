@@ -234,7 +234,9 @@ public final class Committer {
     }
   }
 
-  private LakeException unpublishable(PendingWork part, String reason) {
+  private LakeException unpublishable(PendingWork part, String reason) throws IOException {
+    // A fenced owner's view proves nothing, and its job may well go on after a restart.
+    owner.checkNotFenced();
     if (owner.holder().recovery() != Holder.Recovery.CHECKPOINT) {
       return new LakeException(
           "Table "

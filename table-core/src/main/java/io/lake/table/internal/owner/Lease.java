@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.lake.LakeException;
 import io.lake.table.internal.journal.Edit;
+import io.lake.table.internal.journal.FencedException;
 import io.lake.table.internal.journal.Holder;
 import io.lake.table.internal.storage.Storage;
 import io.lake.table.internal.util.Threads;
@@ -22,7 +23,7 @@ import org.slf4j.LoggerFactory;
  * An owner's sign of life. It keeps a second writer from taking over a table that is in use; safety
  * does not rest on it, but on the journal's fence.
  */
-final class Lease implements Closeable {
+public final class Lease implements Closeable {
   static final String DIRECTORY = ".hoodie/.lake/lease";
 
   private static final Logger LOG = LoggerFactory.getLogger(Lease.class);
@@ -51,9 +52,7 @@ final class Lease implements Closeable {
   /** Returns once the table may be taken from its owner, or refuses with that owner's name. */
   static void awaitVacancy(Storage storage, Edit.TakeOver owner, Holder claimant, Clock clock)
       throws IOException {
-    if (owner.holder().id().equals(claimant.id())) {
-      return;
-    }
+
     long firstSeen = renewedAt(storage, owner);
     long waitingSince = System.nanoTime();
     int renewals = 0;
@@ -67,6 +66,10 @@ final class Lease implements Closeable {
       }
       // A few more looks, in case the owner renewed just as it was shutting down.
       if (renewed != firstSeen && ++renewals > 5) {
+        if (claimant.isSameJob(owner.holder())) {
+          // The claimant is a deposed leader, whose failure must not pass for the job's.
+          throw new FencedException(storage);
+        }
         throw new LakeException(
             "Table "
                 + storage.location()
@@ -76,6 +79,15 @@ final class Lease implements Closeable {
       }
       Threads.sleep(POLL);
     }
+  }
+
+  /** Whether the owner gives signs of life. */
+  public static boolean isHeld(Storage storage, Edit.TakeOver owner, Clock clock)
+      throws IOException {
+    long renewed = renewedAt(storage, owner);
+    return renewed != RELEASED
+        && !Holders.isKnownDead(owner.holder())
+        && clock.millis() - renewed <= TERM.toMillis();
   }
 
   /** Deletes the lease files of earlier epochs. */
@@ -91,7 +103,9 @@ final class Lease implements Closeable {
   public synchronized void close() {
     if (!released) {
       released = true;
-      write(RELEASED);
+      if (!write(RELEASED)) {
+        markReleased();
+      }
     }
     timer.shutdown();
   }
@@ -102,17 +116,31 @@ final class Lease implements Closeable {
     }
   }
 
-  private void write(long renewedAt) {
+  private boolean write(long renewedAt) {
     try {
       storage.replace(DIRECTORY + "/" + epoch, (VERSION + renewedAt).getBytes(US_ASCII));
+      return true;
     } catch (IOException | RuntimeException e) {
       LOG.warn("Could not write the lease of table {}.", storage.location(), e);
+      return false;
+    }
+  }
+
+  /** An empty file also means released, and fits on a full disk. */
+  private void markReleased() {
+    try {
+      storage.replace(DIRECTORY + "/" + epoch, new byte[0]);
+    } catch (IOException | RuntimeException e) {
+      LOG.debug("The lease of table {} is left to lapse.", storage.location(), e);
     }
   }
 
   private static long renewedAt(Storage storage, Edit.TakeOver owner) throws IOException {
     try {
       String content = new String(storage.read(DIRECTORY + "/" + owner.epoch()), US_ASCII);
+      if (content.isEmpty()) {
+        return RELEASED;
+      }
       return content.matches(VERSION + "\\d{1,18}")
           ? Long.parseLong(content.substring(VERSION.length()))
           : owner.at();

@@ -2,6 +2,7 @@ package io.lake.table.internal.owner;
 
 import static java.util.Objects.requireNonNull;
 
+import io.lake.table.internal.journal.Checksum;
 import io.lake.table.internal.journal.FileChange;
 import io.lake.table.internal.layout.TableProperties;
 import io.lake.table.internal.storage.Storage;
@@ -12,10 +13,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongPredicate;
 
 /** Where files wait, out of every reader's sight, for the entry that publishes them. */
 public final class Staging {
   public static final String ROOT = ".hoodie/.lake/staging";
+
+  /** Starts the names of the files that an owner stages itself. No checkpoint ever names one. */
+  static final String OWNERS_FILE = "owner-";
 
   private final Storage storage;
   private final ExecutorService io;
@@ -38,7 +43,7 @@ public final class Staging {
 
   /** A name that nothing else in the table's life has. */
   public String newName() {
-    return "owner-" + epoch + "-" + names.incrementAndGet();
+    return OWNERS_FILE + epoch + "-" + names.incrementAndGet();
   }
 
   /** Stages a small file and returns its path. */
@@ -65,7 +70,9 @@ public final class Staging {
 
   /** Stages an instant's file and returns the move that publishes it. */
   public FileChange stage(TimelineInstant instant, byte[] content) throws IOException {
-    return FileChange.move(stage(content), pathOf(instant));
+    FileChange move = FileChange.move(stage(content), pathOf(instant));
+    // A plan decides no row, and Lake goes by the one in the journal.
+    return instant.isCompleted() ? move.withChecksum(Checksum.of(content)) : move;
   }
 
   public static String pathOf(TimelineInstant instant) {
@@ -76,7 +83,7 @@ public final class Staging {
   boolean hasEarlierFiles() throws IOException {
     for (long earlier : earlierEpochs()) {
       if (storage.list(directoryOf(earlier)).stream()
-          .anyMatch(child -> !child.name().startsWith("owner-"))) {
+          .anyMatch(child -> !child.name().startsWith(OWNERS_FILE))) {
         return true;
       }
     }
@@ -87,17 +94,27 @@ public final class Staging {
    * Deletes what earlier epochs left. Later ones are spared, as this owner may have been fenced.
    */
   public void dropEarlierEpochs() throws IOException {
+    dropEarlierEpochs(earlier -> true);
+  }
+
+  void dropEarlierEpochs(LongPredicate chosen) throws IOException {
     for (long earlier : earlierEpochs()) {
-      storage.deleteTree(directoryOf(earlier));
+      if (chosen.test(earlier)) {
+        storage.deleteTree(directoryOf(earlier));
+      }
     }
   }
 
   private List<Long> earlierEpochs() throws IOException {
+    return epochsIn(storage).stream().filter(other -> other < epoch).toList();
+  }
+
+  /** The epochs that have a staging directory. */
+  static List<Long> epochsIn(Storage storage) throws IOException {
     return storage.list(ROOT).stream()
         .map(Storage.Child::name)
         .filter(name -> name.matches("\\d{1,18}"))
         .map(Long::parseLong)
-        .filter(other -> other < epoch)
         .toList();
   }
 }

@@ -13,6 +13,7 @@ import io.lake.table.internal.journal.Transaction;
 import io.lake.table.internal.layout.TableDefinition;
 import io.lake.table.internal.layout.TableProperties;
 import io.lake.table.internal.storage.Storage;
+import io.lake.table.internal.timeline.InstantTime;
 import io.lake.table.internal.util.Threads;
 import java.io.Closeable;
 import java.io.IOException;
@@ -23,6 +24,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -48,6 +50,7 @@ public final class TableOwner implements Closeable {
   private final JournalWriter journal;
   private final long epoch;
   private final Holder holder;
+  private final List<Edit> givenUp;
   private final Lease lease;
   private final Staging staging;
   private final TimeCounter times;
@@ -59,7 +62,9 @@ public final class TableOwner implements Closeable {
       Clock clock,
       ExecutorService io,
       JournalWriter journal,
-      long epoch) {
+      long epoch,
+      List<Edit> givenUp) {
+    this.givenUp = givenUp;
     this.storage = storage;
     this.properties = properties;
     this.clock = clock;
@@ -78,8 +83,23 @@ public final class TableOwner implements Closeable {
    */
   public static TableOwner takeOver(Storage storage, Holder holder, Clock clock)
       throws IOException {
+    return takeOver(storage, holder, clock, edits -> endsAnotherJob(edits, holder));
+  }
+
+  /**
+   * A bounded job whose one commit is stuck has failed, and no checkpoint counts on its rows.
+   * Giving that commit up lets the next run go through.
+   */
+  private static boolean endsAnotherJob(List<Edit> edits, Holder claimant) {
+    return edits.stream()
+        .anyMatch(edit -> edit instanceof Edit.EndJob end && !end.holderId().equals(claimant.id()));
+  }
+
+  private static TableOwner takeOver(
+      Storage storage, Holder holder, Clock clock, Predicate<List<Edit>> mayGiveUp)
+      throws IOException {
     WriteAccess.checkProperties(storage, TableProperties.require(storage));
-    TableOwner owner = claim(storage, holder, clock);
+    TableOwner owner = claim(storage, holder, clock, mayGiveUp);
     try {
       // An adoption may have begun while this owner waited.
       WriteAccess.checkProperties(storage, owner.properties);
@@ -95,7 +115,9 @@ public final class TableOwner implements Closeable {
     }
   }
 
-  private static TableOwner claim(Storage storage, Holder holder, Clock clock) throws IOException {
+  private static TableOwner claim(
+      Storage storage, Holder holder, Clock clock, Predicate<List<Edit>> mayGiveUp)
+      throws IOException {
     if (!storage.settlesRaces()) {
       LOG.warn(
           "The file system of table {} is not known to have an atomic create-if-absent, so only a timed lease keeps out a second writer. Never start two writers on this table at once.",
@@ -103,7 +125,7 @@ public final class TableOwner implements Closeable {
     }
     for (int attempt = 1; ; attempt++) {
       try {
-        return tryTakeOver(storage, holder, clock);
+        return tryTakeOver(storage, holder, clock, mayGiveUp);
       } catch (FencedException lastOwnerWasStillPublishing) {
         if (attempt == TAKEOVER_ATTEMPTS) {
           throw lastOwnerWasStillPublishing;
@@ -112,7 +134,8 @@ public final class TableOwner implements Closeable {
     }
   }
 
-  private static TableOwner tryTakeOver(Storage storage, Holder holder, Clock clock)
+  private static TableOwner tryTakeOver(
+      Storage storage, Holder holder, Clock clock, Predicate<List<Edit>> mayGiveUp)
       throws IOException {
     ThreadPoolExecutor io =
         new ThreadPoolExecutor(
@@ -127,8 +150,11 @@ public final class TableOwner implements Closeable {
     try {
       JournalWriter journal = awaitVacancy(storage, holder, clock, io);
       long epoch = journal.owner().map(Edit.TakeOver::epoch).orElse(0L) + 1;
-      journal.takeOver(new Edit.TakeOver(epoch, holder, clock.millis()));
-      owner = new TableOwner(storage, TableProperties.require(storage), clock, io, journal, epoch);
+      List<Edit> givenUp =
+          journal.takeOver(new Edit.TakeOver(epoch, holder, clock.millis()), mayGiveUp);
+      owner =
+          new TableOwner(
+              storage, TableProperties.require(storage), clock, io, journal, epoch, givenUp);
       owner.lease.removePredecessors();
       return owner;
     } catch (IOException | RuntimeException e) {
@@ -149,11 +175,35 @@ public final class TableOwner implements Closeable {
   /** Like {@link #takeOverForCommand}, whatever another writer has done to the table. */
   public static TableOwner takeOverToAdopt(Storage storage, Holder holder, Clock clock)
       throws IOException {
-    return forCommand(claim(storage, holder, clock));
+    return forCommand(claim(storage, holder, clock, edits -> false));
+  }
+
+  /**
+   * Like {@link #takeOverForCommand}, but gives up an unfinished commit that storage refuses to
+   * carry out.
+   *
+   * @param expected the only commit that may be given up; null for any
+   */
+  public static TableOwner takeOverToRollBack(
+      Storage storage, Holder holder, Clock clock, @Nullable InstantTime expected)
+      throws IOException {
+    return forCommand(
+        takeOver(
+            storage,
+            holder,
+            clock,
+            edits ->
+                expected == null
+                    || edits.stream()
+                        .anyMatch(
+                            edit ->
+                                edit instanceof Edit.PutInstant put
+                                    && put.instant().time().equals(expected))));
   }
 
   private static TableOwner forCommand(TableOwner owner) throws IOException {
     try {
+      Leftovers.dropForCommand(owner);
       if (owner.staging.hasEarlierFiles()) {
         owner.times.stayBefore(owner.exclusively(state -> state.mark(Edit.Mark.RESERVED_FROM)));
       } else {
@@ -171,7 +221,7 @@ public final class TableOwner implements Closeable {
     JournalWriter journal = new JournalWriter(storage, io);
     while (true) {
       Optional<Edit.TakeOver> owner = journal.owner();
-      if (owner.isEmpty() || owner.get().holder().id().equals(holder.id())) {
+      if (owner.isEmpty() || holder.succeeds(owner.get().holder())) {
         return journal;
       }
       Lease.awaitVacancy(storage, owner.get(), holder, clock);
@@ -197,6 +247,11 @@ public final class TableOwner implements Closeable {
 
   public Holder holder() {
     return holder;
+  }
+
+  /** The edits of the last owner's entry, if it could not be finished and so counts for nothing. */
+  public List<Edit> givenUp() {
+    return givenUp;
   }
 
   public Staging staging() {

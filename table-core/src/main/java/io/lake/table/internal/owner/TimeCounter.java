@@ -29,8 +29,13 @@ public final class TimeCounter {
   }
 
   /** A time for a commit, later than every time given out so far. */
-  public synchronized InstantTime reserve() {
-    reserved = Math.max(clock.millis(), Math.max(reserved, used) + GAP);
+  public InstantTime reserve() {
+    return reserveFrom(clock.millis());
+  }
+
+  /** The same, as if the clock showed the given time. */
+  public synchronized InstantTime reserveFrom(long epochMilli) {
+    reserved = Math.max(epochMilli, Math.max(reserved, used) + GAP);
     return InstantTime.ofEpochMilli(reserved);
   }
 

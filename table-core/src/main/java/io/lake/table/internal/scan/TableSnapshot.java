@@ -41,6 +41,14 @@ public final class TableSnapshot {
     return latestOf(TableView.load(storage));
   }
 
+  /**
+   * For a check of the whole table, which names every altered timeline file itself and must go on
+   * past them.
+   */
+  public static TableSnapshot latestDespiteAlteredTimeline(Storage storage) throws IOException {
+    return latestOf(TableView.load(storage, false));
+  }
+
   static TableSnapshot latestOf(TableView view) throws IOException {
     return new TableSnapshot(view, null, view.schema());
   }

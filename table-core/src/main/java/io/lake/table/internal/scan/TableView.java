@@ -3,6 +3,7 @@ package io.lake.table.internal.scan;
 import io.lake.table.internal.journal.Edit;
 import io.lake.table.internal.journal.Journal;
 import io.lake.table.internal.journal.TableState;
+import io.lake.table.internal.journal.TimelineChecks;
 import io.lake.table.internal.journal.TrackedFile;
 import io.lake.table.internal.layout.DamagedFileException;
 import io.lake.table.internal.layout.DataFile;
@@ -43,15 +44,23 @@ record TableView(
   private static final int ATTEMPTS = 3;
 
   static TableView load(Storage storage) throws IOException {
+    return load(storage, true);
+  }
+
+  static TableView load(Storage storage, boolean checked) throws IOException {
     TableProperties properties = TableProperties.require(storage);
     TableFeatures features = new TableFeatures(storage.location(), properties);
     for (int attempt = 1; ; attempt++) {
       try {
         Optional<Journal> journal = Journal.read(storage);
         TableState known = journal.map(Journal::state).orElseGet(TableState::new);
-        return journal.isPresent() && !journal.get().foreignCommits()
-            ? fromJournal(storage, properties, features, known)
-            : fromListing(storage, properties, features, known);
+        if (journal.isEmpty() || journal.get().foreignCommits()) {
+          return fromListing(storage, properties, features, known);
+        }
+        if (checked) {
+          TimelineChecks.requireIntact(storage, known);
+        }
+        return fromJournal(storage, properties, features, known);
       } catch (NoSuchFileException archivedMeanwhile) {
         if (attempt == ATTEMPTS) {
           throw archivedMeanwhile;
@@ -73,6 +82,7 @@ record TableView(
   private static TableView fromJournal(
       Storage storage, TableProperties properties, TableFeatures features, TableState journal)
       throws IOException {
+
     Timeline timeline = journal.timeline();
     TimelineFiles timelineFiles = new TimelineFiles(storage, properties, timeline);
     Map<InstantTime, InstantTime> completions = new HashMap<>();

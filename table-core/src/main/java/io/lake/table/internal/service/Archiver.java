@@ -4,9 +4,11 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.lake.table.internal.datum.Bytes;
 import io.lake.table.internal.datum.DatumOutput;
+import io.lake.table.internal.journal.Checksum;
 import io.lake.table.internal.journal.Edit;
 import io.lake.table.internal.journal.FileChange;
 import io.lake.table.internal.journal.TableState;
+import io.lake.table.internal.journal.TimelineChecks;
 import io.lake.table.internal.journal.Transaction;
 import io.lake.table.internal.owner.Retractions;
 import io.lake.table.internal.owner.Staging;
@@ -72,6 +74,7 @@ public final class Archiver {
     while (level < TOP_LEVEL && takeFullLevel(files, level, merged)) {
       level++;
     }
+    requireIntact(merged, instants);
     String staged = owner.staging().directory() + "/" + owner.staging().newName();
     InstantTime first = merged.isEmpty() ? instants.get(0).time() : merged.get(0).first();
     InstantTime last = instants.get(instants.size() - 1).time();
@@ -81,7 +84,8 @@ public final class Archiver {
         instants,
         before,
         new History(before.version() + 1, files),
-        FileChange.move(staged, inHistory(added.name())));
+        FileChange.move(staged, inHistory(added.name()))
+            .withChecksum(Checksum.of(storage, staged)));
     return true;
   }
 
@@ -125,6 +129,22 @@ public final class Archiver {
     files.removeAll(peers);
     merged.addAll(0, peers);
     return true;
+  }
+
+  /** An altered file would get a new checksum in the history, and pass for sound. */
+  private void requireIntact(List<History.File> merged, List<TimelineInstant> instants)
+      throws IOException {
+    List<String> paths = new ArrayList<>();
+    merged.forEach(file -> paths.add(inHistory(file.name())));
+    instants.forEach(instant -> paths.add(Staging.pathOf(instant)));
+    for (String path : paths) {
+      TimelineChecks.requireIntact(
+          storage,
+          path,
+          owner
+              .exclusively(state -> Optional.ofNullable(state.checksums().get(path)))
+              .orElse(null));
+    }
   }
 
   private long write(String path, List<History.File> merged, List<TimelineInstant> instants)
@@ -179,6 +199,7 @@ public final class Archiver {
       List<TimelineInstant> instants, History before, History after, FileChange newFile)
       throws IOException {
     Staging staging = owner.staging();
+    byte[] manifest = after.manifest();
     // What the previous manifest names stays for one more run, for readers that are using it.
     List<FileChange> obsolete =
         storage.list(History.DIRECTORY).stream()
@@ -193,7 +214,8 @@ public final class Archiver {
                     Edit.Mark.ARCHIVED_THROUGH, instants.get(instants.size() - 1).time()))
             .then(newFile)
             .thenDecide(
-                FileChange.move(staging.stage(after.manifest()), inHistory(after.manifestName())))
+                FileChange.move(staging.stage(manifest), inHistory(after.manifestName()))
+                    .withChecksum(Checksum.of(manifest)))
             .then(
                 FileChange.move(
                     staging.stage(Long.toString(after.version()).getBytes(US_ASCII)),

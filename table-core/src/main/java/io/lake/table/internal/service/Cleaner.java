@@ -31,6 +31,12 @@ public final class Cleaner {
   private static final int MOST_FILES_PER_PLAN = 20_000;
 
   /**
+   * A command's first plan is this small, so that it can be recorded on a disk that is all but
+   * full.
+   */
+  private static final int FILES_OF_FIRST_PLAN = 100;
+
+  /**
    * What a clean would do.
    *
    * @param earliestRetained the earliest time at which the whole table could still be read
@@ -53,10 +59,12 @@ public final class Cleaner {
   /** What may be deleted now. */
   public static Plan plan(Storage storage, TableState state, Duration retention, long now)
       throws IOException {
-    return plan(state, now - retention.toMillis(), Pins.earliest(storage, now));
+    return plan(
+        state, now - retention.toMillis(), Pins.earliest(storage, now), MOST_FILES_PER_PLAN);
   }
 
-  private static Plan plan(TableState state, long publishedBy, Optional<InstantTime> pin) {
+  private static Plan plan(
+      TableState state, long publishedBy, Optional<InstantTime> pin, int mostFiles) {
     List<DataFile> files = new ArrayList<>();
     InstantTime earliest = state.mark(Edit.Mark.EARLIEST_RETAINED);
     List<InstantTime> savepoints = state.savepoints();
@@ -74,7 +82,7 @@ public final class Cleaner {
           Stream.concat(end, bases)
               .filter(time -> pin.isEmpty() || !time.isAfter(pin.get()))
               .max(Comparator.naturalOrder());
-      if (base.isPresent() && files.size() < MOST_FILES_PER_PLAN) {
+      if (base.isPresent() && files.size() < mostFiles) {
         Set<DataFile> saved =
             savepoints.stream()
                 .flatMap(time -> state.sliceAsOf(group.getKey(), time).files().stream())
@@ -94,8 +102,12 @@ public final class Cleaner {
 
   /** Finishes an interrupted clean, or else runs a new one. Returns the paths that it deleted. */
   public List<String> clean(Duration retention) throws IOException {
+    return clean(retention, MOST_FILES_PER_PLAN);
+  }
+
+  private List<String> clean(Duration retention, int mostFiles) throws IOException {
     if (owner.exclusively(state -> state.pending(Action.CLEAN).isEmpty())) {
-      request(retention);
+      request(retention, mostFiles);
     }
     List<String> deleted = new ArrayList<>();
     for (Edit.PutInstant pending : owner.exclusively(state -> state.pending(Action.CLEAN))) {
@@ -115,7 +127,8 @@ public final class Cleaner {
                 || !plan(owner.storage(), state, retention, owner.clock().millis())
                     .files()
                     .isEmpty())) {
-      if (!deleted.addAll(clean(retention))
+      if (!deleted.addAll(
+              clean(retention, deleted.isEmpty() ? FILES_OF_FIRST_PLAN : MOST_FILES_PER_PLAN))
           || owner.exclusively(state -> !state.pending(Action.CLEAN).isEmpty())) {
         throw CommandTimes.exhausted(owner);
       }
@@ -128,17 +141,17 @@ public final class Cleaner {
     return deleted;
   }
 
-  private void request(Duration retention) throws IOException {
+  private void request(Duration retention, int mostFiles) throws IOException {
     long now = owner.clock().millis();
     long publishedBy = now - retention.toMillis();
     // Pins cost a listing, so an idle table does not look at them.
-    if (owner.exclusively(state -> plan(state, publishedBy, keptFrom)).files().isEmpty()) {
+    if (owner.exclusively(state -> plan(state, publishedBy, keptFrom, 1)).files().isEmpty()) {
       return;
     }
     Optional<InstantTime> pin =
         Stream.concat(keptFrom.stream(), Pins.earliest(owner.storage(), now).stream())
             .min(Comparator.naturalOrder());
-    Plan plan = owner.exclusively(state -> plan(state, publishedBy, pin));
+    Plan plan = owner.exclusively(state -> plan(state, publishedBy, pin, mostFiles));
     Optional<InstantTime> time =
         plan.files().isEmpty()
             ? Optional.empty()

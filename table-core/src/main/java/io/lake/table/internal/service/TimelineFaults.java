@@ -1,14 +1,18 @@
 package io.lake.table.internal.service;
 
+import io.lake.table.internal.journal.Edit;
 import io.lake.table.internal.journal.Journal;
+import io.lake.table.internal.journal.JournalEnd;
 import io.lake.table.internal.layout.DamagedFileException;
 import io.lake.table.internal.layout.TableProperties;
+import io.lake.table.internal.owner.Lease;
 import io.lake.table.internal.owner.WriteAccess;
 import io.lake.table.internal.storage.Storage;
 import io.lake.table.internal.timeline.InstantTime;
 import io.lake.table.internal.timeline.Timeline;
 import io.lake.table.internal.timeline.TimelineInstant;
 import java.io.IOException;
+import java.time.Clock;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -28,6 +32,25 @@ final class TimelineFaults {
       faults.retainAll(look(storage));
     }
     return List.copyOf(faults);
+  }
+
+  /**
+   * Names the journal's last entry if it is unfinished and its owner is no longer at work on it.
+   */
+  static Optional<String> unfinishedEntry(Storage storage) throws IOException {
+    JournalEnd end = JournalEnd.read(storage);
+    Optional<Edit.TakeOver> owner = end.state().owner();
+    if (owner.isEmpty() || Lease.isHeld(storage, owner.get(), Clock.systemUTC())) {
+      return Optional.empty();
+    }
+    return end.unfinishedEntry(storage)
+        .map(
+            path ->
+                "The journal entry "
+                    + path
+                    + " is unfinished: "
+                    + owner.get().holder().name()
+                    + " stopped while carrying it out. The next job or command, such as `lake clean`, finishes it. If that fails, `lake rollback` gives its commit up.");
   }
 
   private static Set<String> look(Storage storage) throws IOException {

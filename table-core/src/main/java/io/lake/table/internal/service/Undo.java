@@ -17,6 +17,7 @@ import io.lake.table.internal.timeline.InstantTime;
 import io.lake.table.internal.timeline.MetadataFiles;
 import io.lake.table.internal.timeline.MetadataReader;
 import io.lake.table.internal.timeline.TimelineInstant;
+import io.lake.table.internal.write.WrittenFile;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -129,6 +130,10 @@ public final class Undo {
   public List<Step> rollback(@Nullable InstantTime expected) throws IOException {
     return owner.exclusively(
         state -> {
+          if (!owner.givenUp().isEmpty()) {
+            // That commit was the newest, though no reader had seen it.
+            return finishGivingUp(state);
+          }
           List<Step> steps = planRollback(owner.storage(), state, expected);
           Step commit = steps.get(steps.size() - 1);
           InstantTime time = removeAll(state, steps, commit.instant().time().plusMillis(-1));
@@ -139,6 +144,33 @@ public final class Undo {
               MetadataFiles.rollback(time, describe(commit)));
           return steps;
         });
+  }
+
+  /**
+   * The rows of a merge that cannot be published go with it, or the next merge would be stuck the
+   * same way.
+   */
+  private List<Step> finishGivingUp(TableState state) throws IOException {
+    List<Edit> edits = owner.givenUp();
+    if (edits.stream().anyMatch(Edit.DropWaitingLog.class::isInstance)) {
+      owner.times().settleAll();
+      InstantTime time = CommandTimes.next(owner);
+      Transaction transaction = changeOfRows(time);
+      List<FileChange> deletes =
+          new ArrayList<>(forgetAfter(commitBefore(state, time), state, transaction));
+      for (WrittenFile log : state.waitingLogs().logs()) {
+        transaction.edit(new Edit.DropWaitingLog(log.stagedPath()));
+        deletes.add(FileChange.delete(log.stagedPath()));
+      }
+      owner.publish(transaction.then(deletes));
+    }
+    List<Step> steps = new ArrayList<>();
+    for (Edit edit : edits) {
+      if (edit instanceof Edit.PutInstant put) {
+        steps.add(0, new Step(put.instant(), List.of()));
+      }
+    }
+    return steps;
   }
 
   public List<Step> restore(InstantTime savepoint) throws IOException {
@@ -184,25 +216,12 @@ public final class Undo {
       Optional<InstantTime> earliestRetained)
       throws IOException {
     InstantTime oldest = steps.get(steps.size() - 1).instant().time();
-    Transaction transaction =
-        new Transaction()
-            .edit(new Edit.Published(owner.epoch(), undoTime))
-            .edit(new Edit.SetMark(Edit.Mark.DATA_VERSION, undoTime))
-            .edit(new Edit.SetMark(Edit.Mark.LAST_TIME, undoTime));
+    Transaction transaction = changeOfRows(undoTime);
     earliestRetained.ifPresent(
         time -> transaction.edit(new Edit.SetMark(Edit.Mark.EARLIEST_RETAINED, time)));
     // A commit of merged logs is later than their tombstones, so the cut is at the commit before
     // it.
-    InstantTime kept = commitBefore(state, oldest);
-    if (state.positions().movedAfter(kept)) {
-      transaction.edit(new Edit.DropPositions(kept));
-    }
-    List<FileChange> deletes =
-        new TombstoneFolder(owner)
-            .rewrite(
-                state.tombstones().stream().filter(file -> file.newest().isAfter(kept)).toList(),
-                time -> !time.isAfter(kept),
-                transaction);
+    List<FileChange> deletes = forgetAfter(commitBefore(state, oldest), state, transaction);
     transaction.thenDecide(InstantFiles.delete(steps.get(0).instant()));
     for (Step step : steps) {
       TimelineInstant instant = step.instant();
@@ -215,7 +234,33 @@ public final class Undo {
           .then(InstantFiles.delete(InstantFiles.inflight(instant)))
           .then(InstantFiles.delete(InstantFiles.requested(instant)));
     }
-    owner.publish(transaction.then(deletes).then(Retractions.dropAfter(kept, state, transaction)));
+    owner.publish(transaction.then(deletes));
+  }
+
+  private Transaction changeOfRows(InstantTime time) {
+    return new Transaction()
+        .edit(new Edit.Published(owner.epoch(), time))
+        .edit(new Edit.SetMark(Edit.Mark.DATA_VERSION, time))
+        .edit(new Edit.SetMark(Edit.Mark.LAST_TIME, time));
+  }
+
+  /**
+   * Drops the positions, tombstones and retractions of later instants. Returns the deletes, which
+   * must come last.
+   */
+  private List<FileChange> forgetAfter(InstantTime kept, TableState state, Transaction transaction)
+      throws IOException {
+    if (state.positions().movedAfter(kept)) {
+      transaction.edit(new Edit.DropPositions(kept));
+    }
+    List<FileChange> deletes = new ArrayList<>(Retractions.dropAfter(kept, state, transaction));
+    deletes.addAll(
+        new TombstoneFolder(owner)
+            .rewrite(
+                state.tombstones().stream().filter(file -> file.newest().isAfter(kept)).toList(),
+                time -> !time.isAfter(kept),
+                transaction));
+    return deletes;
   }
 
   /** A change of schema does not count, as logs may have waited across it. */

@@ -3,9 +3,11 @@ package io.lake.table.internal.service;
 import io.lake.LakeException;
 import io.lake.table.internal.basefile.BaseFileReader;
 import io.lake.table.internal.datum.RowCursor;
+import io.lake.table.internal.journal.Checksum;
 import io.lake.table.internal.journal.Journal;
 import io.lake.table.internal.journal.JournalWriter;
 import io.lake.table.internal.journal.TableState;
+import io.lake.table.internal.journal.TimelineChecks;
 import io.lake.table.internal.layout.DamagedFileException;
 import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.layout.FileGroupId;
@@ -31,6 +33,7 @@ import java.util.Collections;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -59,8 +62,10 @@ public final class Verifier {
 
   private void checkTable() throws IOException {
     problems.addAll(TimelineFaults.find(storage));
+    TimelineFaults.unfinishedEntry(storage).ifPresent(problems::add);
+    checkChecksums();
     Set<String> listed = Inventory.listDataFiles(storage);
-    TableSnapshot snapshot = TableSnapshot.latest(storage);
+    TableSnapshot snapshot = TableSnapshot.latestDespiteAlteredTimeline(storage);
     Optional<Journal> journal = Journal.read(storage);
     Set<DataFile> files = new LinkedHashSet<>();
     snapshot.slices().forEach(slice -> files.addAll(slice.files()));
@@ -89,6 +94,16 @@ public final class Verifier {
             .toList();
     if (!snapshot.definition().keyFields().isEmpty()) {
       problems.addAll(DoubledKeys.find(storage, snapshot, sound, memoryBytes, MOST_DOUBLED_KEYS));
+    }
+  }
+
+  private void checkChecksums() throws IOException {
+    // Another writer's commits make the journal out of date, and are reported as such.
+    Optional<Journal> journal = Journal.read(storage).filter(found -> !found.foreignCommits());
+    if (journal.isPresent()) {
+      for (Map.Entry<String, Checksum> file : journal.get().state().checksums().entrySet()) {
+        check(() -> TimelineChecks.requireIntact(storage, file.getKey(), file.getValue()));
+      }
     }
   }
 

@@ -228,7 +228,12 @@ public final class LocalStorage implements Storage {
   private Path writeBeside(String path, byte[] content) throws IOException {
     String temporary =
         path.substring(0, path.lastIndexOf('/') + 1) + ".lake-" + UUID.randomUUID() + ".tmp";
-    write(temporary, content);
+    try {
+      write(temporary, content);
+    } catch (IOException e) {
+      Files.deleteIfExists(resolve(temporary));
+      throw e;
+    }
     return resolve(temporary);
   }
 

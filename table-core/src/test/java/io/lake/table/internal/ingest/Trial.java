@@ -4,10 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lake.table.internal.journal.Edit;
+import io.lake.table.internal.journal.Holder;
 import io.lake.table.internal.journal.Journal;
 import io.lake.table.internal.journal.Positions;
 import io.lake.table.internal.layout.FileName;
 import io.lake.table.internal.layout.TableProperties;
+import io.lake.table.internal.owner.Holders;
 import io.lake.table.internal.owner.Staging;
 import io.lake.table.internal.owner.TableOwner;
 import io.lake.table.internal.scan.TableSnapshot;
@@ -111,6 +113,21 @@ final class Trial implements Closeable {
     clock.advance(settings.freshness());
     idle();
     job.maintain();
+  }
+
+  /**
+   * An attempt of a job under the leader that began at a time, with the trial's checkpoint if it
+   * takes any.
+   */
+  TestJob attempt(String name, long leader, Holder.Recovery recovery) throws IOException {
+    return new TestJob(
+        Holders.inThisProcess(name, leader, recovery, name),
+        Intent.INSERT,
+        storage,
+        clock,
+        settings,
+        input,
+        recovery == Holder.Recovery.CHECKPOINT ? checkpoint : null);
   }
 
   TableOwner command() throws IOException {
