@@ -35,6 +35,9 @@ public final class JobSpec {
     flink("execution.checkpointing.dir", checkpoints.toUri().toString());
     // Never, in effect: tests trigger checkpoints.
     flink("execution.checkpointing.interval", "10000 d");
+    // Whenever Flink 2.3 starts its checkpoint timer again, the first checkpoint comes after this
+    // pause, whatever the interval.
+    flink("execution.checkpointing.min-pause", "300 d");
     flink("execution.checkpointing.max-concurrent-checkpoints", "3");
     flink("execution.checkpointing.tolerable-failed-checkpoints", "1000");
     flink("execution.checkpointing.externalized-checkpoint-retention", "RETAIN_ON_CANCELLATION");
@@ -69,6 +72,7 @@ public final class JobSpec {
   /** Leaves checkpoints to Flink, with its defaults: one at a time, and none may fail. */
   public JobSpec periodicCheckpoints() {
     return flink("execution.checkpointing.interval", "50 ms")
+        .flink("execution.checkpointing.min-pause", null)
         .flink("execution.checkpointing.max-concurrent-checkpoints", null)
         .flink("execution.checkpointing.tolerable-failed-checkpoints", null);
   }

@@ -319,7 +319,11 @@ public final class SinkDriver implements AutoCloseable {
     }
   }
 
-  private void replaceJobManager() throws Exception {
+  /**
+   * Takes the leadership from the JobManager and gives it back, and waits until the source runs
+   * again.
+   */
+  public void replaceJobManager() throws Exception {
     HaLeadershipControl leadership = cluster.getHaLeadershipControl().orElseThrow();
     int before = feed.attempts();
     leadership.revokeJobMasterLeadership(job().id()).get();

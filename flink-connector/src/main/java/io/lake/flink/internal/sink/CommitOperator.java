@@ -1,7 +1,9 @@
 package io.lake.flink.internal.sink;
 
 import io.lake.table.internal.ingest.CommitLedger;
+import io.lake.table.internal.ingest.CommitState;
 import io.lake.table.internal.ingest.IngestSession;
+import io.lake.table.internal.journal.Holder;
 import io.lake.table.internal.owner.PendingWork;
 import io.lake.table.internal.util.Initializer;
 import io.lake.table.internal.util.Threads;
@@ -16,6 +18,7 @@ import org.apache.flink.api.common.state.ListState;
 import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
 import org.apache.flink.runtime.checkpoint.CheckpointOptions;
+import org.apache.flink.runtime.execution.Environment;
 import org.apache.flink.runtime.jobgraph.JobType;
 import org.apache.flink.runtime.state.CheckpointStreamFactory;
 import org.apache.flink.runtime.state.StateInitializationContext;
@@ -35,7 +38,7 @@ final class CommitOperator extends SinkOperator<Void>
 
   private final transient OwnerClient owner;
   private final transient EndOfInput end;
-  private final boolean batch;
+  private final Holder.Recovery recovery;
   private final transient ExecutorService publisher =
       Executors.newSingleThreadExecutor(Threads.named("lake-committer"));
   private transient ListState<byte[]> state;
@@ -48,7 +51,16 @@ final class CommitOperator extends SinkOperator<Void>
     super(parameters);
     owner = new OwnerClient(parameters.getContainingTask().getEnvironment(), coordinatorUid);
     end = new EndOfInput(parameters.getContainingTask(), settings.definition());
-    batch = parameters.getContainingTask().getEnvironment().getJobType() == JobType.BATCH;
+    recovery = recoveryOf(parameters.getContainingTask().getEnvironment());
+  }
+
+  private static Holder.Recovery recoveryOf(Environment task) {
+    if (task.getJobType() == JobType.BATCH) {
+      return Holder.Recovery.BATCH;
+    }
+    return AnyFlink.takesCheckpoints(task.getJobConfiguration())
+        ? Holder.Recovery.CHECKPOINT
+        : Holder.Recovery.RERUN;
   }
 
   @Override
@@ -61,15 +73,19 @@ final class CommitOperator extends SinkOperator<Void>
                 new ListStateDescriptor<>("commit-state", BytePrimitiveArraySerializer.INSTANCE));
     Iterator<byte[]> restored = state.get().iterator();
 
-    session = owner.call(new Requests.Recover(batch, restored.hasNext() ? restored.next() : null));
+    session =
+        owner.call(new Requests.Recover(recovery, restored.hasNext() ? restored.next() : null));
     ledger = new CommitLedger(session.tableId(), session.dataVersion());
   }
 
   @Override
   public void processElement(StreamRecord<byte[]> element) {
+    if (session.ended()) {
+      return;
+    }
     PendingWork work = PendingWork.fromBytes(element.getValue());
-    // A batch committer that runs again may get work that recovery has already published.
-    if (work.epoch() != session.epoch() && !batch) {
+    // In a batch job, the writers may have finished under an earlier session.
+    if (work.epoch() != session.epoch() && recovery != Holder.Recovery.BATCH) {
       throw new IllegalStateException(
           "A writer of epoch "
               + work.epoch()
@@ -122,11 +138,16 @@ final class CommitOperator extends SinkOperator<Void>
 
   // Chained, so that nothing is published after a failure: it would leave a hole.
   private void publish(long checkpointId, List<PendingWork> work, boolean last) {
+    if (session.ended()) {
+      return;
+    }
     published =
         published.thenRunAsync(
             () -> {
               try {
-                owner.call(new Requests.Commit(session.epoch(), checkpointId, work, last));
+                byte[] encoded =
+                    new CommitState(session.tableId(), session.dataVersion(), work).toBytes();
+                owner.call(new Requests.Commit(session.epoch(), checkpointId, encoded, last));
                 ledger.forget(work);
               } catch (IOException | RuntimeException | Error e) {
                 if (!publisher.isShutdown()) {

@@ -1,7 +1,10 @@
 package io.lake.flink.internal.sink;
 
+import static java.util.Objects.requireNonNull;
+
 import io.lake.LakeException;
 import io.lake.table.internal.util.Threads;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.Serializable;
 import java.io.UncheckedIOException;
@@ -33,23 +36,32 @@ final class OwnerClient {
   /** Blocks until the coordinator answers. */
   @SuppressWarnings("unchecked") // The coordinator answers each request with its own type.
   <A extends Serializable> A call(Requests.Request<A> request) throws IOException {
+    Requests.Reply reply = deserialize(exchange(InstantiationUtil.serializeObject(request)));
+    if (reply.failure() instanceof LakeException refusal) {
+      throw Failures.forFlink(refusal);
+    }
+    if (reply.failure() != null) {
+      throw new IOException("The table's coordinator failed: " + reply.failure(), reply.failure());
+    }
+    return (A) requireNonNull(reply.answer());
+  }
+
+  private byte[] exchange(byte[] request) throws IOException {
     UUID id = UUID.randomUUID();
-    for (Requests.Call call = new Requests.Call(id, request);
-        ;
-        call = new Requests.Call(id, null)) {
-      Requests.Reply reply =
+    ByteArrayOutputStream reply = new ByteArrayOutputStream();
+    int sent = 0;
+    while (true) {
+      Requests.Part part =
+          sent < request.length ? Requests.Part.of(request, sent) : Requests.Part.NONE;
+      Requests.Call call = new Requests.Call(id, sent == 0, part);
+      sent += part.bytes().length;
+      Requests.Part received =
           unwrap(
               Threads.await(
                   gateway.sendRequestToCoordinator(coordinator, new SerializedValue<>(call))));
-      if (reply.failure() instanceof LakeException refusal) {
-        throw Failures.forFlink(refusal);
-      }
-      if (reply.failure() != null) {
-        throw new IOException(
-            "The table's coordinator failed: " + reply.failure(), reply.failure());
-      }
-      if (reply.answer() != null) {
-        return (A) reply.answer();
+      reply.writeBytes(received.bytes());
+      if (received.last()) {
+        return reply.toByteArray();
       }
     }
   }
@@ -57,26 +69,30 @@ final class OwnerClient {
   /**
    * Flink reads responses with its own class loader, so ours travel as bytes in one of its classes.
    */
-  static CoordinationResponse wrap(Requests.Reply reply) {
+  static CoordinationResponse wrap(Requests.Part part) {
     try {
       DataOutputSerializer out = new DataOutputSerializer(256);
-      BytePrimitiveArraySerializer.INSTANCE.serialize(
-          InstantiationUtil.serializeObject(reply), out);
+      BytePrimitiveArraySerializer.INSTANCE.serialize(InstantiationUtil.serializeObject(part), out);
       return new CollectCoordinationResponse("", 0, List.of(out.getCopyOfBuffer()));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
   }
 
-  private static Requests.Reply unwrap(CoordinationResponse response) throws IOException {
-    byte[] bytes =
+  private static Requests.Part unwrap(CoordinationResponse response) throws IOException {
+    return deserialize(
         ((CollectCoordinationResponse) response)
             .getResults(BytePrimitiveArraySerializer.INSTANCE)
-            .get(0);
+            .get(0));
+  }
+
+  @SuppressWarnings(
+      "TypeParameterUnusedInFormals") // Both ends are Lake's, and know what they send.
+  static <T> T deserialize(byte[] bytes) throws IOException {
     try {
       return InstantiationUtil.deserializeObject(bytes, OwnerClient.class.getClassLoader());
     } catch (ClassNotFoundException e) {
-      throw new IOException("The JobManager and this TaskManager do not have the same jars.", e);
+      throw new IOException("The JobManager and the TaskManagers do not have the same jars.", e);
     }
   }
 }

@@ -25,6 +25,7 @@ final class PositionOperator extends SinkOperator<byte[]>
   private final transient OwnerClient owner;
   private final transient Map<String, String> moved = new HashMap<>();
   private long epoch;
+  private boolean ended;
   private long lastBarrier = IngestSession.NO_BARRIER;
 
   PositionOperator(StreamOperatorParameters<byte[]> parameters, String coordinatorUid) {
@@ -35,7 +36,9 @@ final class PositionOperator extends SinkOperator<byte[]>
   @Override
   public void initializeState(StateInitializationContext context) throws IOException {
     boolean batch = getContainingTask().getEnvironment().getJobType() == JobType.BATCH;
-    epoch = owner.call(new Requests.Join(batch)).epoch();
+    Requests.Joined session = owner.call(new Requests.Join(batch));
+    epoch = session.epoch();
+    ended = session.ended();
   }
 
   @Override
@@ -55,7 +58,7 @@ final class PositionOperator extends SinkOperator<byte[]>
   }
 
   private void emitPositions() throws IOException {
-    if (!moved.isEmpty()) {
+    if (!moved.isEmpty() && !ended) {
       InstantTime instant = owner.call(new Requests.TimeAfter(epoch, lastBarrier)).instant();
       output.collect(new StreamRecord<>(PendingWork.ofPositions(epoch, instant, moved).toBytes()));
       moved.clear();

@@ -1,11 +1,11 @@
 package io.lake.flink.internal.sink;
 
-import io.lake.table.internal.owner.PendingWork;
+import io.lake.table.internal.journal.Holder;
 import io.lake.table.internal.service.CompactionTask;
 import io.lake.table.internal.timeline.InstantTime;
 import io.lake.table.internal.write.WrittenFile;
 import java.io.Serializable;
-import java.util.List;
+import java.util.Arrays;
 import java.util.UUID;
 import org.apache.flink.runtime.operators.coordination.CoordinationRequest;
 import org.jspecify.annotations.Nullable;
@@ -18,23 +18,33 @@ final class Requests {
   sealed interface Request<A extends Serializable> extends Serializable {}
 
   /** From a starting committer: begins the session, with the state that it restored. */
-  record Recover(boolean batch, byte @Nullable [] restored) implements Request<Recovered> {}
+  record Recover(Holder.Recovery recovery, byte @Nullable [] restored)
+      implements Request<Recovered> {}
 
-  record Recovered(long epoch, String tableId, InstantTime dataVersion) implements Serializable {}
+  record Recovered(long epoch, String tableId, InstantTime dataVersion, boolean ended)
+      implements Serializable {
+    /** For a job that has committed all of its input, and has left the table to others. */
+    static final Recovered OVER = new Recovered(0, "", InstantTime.ZERO, true);
+  }
 
   /** From a starting writer or batch compactor: answered once recovery is done. */
   record Join(boolean batch) implements Request<Joined> {}
 
   /** If the job has {@code ended}, the table has all of its input already. */
-  record Joined(long epoch, boolean indexValid, boolean ended) implements Serializable {}
+  record Joined(long epoch, boolean indexValid, boolean ended) implements Serializable {
+    static final Joined OVER = new Joined(0, false, true);
+  }
 
   record TimeAfter(long epoch, long lastBarrier) implements Request<Interval> {}
 
   /** What holds for the rows between two barriers. */
   record Interval(InstantTime instant, boolean slowDown) implements Serializable {}
 
-  /** Answered once the work is published. */
-  record Commit(long epoch, long checkpointId, List<PendingWork> work, boolean last)
+  /**
+   * Answered once the work is published. It comes as a {@link CommitState}, which is decoded off
+   * the JobManager's main thread.
+   */
+  record Commit(long epoch, long checkpointId, byte[] work, boolean last)
       implements Request<Boolean> {}
 
   /** From an idle compactor: answered with a task, or after a while with none. */
@@ -45,13 +55,32 @@ final class Requests {
   record Compacted(String stagedPath, @Nullable WrittenFile baseFile, String failure)
       implements Request<Boolean> {}
 
-  /**
-   * One round trip. An answer may take longer than Flink lets a call run, so the caller repeats the
-   * id, without the request, until the reply has an outcome.
-   */
-  record Call(UUID id, @Nullable Request<?> request) implements CoordinationRequest {}
-
-  /** Has neither an answer nor a failure while the request is being worked on. */
+  /** The answer to a request, or else why there is none. */
   record Reply(@Nullable Serializable answer, @Nullable Throwable failure)
       implements Serializable {}
+
+  /**
+   * One round trip. Flink limits both the size of a call and its time, so a serialized request goes
+   * in parts, and the caller then goes on asking, with no part, until it has all parts of the
+   * reply.
+   *
+   * @param first whether the call begins the request
+   */
+  record Call(UUID id, boolean first, Part part) implements CoordinationRequest {}
+
+  /**
+   * A piece of a request or a reply. While a request is being worked on, its reply's parts are
+   * empty.
+   */
+  record Part(byte[] bytes, boolean last) implements Serializable {
+    static final Part NONE = new Part(new byte[0], false);
+
+    /** Far below Flink's default frame of 10 MB, as users may have lowered that. */
+    private static final int MOST_BYTES = 128 << 10;
+
+    static Part of(byte[] whole, int from) {
+      int to = from + Math.min(MOST_BYTES, whole.length - from);
+      return new Part(Arrays.copyOfRange(whole, from, to), to == whole.length);
+    }
+  }
 }

@@ -2,7 +2,9 @@ package io.lake.flink.internal.sink;
 
 import static java.util.Objects.requireNonNull;
 
+import io.lake.table.internal.ingest.CommitState;
 import io.lake.table.internal.ingest.IngestSession;
+import io.lake.table.internal.owner.PendingWork;
 import io.lake.table.internal.util.Threads;
 import java.io.IOException;
 import java.time.Duration;
@@ -29,23 +31,28 @@ final class SessionRunner {
       Executors.newSingleThreadExecutor(Threads.named("lake-commit"));
   private final ScheduledExecutorService services =
       Executors.newSingleThreadScheduledExecutor(Threads.named("lake-services"));
-  private final CompletableFuture<IngestSession> session = new CompletableFuture<>();
+  private final CompletableFuture<Optional<IngestSession>> session = new CompletableFuture<>();
   private final AtomicBoolean roundRequested = new AtomicBoolean();
   private final AtomicReference<CompletableFuture<Void>> nextRound =
       new AtomicReference<>(new CompletableFuture<>());
   private volatile boolean begun;
   private volatile boolean failed;
 
-  /** Completes when recovery is done. */
-  CompletableFuture<IngestSession> session() {
+  /** Completes when recovery is done, with no session if the job needs none any more. */
+  CompletableFuture<Optional<IngestSession>> session() {
     return session;
   }
 
   /** The session, if recovery is done. */
   Optional<IngestSession> ready() {
     return session.isDone() && !session.isCompletedExceptionally()
-        ? Optional.of(session.join())
+        ? session.join()
         : Optional.empty();
+  }
+
+  /** Whether recovery has found that the job needs no session any more. */
+  boolean isOver() {
+    return session.isDone() && !session.isCompletedExceptionally() && session.join().isEmpty();
   }
 
   /** Whether recovery, a commit or a round has failed, so that only a new session can go on. */
@@ -61,7 +68,7 @@ final class SessionRunner {
    * Starts recovery once an earlier runner's is over, as that one could otherwise fence this one.
    */
   @SuppressWarnings("FutureReturnValueIgnored") // Rounds report through nextRound.
-  void begin(@Nullable SessionRunner earlier, Callable<IngestSession> recovery) {
+  void begin(@Nullable SessionRunner earlier, Callable<Optional<IngestSession>> recovery) {
     begun = true;
     commits.execute(
         () -> {
@@ -86,12 +93,13 @@ final class SessionRunner {
     return CompletableFuture.supplyAsync(
         () -> {
           try {
+            List<PendingWork> work = CommitState.fromBytes(request.work()).pending();
             if (request.checkpointId() == IngestSession.NO_BARRIER) {
-              current.commitUncheckpointed(request.work());
+              current.commitUncheckpointed(work);
             } else if (request.last()) {
-              current.commitLast(request.work());
+              current.commitLast(work);
             } else {
-              current.commit(request.checkpointId(), request.work());
+              current.commit(request.checkpointId(), work);
             }
           } catch (IOException | RuntimeException | Error e) {
             failed = true;
@@ -143,14 +151,17 @@ final class SessionRunner {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     } finally {
-      session.thenAccept(IngestSession::close);
+      session.thenAccept(started -> started.ifPresent(IngestSession::close));
     }
   }
 
   private void round() {
     roundRequested.set(false);
     try {
-      session.join().maintain();
+      Optional<IngestSession> current = session.join();
+      if (current.isPresent()) {
+        current.get().maintain();
+      }
       requireNonNull(nextRound.getAndSet(new CompletableFuture<>())).complete(null);
     } catch (IOException | RuntimeException | Error e) {
       failed = true;

@@ -2,18 +2,30 @@ package io.lake.flink.internal.sink;
 
 import io.lake.index.internal.IndexStats;
 import io.lake.table.internal.ingest.IngestStats;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.WeakHashMap;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 import org.apache.flink.metrics.Gauge;
 import org.apache.flink.metrics.MetricGroup;
+import org.jspecify.annotations.Nullable;
 
 /** The names of the sink's metrics, all in the group {@code lake}. */
 final class SinkMetrics {
   private static final String GROUP = "lake";
+
+  /**
+   * Where each coordinator group's gauges read from. The adaptive scheduler puts a new coordinator
+   * into the old group, which keeps the first gauge of each name, so the gauges have to follow the
+   * coordinator.
+   */
+  private static final Map<MetricGroup, AtomicReference<@Nullable Supplier<Optional<IngestStats>>>>
+      SESSIONS = Collections.synchronizedMap(new WeakHashMap<>());
 
   private SinkMetrics() {}
 
@@ -52,7 +64,21 @@ final class SinkMetrics {
 
   /** The coordinator's metrics, which read zero between sessions. */
   static void register(MetricGroup coordinator, Supplier<Optional<IngestStats>> session) {
-    MetricGroup group = coordinator.addGroup(GROUP);
+    SESSIONS
+        .computeIfAbsent(coordinator.addGroup(GROUP), SinkMetrics::addSessionGauges)
+        .set(session);
+  }
+
+  /** Lets go of a coordinator that has closed, unless its successor has registered. */
+  static void unregister(Supplier<Optional<IngestStats>> session) {
+    synchronized (SESSIONS) {
+      SESSIONS.values().forEach(current -> current.compareAndSet(session, null));
+    }
+  }
+
+  private static AtomicReference<@Nullable Supplier<Optional<IngestStats>>> addSessionGauges(
+      MetricGroup group) {
+    AtomicReference<@Nullable Supplier<Optional<IngestStats>>> session = new AtomicReference<>();
     Map<String, ToLongFunction<IngestStats>> metrics =
         Map.of(
             "commitDurationMillis", IngestStats::commitMillis,
@@ -73,8 +99,16 @@ final class SinkMetrics {
     for (Map<String, ToLongFunction<IngestStats>> some : List.of(metrics, ofSyncs)) {
       some.forEach(
           (name, metric) ->
-              gauge(group, name, () -> session.get().map(metric::applyAsLong).orElse(0L)));
+              gauge(
+                  group,
+                  name,
+                  () ->
+                      Optional.ofNullable(session.get())
+                          .flatMap(Supplier::get)
+                          .map(metric::applyAsLong)
+                          .orElse(0L)));
     }
+    return session;
   }
 
   private static <T> void gauge(MetricGroup group, String name, Gauge<T> gauge) {

@@ -1,24 +1,24 @@
 package io.lake.flink.internal.sink;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.lake.LakeException;
 import io.lake.table.internal.ingest.CommitState;
 import io.lake.table.internal.ingest.IngestSession;
+import io.lake.table.internal.ingest.IngestStats;
 import io.lake.table.internal.journal.Holder;
 import io.lake.table.internal.owner.Holders;
-import io.lake.table.internal.owner.PendingWork;
 import io.lake.table.internal.storage.Storage;
 import io.lake.table.internal.sync.SyncOptions;
 import io.lake.table.internal.util.Threads;
+import java.io.IOException;
 import java.io.Serializable;
 import java.time.Clock;
-import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -33,34 +33,40 @@ import org.jspecify.annotations.Nullable;
 /**
  * Routes the sink's requests to the session that owns the table. It runs on the JobManager's main
  * thread and never waits there for storage. It checkpoints nothing: the committer has the state,
- * and in streaming every reset starts a new session from it.
+ * and in streaming every reset starts a new session from it. What the job has committed, a session
+ * finds in the table.
  */
 final class TableCoordinator implements OperatorCoordinator, CoordinationRequestHandler {
-  /** Well inside Flink's RPC timeout. */
-  private static final Duration LONGEST_CALL = Duration.ofSeconds(1);
-
-  private static final Requests.Reply NOT_YET = new Requests.Reply(null, null);
-
   private final Context context;
   private final SinkSettings settings;
-  private final Map<UUID, CompletableFuture<Requests.Reply>> calls = new ConcurrentHashMap<>();
+
+  /** The same for every attempt of this sink in this job, whichever JobManager runs it. */
+  private final String holderId;
+
+  private final long createdAt = System.currentTimeMillis();
+  private final OpenCalls calls = new OpenCalls(this::answer);
+  private final Supplier<Optional<IngestStats>> stats =
+      () -> this.runner.ready().map(IngestSession::stats);
+
   private volatile SessionRunner runner = new SessionRunner();
   private @Nullable SessionRunner stopped;
   private boolean batch;
-  private boolean checkpointed;
 
-  /**
-   * The work of a job that has had no checkpoint is kept here for a later session, once its input
-   * has ended.
-   */
-  private @Nullable List<PendingWork> onlyCommit;
-
-  private TableCoordinator(Context context, SinkSettings settings) {
+  private TableCoordinator(Context context, SinkSettings settings, UUID plan) {
     this.context = context;
     this.settings = settings;
+    this.holderId =
+        UUID.nameUUIDFromBytes(
+                (AnyFlink.jobId(context) + "/" + context.getOperatorId() + "/" + plan)
+                    .getBytes(UTF_8))
+            .toString();
   }
 
-  record Factory(OperatorID operatorId, SinkSettings settings)
+  /**
+   * @param plan tells apart the jobs that have the same id, as those of an application with high
+   *     availability do. Flink stores it with the job.
+   */
+  record Factory(OperatorID operatorId, SinkSettings settings, UUID plan)
       implements OperatorCoordinator.Provider {
     @Override
     public OperatorID getOperatorId() {
@@ -69,120 +75,116 @@ final class TableCoordinator implements OperatorCoordinator, CoordinationRequest
 
     @Override
     public OperatorCoordinator create(Context context) {
-      return new TableCoordinator(context, settings);
+      return new TableCoordinator(context, settings, plan);
     }
   }
 
   @Override
   public void start() {
-    SinkMetrics.register(context.metricGroup(), () -> runner.ready().map(IngestSession::stats));
+    SinkMetrics.register(context.metricGroup(), stats);
   }
 
   @Override
   public CompletableFuture<CoordinationResponse> handleCoordinationRequest(
-      CoordinationRequest message) {
-    Requests.Call call = (Requests.Call) message;
-    CompletableFuture<Requests.Reply> reply =
-        calls.computeIfAbsent(
-            call.id(), id -> answer(call.request()).handle(TableCoordinator::replyOf));
-    return reply
-        .copy()
-        .completeOnTimeout(NOT_YET, LONGEST_CALL.toMillis(), TimeUnit.MILLISECONDS)
-        .thenApply(
-            outcome -> {
-              if (!outcome.equals(NOT_YET)) {
-                calls.remove(call.id());
-              }
-              return OwnerClient.wrap(outcome);
-            });
+      CoordinationRequest call) {
+    return calls.handle((Requests.Call) call).thenApply(OwnerClient::wrap);
   }
 
-  private CompletableFuture<? extends Serializable> answer(Requests.@Nullable Request<?> request) {
-    try {
-      if (request instanceof Requests.Recover recover) {
-        return recover(recover);
-      } else if (request instanceof Requests.Join join) {
-        return join(join);
-      } else if (request instanceof Requests.TimeAfter time) {
-        IngestSession session = sessionOf(time.epoch());
-        return CompletableFuture.completedFuture(
-            new Requests.Interval(
-                session.timeAfter(time.lastBarrier()), session.stats().isMergeBehind()));
-      } else if (request instanceof Requests.Commit commit) {
-        return commit(commit);
-      } else if (request instanceof Requests.NextCompaction next) {
-        return nextCompaction(next);
-      } else if (request instanceof Requests.Compacted compacted) {
-        return compacted(compacted);
-      }
-      throw new IllegalStateException("The job has been reset since this request was made.");
-    } catch (RuntimeException e) {
-      return CompletableFuture.failedFuture(e);
+  private CompletableFuture<? extends Serializable> answer(Requests.Request<?> request) {
+    if (request instanceof Requests.Recover recover) {
+      return recover(recover);
+    } else if (request instanceof Requests.Join join) {
+      return join(join);
+    } else if (request instanceof Requests.TimeAfter time) {
+      IngestSession session = sessionOf(time.epoch());
+      return CompletableFuture.completedFuture(
+          new Requests.Interval(
+              session.timeAfter(time.lastBarrier()), session.stats().isMergeBehind()));
+    } else if (request instanceof Requests.Commit commit) {
+      return runner.commit(sessionOf(commit.epoch()), commit);
+    } else if (request instanceof Requests.NextCompaction next) {
+      return nextCompaction(next);
     }
+    return compacted((Requests.Compacted) request);
   }
 
   private CompletableFuture<Requests.Recovered> recover(Requests.Recover request) {
     // Writers that had finished before the checkpoint are not reset, but a new committer needs a
     // new session.
-    if (!request.batch() && runner.hasBegun()) {
+    if (request.recovery() != Holder.Recovery.BATCH && runner.hasBegun()) {
       endSession();
     }
-    begin(request.batch(), request.restored());
+    begin(request.recovery(), request.restored());
     return runner
         .session()
         .thenApply(
-            session ->
-                new Requests.Recovered(session.epoch(), session.tableId(), session.startVersion()));
+            started ->
+                started
+                    .map(
+                        session ->
+                            new Requests.Recovered(
+                                session.epoch(),
+                                session.tableId(),
+                                session.startVersion(),
+                                session.endedEarlier()))
+                    .orElse(Requests.Recovered.OVER));
   }
 
   private CompletableFuture<Requests.Joined> join(Requests.Join request) {
     // A batch committer starts only after the writers have ended, and has nothing to restore.
     if (request.batch()) {
-      begin(true, null);
+      begin(Holder.Recovery.BATCH, null);
     }
     return runner
         .session()
-        .thenApply(session -> new Requests.Joined(session.epoch(), session.isIndexValid(), false));
+        .thenApply(
+            started ->
+                started
+                    .map(
+                        session ->
+                            new Requests.Joined(
+                                session.epoch(), session.isIndexValid(), session.hasEnded()))
+                    .orElse(Requests.Joined.OVER));
   }
 
-  private CompletableFuture<Boolean> commit(Requests.Commit request) {
-    IngestSession session = sessionOf(request.epoch());
-    if (request.checkpointId() == IngestSession.NO_BARRIER && !checkpointed && onlyCommit == null) {
-      onlyCommit = request.work();
-    }
-    return runner.commit(session, request);
-  }
-
-  private void begin(boolean isBatch, byte @Nullable [] restored) {
-    batch = isBatch;
+  private void begin(Holder.Recovery recovery, byte @Nullable [] restored) {
+    batch = recovery == Holder.Recovery.BATCH;
     if (runner.hasFailed()) {
       endSession();
     }
     if (!runner.hasBegun()) {
-      String jobId = AnyFlink.jobId(context);
       Holder holder =
-          Holders.inThisProcess(jobId + "/" + context.getOperatorId(), "Flink job " + jobId);
-      IngestSession.Job job =
-          new IngestSession.Job(
-              holder, settings.definition(), settings.tuning().services(), settings.intent());
-      List<PendingWork> ended = onlyCommit;
-      runner.begin(
-          stopped,
-          () -> {
-            Storage storage = settings.location().open();
-            List<SyncOptions.Request> syncs = settings.tuning().syncs().requests();
-            IngestSession session =
-                ended != null
-                    ? IngestSession.resume(storage, job, Clock.systemUTC(), ended)
-                    : IngestSession.start(
-                        storage,
-                        job,
-                        Clock.systemUTC(),
-                        restored == null ? null : CommitState.fromBytes(restored));
-            session.startSyncs(settings.location(), syncs);
-            return session;
-          });
+          Holders.inThisProcess(
+              holderId, createdAt, recovery, "Flink job " + AnyFlink.jobId(context));
+      runner.begin(stopped, () -> startSession(holder, restored));
       stopped = null;
+    }
+  }
+
+  /** Empty if the job has done its work and the table has passed to others. */
+  private Optional<IngestSession> startSession(Holder holder, byte @Nullable [] restored)
+      throws IOException {
+    Storage storage = settings.location().open();
+    List<SyncOptions.Request> syncs = settings.tuning().syncs().requests();
+    if (IngestSession.isOver(storage, holder)) {
+      return Optional.empty();
+    }
+    try {
+      IngestSession session =
+          IngestSession.start(
+              storage,
+              new IngestSession.Job(
+                  holder, settings.definition(), settings.tuning().services(), settings.intent()),
+              Clock.systemUTC(),
+              restored == null ? null : CommitState.fromBytes(restored));
+      session.startSyncs(settings.location(), syncs);
+      return Optional.of(session);
+    } catch (LakeException refusal) {
+      // Another writer may have come first just now, and finished this job's commit.
+      if (IngestSession.isOver(storage, holder)) {
+        return Optional.empty();
+      }
+      throw refusal;
     }
   }
 
@@ -191,13 +193,21 @@ final class TableCoordinator implements OperatorCoordinator, CoordinationRequest
     CompletableFuture<Void> nextRound = current.nextRound();
     Optional<IngestSession> ready = current.ready();
     if (ready.isEmpty()) {
-      // With no session to drain, the committer had finished before the restored checkpoint.
+      // With no session begun, the committer had finished before the restored checkpoint.
       Requests.Assignment none =
-          new Requests.Assignment(null, request.draining() && !current.hasBegun());
+          new Requests.Assignment(
+              null, current.isOver() || (request.draining() && !current.hasBegun()));
       return new CompletableFuture<Requests.Assignment>()
           .completeOnTimeout(none, 200, TimeUnit.MILLISECONDS);
     }
     IngestSession session = ready.get();
+    if (batch && request.draining() && !session.hasEnded()) {
+      // The committer has finished, and what it handed to an earlier session is gone.
+      throw new LakeException(
+          "Table "
+              + settings.location()
+              + " was used by another writer while this job recovered, which dropped the job's rows. None of them is in the table. Run the job again.");
+    }
     Supplier<Requests.Assignment> take =
         () ->
             new Requests.Assignment(
@@ -233,24 +243,18 @@ final class TableCoordinator implements OperatorCoordinator, CoordinationRequest
             () -> new IllegalStateException("The job has been reset since epoch " + epoch + "."));
   }
 
-  private static Requests.Reply replyOf(
-      @Nullable Serializable answer, @Nullable Throwable failure) {
-    return new Requests.Reply(
-        answer, failure instanceof CompletionException ? failure.getCause() : failure);
-  }
-
   private void endSession() {
     if (runner.hasBegun()) {
       runner.stop();
       stopped = runner;
       runner = new SessionRunner();
-      calls.clear();
+      calls.forgetAll();
     }
   }
 
   @Override
   public void checkpointCoordinator(long checkpointId, CompletableFuture<byte[]> result) {
-    checkpointed = true;
+
     runner.ready().ifPresent(session -> session.beforeBarrier(checkpointId));
     result.complete(new byte[0]);
   }
@@ -274,12 +278,13 @@ final class TableCoordinator implements OperatorCoordinator, CoordinationRequest
   /** Waits only briefly, for the usual case of a process that exits when its job has ended. */
   @Override
   public void close() throws InterruptedException {
+    SinkMetrics.unregister(stats);
     List<SessionRunner> runners = Stream.of(runner, stopped).filter(Objects::nonNull).toList();
     runners.forEach(SessionRunner::stop);
     Thread closing =
         Threads.named("lake-closing").newThread(() -> runners.forEach(SessionRunner::close));
     closing.start();
-    closing.join(LONGEST_CALL.toMillis());
+    closing.join(OpenCalls.LONGEST_CALL.toMillis());
   }
 
   @Override

@@ -1,6 +1,7 @@
 package io.lake.flink.internal.sink;
 
 import io.lake.table.internal.datum.Bytes;
+import java.util.UUID;
 import org.apache.flink.api.common.ExecutionConfig;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.runtime.jobgraph.OperatorID;
@@ -16,6 +17,7 @@ final class WriterFactory extends OperatorFactory<Bytes, byte[]>
   private static final long serialVersionUID = 1L;
 
   private final SinkSettings settings;
+  private final UUID plan = UUID.randomUUID();
   private final transient @Nullable JobChecks checks;
 
   WriterFactory(SinkSettings settings, String uid, JobChecks checks) {
@@ -37,7 +39,7 @@ final class WriterFactory extends OperatorFactory<Bytes, byte[]>
   @Override
   public OperatorCoordinator.Provider getCoordinatorProvider(
       String operatorName, OperatorID operatorId) {
-    return new TableCoordinator.Factory(operatorId, settings);
+    return new TableCoordinator.Factory(operatorId, settings, plan);
   }
 
   /**
