@@ -27,6 +27,11 @@ public final class BytesMap<V> {
     values.put(copy, value);
   }
 
+  public void remove(Bytes key) {
+    probe.bytes.set(key.array(), key.offset(), key.length());
+    values.remove(probe);
+  }
+
   public int size() {
     return values.size();
   }

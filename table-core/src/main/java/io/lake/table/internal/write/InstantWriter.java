@@ -298,7 +298,7 @@ public final class InstantWriter implements Closeable {
       }
     } else if (buffer instanceof BaseFileBuffer file) {
       baseFiles.remove(file.partition());
-      baseFileCache.clear();
+      baseFileCache.remove(Bytes.utf8(file.partition()));
     } else if (buffer instanceof TombstoneBuffer full) {
       full.seal();
       tombstones = null;

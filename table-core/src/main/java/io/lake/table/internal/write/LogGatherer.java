@@ -1,5 +1,7 @@
 package io.lake.table.internal.write;
 
+import java.util.LinkedHashSet;
+import java.util.Set;
 import io.lake.table.internal.layout.FileGroupId;
 import io.lake.table.internal.layout.FileName;
 import io.lake.table.internal.storage.Storage;
@@ -42,6 +44,10 @@ public final class LogGatherer implements Closeable {
   private final long budget;
   private final Stager stager;
   private final Map<Key, Target> targets = new HashMap<>();
+
+  /** The targets that have parts. The budget bounds these, whereas all targets only grow. */
+  private final Set<Target> waiting = new LinkedHashSet<>();
+
   private final NavigableMap<InstantTime, List<WrittenFile>> staged = new TreeMap<>();
   private InstantTime finished = InstantTime.ZERO;
   private long bufferedBytes;
@@ -68,6 +74,7 @@ public final class LogGatherer implements Closeable {
         targets.computeIfAbsent(
             new Key(part.instant(), part.group()), key -> new Target(stagingDirectory));
     target.parts.add(part);
+    waiting.add(target);
     target.bytes += part.blocks().length;
     target.nextVersion = Math.max(target.nextVersion, part.version());
     bufferedBytes += part.blocks().length;
@@ -98,11 +105,12 @@ public final class LogGatherer implements Closeable {
   @Override
   public void close() {
     targets.clear();
+    waiting.clear();
     stager.close();
   }
 
   private void submitLargestDownTo(long limit) throws IOException {
-    List<Target> largestFirst = new ArrayList<>(targets.values());
+    List<Target> largestFirst = new ArrayList<>(waiting);
     largestFirst.sort(Comparator.comparingLong(target -> -target.bytes));
     for (int i = 0; bufferedBytes > limit; i++) {
       submit(largestFirst.get(i));
@@ -118,6 +126,7 @@ public final class LogGatherer implements Closeable {
         new GatheredLog(
             name, target.stagingDirectory + "/" + stagedName, new ArrayList<>(target.parts));
     bufferedBytes -= target.bytes;
+    waiting.remove(target);
     target.parts.clear();
     target.bytes = 0;
     stager.submit(log);
