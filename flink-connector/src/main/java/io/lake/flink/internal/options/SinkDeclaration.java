@@ -1,5 +1,6 @@
 package io.lake.flink.internal.options;
 
+import io.lake.table.internal.storage.PathRules;
 import io.lake.LakeException;
 import io.lake.flink.internal.sink.SinkSettings;
 import io.lake.flink.internal.sink.SinkTuning;
@@ -37,9 +38,10 @@ public record SinkDeclaration(
 
   /** Fills in what was left out from the existing table, and refuses what cannot work. */
   public SinkSettings resolve(@Nullable String uidPrefix) {
+    PathRules paths = PathRules.of(location);
     TableDefinition definition = definition(existingTable());
     // An encoder refuses key, partition and ordering columns that it cannot use.
-    ChangeEncoder unused = new ChangeEncoder(definition);
+    ChangeEncoder unused = new ChangeEncoder(definition, paths);
     SinkTuning tuning = SinkTuning.from(options);
     tuning.syncs().check(location, definition);
     return new SinkSettings(

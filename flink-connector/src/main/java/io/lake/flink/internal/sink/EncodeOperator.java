@@ -1,5 +1,6 @@
 package io.lake.flink.internal.sink;
 
+import io.lake.table.internal.storage.PathRules;
 import io.lake.LakeException;
 import io.lake.flink.internal.types.BadRows;
 import io.lake.flink.internal.types.RowEncoder;
@@ -50,7 +51,7 @@ final class EncodeOperator extends SinkOperator<Bytes>
     carried =
         carriers ? ProjectedRowData.from(IntStream.range(0, type.getFieldCount()).toArray()) : null;
     rows = new RowEncoder(type, settings.definition().schema());
-    changes = new ChangeEncoder(settings.definition());
+    changes = new ChangeEncoder(settings.definition(), PathRules.of(settings.location()));
     writers = new ChangeOutput(this, output, !settings.definition().isAppendOnly());
     deleteColumns = changes.deleteColumns();
     deleteFlag = settings.deleteField() == null ? -1 : type.getFieldIndex(settings.deleteField());

@@ -1,5 +1,6 @@
 package io.lake.table.internal.key;
 
+import io.lake.table.internal.storage.PathRules;
 import io.lake.LakeException;
 import io.lake.table.internal.datum.Bytes;
 import io.lake.table.internal.datum.DatumInput;
@@ -53,11 +54,16 @@ public final class ChangeEncoder {
   private final DatumOutput out = new DatumOutput();
   private final Bytes encoded = new Bytes();
 
-  /** Refuses key, partition and ordering columns that cannot serve as such. */
+  /** An encoder that knows no store, and so takes a partition path of any length. */
   public ChangeEncoder(TableDefinition table) {
+    this(table, PathRules.NONE);
+  }
+
+  /** Refuses key, partition and ordering columns that cannot serve as such. */
+  public ChangeEncoder(TableDefinition table, PathRules rules) {
     this.table = table;
     keys = table.isAppendOnly() ? null : new RecordKeys(table);
-    partitions = new PartitionPaths(table);
+    partitions = new PartitionPaths(table, rules);
     keysPerPartition = table.indexScope() == TableDefinition.IndexScope.PARTITION;
     Schema schema = table.schema();
     String orderingField = table.orderingField();
@@ -125,6 +131,10 @@ public final class ChangeEncoder {
               + ", so the row's age is unknown. Give such rows a value, but leave it null in a delete that has only its key.");
     }
     PartitionPaths.Partition partition = partitions.partitionOf(row, offsets);
+    // A delete is spared this check, as it makes no directory.
+    if (partition.refusal() != null) {
+      throw new LakeException(partition.refusal());
+    }
     KeyHash hash = KeyHash.of(key);
     out.clear();
     Change.write(

@@ -1,5 +1,7 @@
 package io.lake.table.internal.key;
 
+import io.lake.table.internal.storage.PathRules;
+import java.util.Optional;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.lake.LakeException;
@@ -31,18 +33,28 @@ public final class PartitionPaths {
   private static final int LONGEST_SEGMENT = 255;
   private static final int MOST_CACHED = 16_384;
 
-  /** A partition's path as UTF-8, and the hash of that. */
-  record Partition(Bytes path, KeyHash hash) {}
+  /**
+   * A partition's path as UTF-8, and the hash of that.
+   *
+   * @param refusal why the store could hold no new file there; null if it can
+   */
+  record Partition(Bytes path, KeyHash hash, @Nullable String refusal) {}
 
   private final ColumnText[] columns;
   private final boolean hiveStyle;
   private final boolean escaped;
+  private final PathRules rules;
   private final BytesMap<Partition> cache = new BytesMap<>();
   private final DatumOutput values = new DatumOutput();
   private final Bytes view = new Bytes();
 
   /** Refuses partition columns whose values Hudi cannot read back from a path. */
   public PartitionPaths(TableDefinition table) {
+    this(table, PathRules.NONE);
+  }
+
+  PartitionPaths(TableDefinition table, PathRules rules) {
+    this.rules = rules;
     columns = ColumnText.of(table.schema(), table.partitionFields(), "partition");
     hiveStyle = table.hiveStyle();
     escaped = table.escapePartitions();
@@ -153,8 +165,7 @@ public final class PartitionPaths {
     }
     Partition partition = cache.get(values.view(view));
     if (partition == null) {
-      Bytes path = Bytes.utf8(pathOf(row, offsets));
-      partition = new Partition(path, KeyHash.of(path));
+      partition = newPartition(row, offsets);
       if (cache.size() == MOST_CACHED) {
         cache.clear();
       }
@@ -163,19 +174,32 @@ public final class PartitionPaths {
     return partition;
   }
 
-  private String pathOf(Bytes row, int[] offsets) {
+  private Partition newPartition(Bytes row, int[] offsets) {
     StringJoiner path = new StringJoiner("/");
+    String refusal = null;
     for (ColumnText column : columns) {
       int offset = offsets[column.position()];
-      if (offset < 0) {
-        path.add(label(column) + DEFAULT_PARTITION);
-      } else {
-        DatumOutput text = new DatumOutput();
-        column.write(row, offset, text);
-        path.add(segmentOf(column, text.view(new Bytes()).toString()));
+      String value = offset < 0 ? null : textOf(column, row, offset);
+      String segment = value == null ? label(column) + DEFAULT_PARTITION : segmentOf(column, value);
+      path.add(segment);
+      Optional<String> problem =
+          rules.problemOfName(segment).or(() -> rules.problemOfDirectory(path.toString()));
+      if (refusal == null && problem.isPresent()) {
+        refusal =
+            describe(
+                column,
+                value,
+                "which " + problem.get() + ". Change the value, or partition the table another way.");
       }
     }
-    return path.toString();
+    Bytes bytes = Bytes.utf8(path.toString());
+    return new Partition(bytes, KeyHash.of(bytes), refusal);
+  }
+
+  private static String textOf(ColumnText column, Bytes row, int offset) {
+    DatumOutput text = new DatumOutput();
+    column.write(row, offset, text);
+    return text.view(new Bytes()).toString();
   }
 
   private String segmentOf(ColumnText column, String value) {
@@ -220,7 +244,11 @@ public final class PartitionPaths {
   }
 
   private static LakeException refusal(ColumnText column, String value, String problem) {
-    return new LakeException(
-        "The partition column '" + column.name() + "' holds " + Text.quote(value) + ", " + problem);
+    return new LakeException(describe(column, value, problem));
+  }
+
+  private static String describe(ColumnText column, @Nullable String value, String problem) {
+    String shown = value == null ? "null" : Text.quote(value);
+    return "The partition column '" + column.name() + "' holds " + shown + ", " + problem;
   }
 }
