@@ -15,6 +15,8 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.avro.Schema;
 import org.apache.avro.generic.GenericData;
@@ -147,6 +149,26 @@ class BadRowsTest extends ConnectorTestBase {
         .singleElement()
         .asString()
         .contains("_lake_text", "two", "does not follow its own schema");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {", PRIMARY KEY (id) NOT ENFORCED", ""})
+  void aPathThatTheStoreRefusesIsSetAside(String key) throws Exception {
+    String names = IntStream.range(0, 18).mapToObj(i -> "p" + i).collect(Collectors.joining(", "));
+    declare(
+        "t (id INT, %s STRING%s) PARTITIONED BY (%s)"
+            .formatted(names.replace(",", " STRING,"), key, names),
+        SET_ASIDE);
+
+    run(
+        "INSERT INTO t VALUES (1%s), (2%s)"
+            .formatted(", 'a'".repeat(18), (", '" + "x".repeat(240) + "'").repeat(18)));
+
+    assertThat(stored()).singleElement().asString().contains("id=1");
+    assertThat(setAside())
+        .singleElement()
+        .asString()
+        .contains("partition column 'p1", "makes a path of");
   }
 
   private void write(List<Row> rows, String mode) throws Exception {

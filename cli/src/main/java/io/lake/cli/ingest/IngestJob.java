@@ -13,6 +13,7 @@ import io.lake.table.internal.journal.Positions;
 import io.lake.table.internal.layout.TableDefinition;
 import io.lake.table.internal.layout.TableProperties;
 import io.lake.table.internal.scan.TableSnapshot;
+import io.lake.table.internal.storage.PathRules;
 import io.lake.table.internal.storage.Storage;
 import io.lake.table.internal.write.BadRowFile;
 import java.io.IOException;
@@ -51,6 +52,8 @@ public final class IngestJob {
   }
 
   public void run() throws IOException {
+    // A store's own error for such a path would not name the rule.
+    PathRules unused = PathRules.of(request.table());
     Storage storage = request.table().open();
     TableDefinition existing =
         storage.exists(TableProperties.PATH) ? TableSnapshot.latest(storage).definition() : null;

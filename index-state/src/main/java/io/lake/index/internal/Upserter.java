@@ -102,38 +102,55 @@ public final class Upserter implements AutoCloseable {
 
   /** Applies the first changes of an array in order, faster than one at a time. */
   public void apply(Change[] changes, int count) throws Exception {
-    index.prefetch(changes, count);
+    prefetch(changes, count);
     for (int i = 0; i < count; i++) {
       apply(changes[i]);
     }
   }
 
   public void apply(Change change) throws Exception {
-    int shard = KeyHash.shardOf(change.hashHigh());
-    if (!started || !owned.contains(shard)) {
-      throw new IllegalStateException(
-          started
-              ? "Shard " + shard + " is not in " + owned
-              : "The index is neither restored nor loaded.");
-    }
-    if (!writer.instant().equals(instant)) {
-      instant = writer.instant();
-      tombstone = Place.tombstone(instant);
-      index.advanceTo(instant);
-    }
-    int place = index.seek(change.hashHigh(), change.hashLow());
-    if (ordered
-        && place != Place.NONE
-        && !change.isKeyOnlyDelete()
-        && index.compareOrdering(change.ordering()) < 0
-        && !intent.update()
-        && !isOverwritten(place)) {
+    int place = seek(change);
+    if (isOlder(change, place) && !intent.update() && !isOverwritten(place)) {
       stats.stale.add(1);
     } else if (change.isDelete()) {
       delete(change, place);
     } else {
-      upsert(change, place, shard);
+      upsert(change, place, KeyHash.shardOf(change.hashHigh()));
     }
+  }
+
+  /** Applies a retraction as a delete. It may be an earlier job's, so no UPDATE lets it win. */
+  void retract(Change change) throws Exception {
+    int place = seek(change);
+    if (isOlder(change, place) && !isOverwritten(place)) {
+      stats.stale.add(1);
+    } else {
+      delete(change, place);
+    }
+  }
+
+  /**
+   * Applies a retraction from before an overwrite to the stored row. The index keeps its entry,
+   * which unlike a tombstone makes none of the overwrite's rows stale.
+   */
+  void retractStored(Change change) throws Exception {
+    int place = seek(change);
+    if (Place.isLive(place) && !isOlder(change, place)) {
+      writer.delete(groups.at(place).id, change);
+      if (ordered) {
+        writer.tombstone(change, change.isKeyOnlyDelete() ? index.ordering() : change.ordering());
+      }
+      stats.deleted.add(1);
+    }
+  }
+
+  /** Makes it faster to apply the first changes of an array one by one. */
+  void prefetch(Change[] changes, int count) {
+    index.prefetch(changes, count);
+  }
+
+  boolean owns(Change change) {
+    return owned.contains(KeyHash.shardOf(change.hashHigh()));
   }
 
   /** Brings keyed state up to date with every change applied. */
@@ -162,6 +179,29 @@ public final class Upserter implements AutoCloseable {
       throw new IllegalStateException("The index is already restored or loaded.");
     }
     started = true;
+  }
+
+  private int seek(Change change) throws Exception {
+    if (!started || !owns(change)) {
+      throw new IllegalStateException(
+          started
+              ? "Shard " + KeyHash.shardOf(change.hashHigh()) + " is not in " + owned
+              : "The index is neither restored nor loaded.");
+    }
+    if (!writer.instant().equals(instant)) {
+      instant = writer.instant();
+      tombstone = Place.tombstone(instant);
+      index.advanceTo(instant);
+    }
+    return index.seek(change.hashHigh(), change.hashLow());
+  }
+
+  /** Whether the change ranks below the entry that was just sought for it. */
+  private boolean isOlder(Change change, int place) {
+    return ordered
+        && place != Place.NONE
+        && !change.isKeyOnlyDelete()
+        && index.compareOrdering(change.ordering()) < 0;
   }
 
   /** Whether the entry is from before an overwrite, whose rows compete only with each other. */

@@ -1,6 +1,5 @@
 package io.lake.flink.internal.options;
 
-import io.lake.table.internal.storage.PathRules;
 import io.lake.LakeException;
 import io.lake.flink.internal.sink.SinkSettings;
 import io.lake.flink.internal.sink.SinkTuning;
@@ -10,6 +9,7 @@ import io.lake.table.internal.ingest.Intent;
 import io.lake.table.internal.key.ChangeEncoder;
 import io.lake.table.internal.layout.TableDefinition;
 import io.lake.table.internal.layout.TableProperties;
+import io.lake.table.internal.storage.PathRules;
 import io.lake.table.internal.storage.TableLocation;
 import io.lake.table.internal.util.Text;
 import java.io.IOException;

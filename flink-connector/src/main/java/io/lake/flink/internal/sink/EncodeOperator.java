@@ -1,13 +1,17 @@
 package io.lake.flink.internal.sink;
 
-import io.lake.table.internal.storage.PathRules;
 import io.lake.LakeException;
 import io.lake.flink.internal.types.BadRows;
 import io.lake.flink.internal.types.RowEncoder;
 import io.lake.table.internal.datum.Bytes;
 import io.lake.table.internal.key.Change;
 import io.lake.table.internal.key.ChangeEncoder;
+import io.lake.table.internal.key.KeyHash;
+import io.lake.table.internal.key.UpdatePairs;
+import io.lake.table.internal.storage.PathRules;
+import java.util.Arrays;
 import java.util.stream.IntStream;
+import org.apache.flink.runtime.io.network.partition.consumer.InputGate;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.api.operators.StreamOperatorParameters;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
@@ -17,12 +21,7 @@ import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Encodes each row once, before the shuffle.
- *
- * <p>A retraction is a delete, unless the next row updates the same key. The pair is then one
- * update, which competes by its own ordering value and never leaves the key deleted.
- */
+/** Encodes each row once, before the shuffle, and has {@link UpdatePairs} join what it can. */
 final class EncodeOperator extends SinkOperator<Bytes>
     implements OneInputStreamOperator<RowData, Bytes> {
   private static final long serialVersionUID = 1L;
@@ -30,6 +29,9 @@ final class EncodeOperator extends SinkOperator<Bytes>
   private final transient RowEncoder rows;
   private final transient ChangeEncoder changes;
   private final transient ChangeOutput writers;
+  private final transient UpdatePairs pairs;
+  private final boolean keyed;
+  private final int[] identityColumns;
   private final int[] deleteColumns;
   private final int deleteFlag;
   private final RowType type;
@@ -37,8 +39,6 @@ final class EncodeOperator extends SinkOperator<Bytes>
 
   /** The table's columns of a {@link BadRows carrier}; null if the input is of plain rows. */
   private final transient @Nullable ProjectedRowData carried;
-
-  private transient @Nullable Bytes retraction;
 
   EncodeOperator(
       StreamOperatorParameters<Bytes> parameters,
@@ -52,7 +52,14 @@ final class EncodeOperator extends SinkOperator<Bytes>
         carriers ? ProjectedRowData.from(IntStream.range(0, type.getFieldCount()).toArray()) : null;
     rows = new RowEncoder(type, settings.definition().schema());
     changes = new ChangeEncoder(settings.definition(), PathRules.of(settings.location()));
-    writers = new ChangeOutput(this, output, !settings.definition().isAppendOnly());
+    keyed = !settings.definition().isAppendOnly();
+    writers = new ChangeOutput(this, output, keyed);
+    int channels =
+        Arrays.stream(getContainingTask().getEnvironment().getAllInputGates())
+            .mapToInt(InputGate::getNumberOfInputChannels)
+            .sum();
+    pairs = new UpdatePairs(channels <= 1, () -> System.nanoTime() / 1_000_000, writers::add);
+    identityColumns = changes.identityColumns();
     deleteColumns = changes.deleteColumns();
     deleteFlag = settings.deleteField() == null ? -1 : type.getFieldIndex(settings.deleteField());
   }
@@ -66,16 +73,16 @@ final class EncodeOperator extends SinkOperator<Bytes>
         carried == null || row.isNullAt(type.getFieldCount())
             ? encode(columns, kind)
             : Change.badRow(row.getBinary(type.getFieldCount()));
-    if (retraction != null
-        && kind == RowKind.UPDATE_AFTER
-        && isOneUpdate(retraction, change, columns)) {
-      retraction = null;
-    }
-    releaseRetraction();
-    if (kind == RowKind.UPDATE_BEFORE) {
-      retraction = Bytes.of(change.copy());
+    if (kind == RowKind.UPDATE_AFTER && keyed) {
+      if (Change.isBadRow(change)) {
+        addBadUpdate(change, columns);
+      } else {
+        pairs.addAfter(change);
+      }
+    } else if (kind == RowKind.UPDATE_BEFORE && !Change.isBadRow(change)) {
+      pairs.addBefore(change);
     } else {
-      writers.add(change);
+      pairs.add(change);
     }
   }
 
@@ -90,19 +97,15 @@ final class EncodeOperator extends SinkOperator<Bytes>
   }
 
   /** An update whose new row is set aside does not happen at all, so the stored row stays. */
-  private boolean isOneUpdate(Bytes before, Bytes after, RowData row) {
-    if (Change.isBadRow(before)) {
-      return false;
-    }
+  private void addBadUpdate(Bytes badRow, RowData row) {
+    KeyHash key;
     try {
-      return Change.sameKey(
-          before,
-          Change.isBadRow(after)
-              ? changes.delete(rows.encodeColumns(row, deleteColumns), rows.offsets())
-              : after);
+      key = changes.identity(rows.encodeColumns(row, identityColumns), rows.offsets());
     } catch (LakeException hasNoKey) {
-      return false;
+      pairs.add(badRow);
+      return;
     }
+    pairs.addAfter(Change.badUpdate(badRow, key));
   }
 
   private Bytes encode(RowData row, RowKind kind) {
@@ -123,14 +126,7 @@ final class EncodeOperator extends SinkOperator<Bytes>
   }
 
   private void flush() {
-    releaseRetraction();
+    pairs.flush();
     writers.flush();
-  }
-
-  private void releaseRetraction() {
-    if (retraction != null) {
-      writers.add(retraction);
-      retraction = null;
-    }
   }
 }

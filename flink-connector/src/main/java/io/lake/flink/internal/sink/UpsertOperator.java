@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.lake.LakeException;
 import io.lake.index.internal.ShardKeys;
+import io.lake.index.internal.UpdateJoiner;
 import io.lake.index.internal.Upserter;
 import io.lake.table.internal.journal.Journal;
 import io.lake.table.internal.journal.TableState;
@@ -32,6 +33,7 @@ final class UpsertOperator extends WriteOperator {
   private static final long serialVersionUID = 1L;
 
   private transient @Nullable Upserter upserter;
+  private transient @Nullable UpdateJoiner updates;
 
   UpsertOperator(StreamOperatorParameters<byte[]> parameters, SinkSettings settings, String uid) {
     super(parameters, settings, uid);
@@ -75,15 +77,21 @@ final class UpsertOperator extends WriteOperator {
         session.epoch(),
         TableProperties.require(storage).adoptionEpoch());
 
+    updates =
+        new UpdateJoiner(index, files, settings.intent(), () -> System.nanoTime() / 1_000_000);
+    updates.inherit(storage, table.retractions());
+
     Overwrite overwrite = settings.intent().overwrite();
     if (overwrite != null) {
-      // Stored keys matter only if one could be in a partition that the overwrite spares.
-      boolean keysMayMove =
-          settings.definition().indexScope() == TableDefinition.IndexScope.GLOBAL
+      // Stored keys matter only if one could move, or be retracted, from a partition that the
+      // overwrite spares.
+      boolean keysMatter =
+          (settings.definition().indexScope() == TableDefinition.IndexScope.GLOBAL
+                  || updates.needsInstant())
               && !overwrite.coversTable(settings.definition());
       index.load(
           waiting.within(storage),
-          keysMayMove ? slices : List.of(),
+          keysMatter ? slices : List.of(),
           MergeRules.COMMIT_TIME,
           List.of());
     } else if (session.indexValid() && restored) {
@@ -95,7 +103,20 @@ final class UpsertOperator extends WriteOperator {
 
   @Override
   void apply(Change[] changes, int count) throws Exception {
-    requireNonNull(upserter).apply(changes, count);
+    requireNonNull(updates).apply(changes, count);
+  }
+
+  @Override
+  void endInterval(boolean endOfInput) throws Exception {
+    UpdateJoiner joiner = requireNonNull(updates);
+    if (joiner.needsInstant()) {
+      openInstant();
+    }
+    if (endOfInput) {
+      joiner.endInput();
+    } else {
+      joiner.beforeBarrier();
+    }
   }
 
   @Override

@@ -75,6 +75,9 @@ abstract class WriteOperator extends SinkOperator<byte[]>
   /** Writes the first changes of an array to the open instant. */
   abstract void apply(Change[] changes, int count) throws Exception;
 
+  /** Called before each barrier and at the end of input, for the instant's last writes. */
+  void endInterval(boolean endOfInput) throws Exception {}
+
   /** Called before each barrier, while the instant's last files are being written. */
   void updateState() throws Exception {}
 
@@ -119,10 +122,14 @@ abstract class WriteOperator extends SinkOperator<byte[]>
     int waiting = 0;
     for (in.reset(element.getValue()); in.remaining() > 0; taken++) {
       Change change = changes[waiting].wrap(ChangeBatches.readChange(in, view));
-      if (Change.isBadRow(view)) {
+      if (change.isSetAside()) {
         files.setAside(change.row());
         badRows.incrementAndGet();
-      } else if (++waiting == changes.length) {
+        if (!change.isBadUpdate()) {
+          continue;
+        }
+      }
+      if (++waiting == changes.length) {
         applyFirst(waiting);
         waiting = 0;
       }
@@ -146,6 +153,7 @@ abstract class WriteOperator extends SinkOperator<byte[]>
     if (writer == null) {
       return;
     }
+    closeInterval(false);
     writer.flush();
     updateState();
     emitStagedWork();
@@ -157,6 +165,7 @@ abstract class WriteOperator extends SinkOperator<byte[]>
     if (writer == null) {
       return;
     }
+    closeInterval(true);
     emitStagedWork();
     getRuntimeContext().getLongCounter("lake.bad").add(badRows.get());
     rowCounts()
@@ -181,6 +190,14 @@ abstract class WriteOperator extends SinkOperator<byte[]>
     }
   }
 
+  private void closeInterval(boolean endOfInput) throws Exception {
+    try {
+      endInterval(endOfInput);
+    } catch (LakeException e) {
+      throw Failures.forFlink(e);
+    }
+  }
+
   private void pauseFor(int bytes) throws InterruptedException {
     allowedBytes -= bytes;
     if (allowedBytes < 0) {
@@ -191,7 +208,8 @@ abstract class WriteOperator extends SinkOperator<byte[]>
     }
   }
 
-  private InstantWriter openInstant() throws Exception {
+  /** Begins the instant of this interval, unless it has begun. */
+  final InstantWriter openInstant() throws Exception {
     InstantWriter files = requireNonNull(writer);
     if (!files.isOpen()) {
       Requests.Interval interval = owner.call(new Requests.TimeAfter(epoch, lastBarrier));

@@ -42,7 +42,7 @@ public final class CommitLedger {
   /** Assigns the work so far to a checkpoint, and returns that checkpoint's state. */
   public synchronized CommitState seal(long checkpointId) {
     if (!unsealed.isEmpty()) {
-      sealed.put(checkpointId, List.copyOf(unsealed));
+      sealed.put(checkpointId, SkippedBarriers.carryRetractions(unsealed));
       unsealed.clear();
     }
     List<PendingWork> pending = new ArrayList<>(publishing);

@@ -1,10 +1,5 @@
 package io.lake.table.internal.ingest;
 
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.Map;
-import java.util.NavigableSet;
-import java.util.TreeSet;
 import static java.util.Objects.requireNonNull;
 
 import io.lake.table.internal.owner.TableOwner;
@@ -15,11 +10,16 @@ import io.lake.table.internal.timeline.InstantTime;
 import io.lake.table.internal.write.WrittenFile;
 import java.time.Clock;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.NavigableMap;
+import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 

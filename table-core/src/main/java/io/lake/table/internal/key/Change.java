@@ -18,12 +18,19 @@ public final class Change {
   private static final byte DELETE = 1;
   private static final byte KEY_ONLY_DELETE = 2;
   private static final byte BAD_ROW = 3;
+  private static final byte BAD_UPDATE = 4;
+
+  // Flags in the kind byte of a delete.
+  private static final int RETRACTION = 0x10;
+  private static final int KEY_CHANGE = 0x20;
+  private static final int FLAGS = RETRACTION | KEY_CHANGE;
 
   private final DatumInput input = new DatumInput();
   private final Bytes key = new Bytes();
   private final Bytes partition = new Bytes();
   private final Bytes ordering = new Bytes();
   private final Bytes row = new Bytes();
+  private int start;
   private byte kind;
   private long hashHigh;
   private long hashLow;
@@ -58,11 +65,29 @@ public final class Change {
 
   /** Stands in for a row that is set aside, and has its line of JSON as {@link #row}. */
   public static Bytes badRow(byte[] line) {
+    return setAside(BAD_ROW, KeyHash.of(Bytes.of(line)), Bytes.of(line));
+  }
+
+  /**
+   * Makes a {@link #badRow} the new row of an update. It goes to its key's writer, where it cancels
+   * the old row's retraction.
+   */
+  public static Bytes badUpdate(Bytes badRow, KeyHash key) {
+    return setAside(BAD_UPDATE, key, new Change().wrap(badRow).row());
+  }
+
+  private static Bytes setAside(byte kind, KeyHash hash, Bytes line) {
     DatumOutput out = new DatumOutput();
     Bytes nothing = new Bytes();
-    write(out, KeyHash.of(Bytes.of(line)), nothing, nothing, null, Bytes.of(line));
-    out.array()[0] = BAD_ROW;
+    write(out, hash, nothing, nothing, null, line);
+    out.array()[0] = kind;
     return out.view(new Bytes());
+  }
+
+  /** Makes a retraction of an encoded delete, in place. */
+  static Bytes toRetraction(Bytes delete, boolean keyChanged) {
+    delete.array()[delete.offset()] |= (byte) (keyChanged ? RETRACTION | KEY_CHANGE : RETRACTION);
+    return delete;
   }
 
   public static boolean isBadRow(Bytes encoded) {
@@ -82,9 +107,16 @@ public final class Change {
         a.array(), a.offset() + 1, a.offset() + 17, b.array(), b.offset() + 1, b.offset() + 17);
   }
 
+  static long hashLowOf(Bytes encoded) {
+    return new DatumInput()
+        .reset(encoded.array(), encoded.offset() + 9, Long.BYTES)
+        .readFixedLong();
+  }
+
   /** Points this instance at an encoded change. */
   public Change wrap(Bytes encoded) {
     input.reset(encoded);
+    start = encoded.offset();
     kind = input.readByte();
     hashHigh = input.readFixedLong();
     hashLow = input.readFixedLong();
@@ -95,13 +127,42 @@ public final class Change {
     return this;
   }
 
+  /** Whether this is anything but an upsert. */
   public boolean isDelete() {
     return kind != UPSERT;
   }
 
   /** Whether this is a delete with no ordering value, which removes the key whatever it holds. */
   public boolean isKeyOnlyDelete() {
-    return kind == KEY_ONLY_DELETE;
+    return (kind & ~FLAGS) == KEY_ONLY_DELETE;
+  }
+
+  /** Whether this is the old row of an update, which is a delete only if no new row follows. */
+  public boolean isRetraction() {
+    return (kind & RETRACTION) != 0;
+  }
+
+  /** Whether this is a retraction whose new row seems to have come, with another key. */
+  public boolean isKeyChange() {
+    return (kind & KEY_CHANGE) != 0;
+  }
+
+  /** Whether this is a {@link #badRow} or a {@link #badUpdate}. */
+  public boolean isSetAside() {
+    return kind == BAD_ROW || kind == BAD_UPDATE;
+  }
+
+  public boolean isBadUpdate() {
+    return kind == BAD_UPDATE;
+  }
+
+  /** The encoded change, in an array of its own. */
+  public byte[] copy() {
+    return Arrays.copyOfRange(row.array(), start, row.end());
+  }
+
+  public KeyHash hash() {
+    return new KeyHash(hashHigh, hashLow);
   }
 
   public long hashHigh() {

@@ -1,12 +1,14 @@
 package io.lake.table.internal.key;
 
-import io.lake.table.internal.storage.PathRules;
+import static java.util.Objects.requireNonNull;
+
 import io.lake.LakeException;
 import io.lake.table.internal.datum.Bytes;
 import io.lake.table.internal.datum.DatumInput;
 import io.lake.table.internal.datum.DatumOutput;
 import io.lake.table.internal.datum.Schemas;
 import io.lake.table.internal.layout.TableDefinition;
+import io.lake.table.internal.storage.PathRules;
 import io.lake.table.internal.util.Text;
 import java.util.Arrays;
 import java.util.List;
@@ -18,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * Derives a row's key, partition path and ordering value, and packs them with it as a {@link
  * Change} that is valid until the next call. For one thread.
  *
- * <p>In both methods {@code offsets[i]} is the index in the backing array at which the value of
+ * <p>In each method {@code offsets[i]} is the index in the backing array at which the value of
  * column {@code i} starts, after its union branch, or -1 if it is null or was not encoded.
  */
 public final class ChangeEncoder {
@@ -103,6 +105,21 @@ public final class ChangeEncoder {
       }
     }
     return columns.build().distinct().sorted().toArray();
+  }
+
+  /** The positions of the only columns that {@link #identity} looks at. */
+  public int[] identityColumns() {
+    return IntStream.concat(
+            Arrays.stream(positions(table.keyFields())),
+            keysPerPartition ? Arrays.stream(partitionColumns) : IntStream.empty())
+        .distinct()
+        .toArray();
+  }
+
+  /** The hash of a whole row's key, which a row may have even if it is bad. Not if append-only. */
+  public KeyHash identity(Bytes values, int[] offsets) {
+    KeyHash hash = KeyHash.of(requireNonNull(keys).keyOf(values, offsets));
+    return keysPerPartition ? hash.within(partitions.partitionOf(values, offsets).hash()) : hash;
   }
 
   /** Encodes an insert or an update. */

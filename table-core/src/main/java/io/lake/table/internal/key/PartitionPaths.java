@@ -1,7 +1,5 @@
 package io.lake.table.internal.key;
 
-import io.lake.table.internal.storage.PathRules;
-import java.util.Optional;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.lake.LakeException;
@@ -9,6 +7,7 @@ import io.lake.table.internal.datum.Bytes;
 import io.lake.table.internal.datum.DatumOutput;
 import io.lake.table.internal.datum.MalformedDataException;
 import io.lake.table.internal.layout.TableDefinition;
+import io.lake.table.internal.storage.PathRules;
 import io.lake.table.internal.util.Text;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -16,6 +15,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -189,7 +189,9 @@ public final class PartitionPaths {
             describe(
                 column,
                 value,
-                "which " + problem.get() + ". Change the value, or partition the table another way.");
+                "which "
+                    + problem.get()
+                    + ". Change the value, or partition the table another way.");
       }
     }
     Bytes bytes = Bytes.utf8(path.toString());

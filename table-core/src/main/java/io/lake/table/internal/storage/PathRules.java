@@ -86,7 +86,8 @@ public final class PathRules {
   /** Why no directory can have this name. */
   public Optional<String> problemOfName(String name) {
     return switch (store) {
-      case LINUX, MAC -> refuse(name.indexOf(0) >= 0, "has a NUL character").or(() -> tooLong(name));
+      case LINUX, MAC ->
+          refuse(name.indexOf(0) >= 0, "has a NUL character").or(() -> tooLong(name));
       case HDFS ->
           refuse(name.contains(":"), "has a ':'")
               .or(() -> refuse(name.equals(".snapshot"), "is '.snapshot'"))
@@ -134,12 +135,14 @@ public final class PathRules {
               store.deepest));
     }
     return store == Store.GCS && (path + "/").startsWith(RESERVED_ON_GCS)
-        ? Optional.of("makes a path under '" + RESERVED_ON_GCS + "', and Cloud Storage refuses that")
+        ? Optional.of(
+            "makes a path under '" + RESERVED_ON_GCS + "', and Cloud Storage refuses that")
         : Optional.empty();
   }
 
   private Optional<String> tooLong(String name) {
-    return refuse(name.getBytes(UTF_8).length > LONGEST_NAME, "has over " + LONGEST_NAME + " bytes");
+    return refuse(
+        name.getBytes(UTF_8).length > LONGEST_NAME, "has over " + LONGEST_NAME + " bytes");
   }
 
   private Optional<String> refuse(boolean broken, String fault) {

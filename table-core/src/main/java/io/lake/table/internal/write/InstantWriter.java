@@ -15,6 +15,7 @@ import io.lake.table.internal.util.Threads;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -67,6 +68,7 @@ public final class InstantWriter implements Closeable {
   private final List<WrittenFile> stagedFiles = new ArrayList<>();
   private final List<TombstoneFile> stagedTombstones = new ArrayList<>();
   private final List<BadRowFile> stagedBadRows = new ArrayList<>();
+  private final List<RetractionFile> stagedRetractions = new ArrayList<>();
   private @Nullable LogBlocks open;
   private @Nullable InstantTime lastInstant;
   private int filesNamed;
@@ -180,6 +182,17 @@ public final class InstantWriter implements Closeable {
     account(buffer, before);
   }
 
+  /** Stages all the encoded retractions that the task holds as the instant ends, even if none. */
+  public void holdRetractions(Collection<byte[]> retractions) throws IOException {
+    stager.throwIfFailed();
+    stager.submit(new RetractionBuffer(stagingDirectory, nextName(".retractions"), retractions));
+  }
+
+  /** The write token of the writer that staged a file. */
+  public static String writerOf(RetractionFile file) {
+    return file.name().substring(file.name().indexOf('_') + 1, file.name().lastIndexOf('_'));
+  }
+
   /** Starts to write all that is buffered, and does not wait. */
   public void flush() throws IOException {
     stager.throwIfFailed();
@@ -193,7 +206,9 @@ public final class InstantWriter implements Closeable {
     InstantTime instant = instant();
     flush();
     stager.awaitAll();
-    StagedWork work = new StagedWork(instant, stagedFiles, stagedTombstones, stagedBadRows);
+    StagedWork work =
+        new StagedWork(instant, stagedFiles, stagedTombstones, stagedBadRows, stagedRetractions);
+    stagedRetractions.clear();
     stagedBadRows.clear();
     stagedFiles.clear();
     stagedTombstones.clear();
@@ -332,6 +347,8 @@ public final class InstantWriter implements Closeable {
       stagedTombstones.add(file.written());
     } else if (buffer instanceof BadRowBuffer file) {
       stagedBadRows.add(file.written());
+    } else if (buffer instanceof RetractionBuffer file) {
+      stagedRetractions.add(file.written());
     }
   }
 

@@ -1,7 +1,5 @@
 package io.lake.table.internal.write;
 
-import java.util.LinkedHashSet;
-import java.util.Set;
 import io.lake.table.internal.layout.FileGroupId;
 import io.lake.table.internal.layout.FileName;
 import io.lake.table.internal.storage.Storage;
@@ -11,9 +9,11 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Set;
 import java.util.TreeMap;
 
 /**

@@ -1,0 +1,155 @@
+package io.lake.index.internal;
+
+import io.lake.table.internal.datum.Bytes;
+import io.lake.table.internal.ingest.Intent;
+import io.lake.table.internal.key.Change;
+import io.lake.table.internal.key.UpdatePairs;
+import io.lake.table.internal.storage.Storage;
+import io.lake.table.internal.write.InstantWriter;
+import io.lake.table.internal.write.RetractionFile;
+import io.lake.table.internal.write.RetractionFormat;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.LongSupplier;
+
+/**
+ * Stands before an {@link Upserter} and makes one change of an update whose halves arrive apart. It
+ * holds each retraction until the key's next row cancels it, or until it has waited so long that it
+ * must be a delete.
+ *
+ * <p>What it holds is committed with every instant, and the next writer {@link #inherit inherits}
+ * it. All else needs the writer to have an instant open. For the task's thread.
+ */
+public final class UpdateJoiner {
+  /** Longer than the usual wait, as a source may be slow to start. */
+  static final Duration INHERITED_WAIT = Duration.ofSeconds(30);
+
+  private static final long MOST_BYTES = 16 << 20;
+  private static final long NO_BARRIER_YET = Long.MAX_VALUE;
+
+  private final Upserter upserter;
+  private final InstantWriter writer;
+  private final Intent intent;
+  private final LongSupplier millis;
+  private final HeldRetractions held = new HeldRetractions();
+  private final Change retraction = new Change();
+
+  /** Whether the table would hold retractions of these shards if this writer said no more. */
+  private boolean recorded;
+
+  /** Whether an overwrite has yet to apply what it inherited. */
+  private boolean clearing;
+
+  /**
+   * Until this time some writer may hold an inherited retraction. Encoders do not know of those, so
+   * what one takes for a change of key may be the halves of two updates.
+   */
+  private long inheritedUntil = Long.MIN_VALUE;
+
+  /**
+   * @param millis a clock that never runs backwards
+   */
+  public UpdateJoiner(Upserter upserter, InstantWriter writer, Intent intent, LongSupplier millis) {
+    this.upserter = upserter;
+    this.writer = writer;
+    this.intent = intent;
+    this.millis = millis;
+  }
+
+  /** Takes over the table's retractions that are in this writer's shards, before any change. */
+  public void inherit(Storage storage, List<RetractionFile> files) throws IOException {
+    for (RetractionFile file : files) {
+      for (byte[] encoded : RetractionFormat.read(storage, file)) {
+        inheritedUntil = NO_BARRIER_YET;
+        if (upserter.owns(retraction.wrap(Bytes.of(encoded)))) {
+          held.add(retraction.hash(), encoded, INHERITED_WAIT.toMillis());
+        }
+      }
+    }
+    recorded = !held.isEmpty();
+    clearing = recorded && intent.overwrite() != null;
+  }
+
+  /** Applies the first changes of an array in order. None is a bad row but a bad update. */
+  public void apply(Change[] changes, int count) throws Exception {
+    upserter.prefetch(changes, count);
+    for (int i = 0; i < count; i++) {
+      Change change = changes[i];
+      if (!change.isDelete() && held.isEmpty()) {
+        upserter.apply(change);
+      } else {
+        join(change);
+      }
+    }
+  }
+
+  /** Whether a barrier or the end of input needs an instant, even if no row has come. */
+  public boolean needsInstant() {
+    return recorded || !held.isEmpty();
+  }
+
+  /** Applies the retractions whose wait is over and stages the rest, ahead of the snapshot. */
+  public void beforeBarrier() throws Exception {
+    clearForOverwrite();
+    long now = millis.getAsLong();
+    inheritedUntil = Math.min(inheritedUntil, now + INHERITED_WAIT.toMillis());
+    for (byte[] due : held.removeDue(now)) {
+      retract(due);
+    }
+    stage();
+  }
+
+  /** Applies every retraction, since no second half can follow. */
+  public void endInput() throws Exception {
+    clearForOverwrite();
+    retractDownTo(0);
+    stage();
+  }
+
+  private void join(Change change) throws Exception {
+    clearForOverwrite();
+    // UPDATE rewrites rows that it has read, and none of those is the half that is awaited.
+    if (!held.isEmpty() && (change.isDelete() || !intent.update())) {
+      byte[] earlier = held.remove(change.hash());
+      if (earlier != null && change.isDelete() && !change.isBadUpdate()) {
+        retract(earlier);
+      }
+    }
+    if (change.isRetraction()) {
+      boolean prompt = change.isKeyChange() && millis.getAsLong() >= inheritedUntil;
+      held.add(change.hash(), change.copy(), prompt ? 0 : UpdatePairs.WAIT.toMillis());
+      retractDownTo(MOST_BYTES);
+    } else if (!change.isBadUpdate()) {
+      upserter.apply(change);
+    }
+  }
+
+  private void clearForOverwrite() throws Exception {
+    while (clearing && !held.isEmpty()) {
+      upserter.retractStored(retraction.wrap(Bytes.of(held.removeOldest())));
+    }
+    clearing = false;
+  }
+
+  private void retractDownTo(long bytes) throws Exception {
+    while (held.bytes() > bytes) {
+      retract(held.removeOldest());
+    }
+  }
+
+  private void retract(byte[] encoded) throws Exception {
+    upserter.retract(retraction.wrap(Bytes.of(encoded)));
+  }
+
+  /**
+   * Stages an empty file after the last retraction has gone. It may have gone with nothing to
+   * write, as for a stale row, and with no commit the next writer would inherit it.
+   */
+  private void stage() throws IOException {
+    if (needsInstant()) {
+      writer.holdRetractions(held.changes());
+      recorded = !held.isEmpty();
+    }
+  }
+}
