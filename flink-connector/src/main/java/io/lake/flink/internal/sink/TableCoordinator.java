@@ -45,8 +45,7 @@ final class TableCoordinator implements OperatorCoordinator, CoordinationRequest
 
   private final long createdAt = System.currentTimeMillis();
   private final OpenCalls calls = new OpenCalls(this::answer);
-  private final Supplier<Optional<IngestStats>> stats =
-      () -> this.runner.ready().map(IngestSession::stats);
+  private final Supplier<Optional<IngestStats>> stats = this::currentStats;
 
   private volatile SessionRunner runner = new SessionRunner();
   private @Nullable SessionRunner stopped;
@@ -233,6 +232,10 @@ final class TableCoordinator implements OperatorCoordinator, CoordinationRequest
               runner.requestRound();
             });
     return CompletableFuture.completedFuture(true);
+  }
+
+  private Optional<IngestStats> currentStats() {
+    return runner.ready().map(IngestSession::stats);
   }
 
   private IngestSession sessionOf(long epoch) {

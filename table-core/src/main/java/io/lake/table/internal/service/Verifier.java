@@ -25,6 +25,8 @@ import io.lake.table.internal.tombstone.TombstoneFile;
 import io.lake.table.internal.tombstone.TombstoneReader;
 import io.lake.table.internal.util.Text;
 import io.lake.table.internal.write.HiddenLogs;
+import io.lake.table.internal.write.RetractionFile;
+import io.lake.table.internal.write.RetractionFormat;
 import io.lake.table.internal.write.WrittenFile;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
@@ -132,6 +134,10 @@ public final class Verifier {
     }
     for (TombstoneFile file : state.tombstones()) {
       checkWhileTracked(() -> readTombstones(file), now -> now.tombstones().contains(file));
+    }
+    for (RetractionFile file : state.retractions()) {
+      checkWhileTracked(
+          () -> RetractionFormat.read(storage, file), now -> now.retractions().contains(file));
     }
     for (WrittenFile log : state.waitingLogs().logs()) {
       check(() -> readWaitingLog(log, state.schema().orElseThrow()));
