@@ -124,7 +124,7 @@ class SerialOrderTest extends ConnectorTestBase {
   /** No two effects commute, so that a lost or repeated one shows. */
   private Actor anyActor() {
     long key = random.nextInt(KEYS);
-    long amount = 1 + random.nextInt(1000);
+    long amount = 1L + random.nextInt(1000);
     return switch (random.nextInt(12)) {
       case 0, 1 ->
           statement(
