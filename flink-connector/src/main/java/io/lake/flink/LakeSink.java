@@ -7,6 +7,8 @@ import io.lake.flink.internal.convert.Unions;
 import io.lake.flink.internal.options.LakeOptions;
 import io.lake.flink.internal.options.OptionParser;
 import io.lake.flink.internal.options.SinkDeclaration;
+import io.lake.flink.internal.plan.Changelog;
+import io.lake.flink.internal.plan.OwnReads;
 import io.lake.flink.internal.sink.ConvertRows;
 import io.lake.flink.internal.sink.SinkPipeline;
 import io.lake.flink.internal.sink.SinkSettings;
@@ -146,8 +148,13 @@ public final class LakeSink {
             .resolve(uidPrefix);
     List<DataStream<RowData>> branches =
         input.apply(uidPrefix != null ? uidPrefix : "lake:" + location.path(), settings);
+    DataStream<RowData> rows = Unions.inKeyOrder(branches, type, settings.definition().keyFields());
+    OwnReads reads = OwnReads.of(rows, settings.location());
+    reads.refuseEndlessJoin();
     return SinkPipeline.attach(
-        Unions.inKeyOrder(branches, type, settings.definition().keyFields()), type, settings);
+        new Changelog(type, settings).holdForLookups(rows, reads),
+        type,
+        settings.withIntent(reads.qualify(settings.intent())));
   }
 
   private static <T> List<DataStream<RowData>> convert(

@@ -24,6 +24,24 @@ class BatchStatementsTest extends ConnectorTestBase {
     startSession(Map.of("execution.runtime-mode", "batch"));
   }
 
+  @Test
+  void updateAndDeletePassOverComputedColumns() throws Exception {
+    declare(
+        "t (head AS id + 100, id INT, v STRING, loud AS UPPER(v), ts INT, tail AS ts * 2, PRIMARY KEY (id) NOT ENFORCED)",
+        "'ordering.field' = 'ts'");
+    run("INSERT INTO t VALUES (1, 'a', 5), (2, 'b', 6), (3, 'c', 7)");
+
+    run("DELETE FROM t WHERE loud = 'B'");
+    run("UPDATE t SET v = loud || v, ts = tail WHERE head = 103");
+    run("UPDATE t SET ts = ts + head");
+    assertThat(query("SELECT id, v, ts FROM t"))
+        .containsExactlyInAnyOrder("1, a, 106", "3, Cc, 117");
+
+    assertRefusal(() -> run("UPDATE t SET loud = 'X'")).contains("cannot set 'loud'");
+    run("DELETE FROM t");
+    assertThat(query("SELECT id FROM t")).isEmpty();
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"merge-on-read", "copy-on-write"})
   void anOverwriteReplacesPartitionsAndKeepsKeysUnique(String type) throws Exception {

@@ -69,6 +69,8 @@ abstract class ConnectorTestBase {
     config.set(CoreOptions.DEFAULT_PARALLELISM, 2);
     // Flink 2.3 would ask for an ON CONFLICT clause, which earlier versions cannot parse.
     config.setString("table.exec.sink.require-on-conflict", "false");
+    // Flink's default, which its test cluster would otherwise replace with a random choice.
+    config.setString("table.exec.sink.upsert-materialize-strategy.type", "LEGACY");
     env = StreamExecutionEnvironment.getExecutionEnvironment(config);
     tables =
         StreamTableEnvironment.create(

@@ -8,6 +8,7 @@ import io.lake.table.internal.datum.Bytes;
 import io.lake.table.internal.journal.Positions;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.UnaryOperator;
 import org.apache.flink.api.common.typeinfo.PrimitiveArrayTypeInfo;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.api.dag.Transformation;
@@ -57,6 +58,16 @@ public final class SinkPipeline {
       RowType type,
       SinkSettings declared,
       @Nullable DataStream<Tuple2<String, String>> positions) {
+    return attach(input, type, declared, positions, UnaryOperator.identity());
+  }
+
+  /** The same, with steps that {@code afterCompactors} adds between the compactors and the end. */
+  public static DataStreamSink<?> attach(
+      DataStream<RowData> input,
+      RowType type,
+      SinkSettings declared,
+      @Nullable DataStream<Tuple2<String, String>> positions,
+      UnaryOperator<DataStream<Void>> afterCompactors) {
     SinkSettings settings =
         declared.withDefinition(
             ExistingTable.reconcile(declared.location(), declared.definition()));
@@ -163,7 +174,8 @@ public final class SinkPipeline {
             .setParallelism(parallelism);
 
     List.of(staged, committed, compacted).forEach(SinkPipeline::runAlone);
-    return compacted
+    return afterCompactors
+        .apply(compacted)
         .sinkTo(new DiscardingSink<>())
         .name("end")
         .uid(uid + ":end")

@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.Set;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.table.api.config.ExecutionConfigOptions;
 import org.apache.flink.table.catalog.Column;
 import org.apache.flink.table.catalog.ResolvedCatalogTable;
 import org.apache.flink.table.catalog.UniqueConstraint;
@@ -24,6 +25,7 @@ import org.apache.flink.table.factories.DynamicTableSinkFactory;
 import org.apache.flink.table.factories.DynamicTableSourceFactory;
 import org.apache.flink.table.factories.FactoryUtil;
 import org.apache.flink.table.types.logical.RowType;
+import org.jspecify.annotations.Nullable;
 
 /** Turns {@code 'connector' = 'lake'} into a source or a sink. */
 public final class LakeTableFactory implements DynamicTableSourceFactory, DynamicTableSinkFactory {
@@ -47,6 +49,11 @@ public final class LakeTableFactory implements DynamicTableSourceFactory, Dynami
 
   @Override
   public DynamicTableSink createDynamicTableSink(Context context) {
+    return createDynamicTableSink(context, null);
+  }
+
+  public DynamicTableSink createDynamicTableSink(
+      Context context, @Nullable Replacement replacement) {
     ResolvedCatalogTable table = context.getCatalogTable();
     Translation ported =
         Translation.forWriting(declaredOptions(table), primaryKey(table), table.getPartitionKeys());
@@ -55,15 +62,21 @@ public final class LakeTableFactory implements DynamicTableSourceFactory, Dynami
         new SinkDeclaration(
             location(options), rowType(context), ported.key(), ported.partitions(), options);
     ported.unorderedBy().ifPresent(option -> requireNoOrdering(declaration, option));
+    boolean keyIsChecked =
+        context.getConfiguration().get(ExecutionConfigOptions.TABLE_EXEC_SINK_UPSERT_MATERIALIZE)
+            != ExecutionConfigOptions.UpsertMaterialize.NONE;
     return new LakeTableSink(
         declaration,
-        table.getResolvedSchema().getColumnNames(),
+        declaration.resolve(null),
+        table.getResolvedSchema().getColumns(),
+        keyIsChecked ? primaryKey(table) : List.of(),
         () ->
             OptionParser.parse(
                 Translation.forReading(
                         declaredOptions(table), primaryKey(table), table.getPartitionKeys())
                     .options(),
-                LakeOptions.SQL));
+                LakeOptions.SQL),
+        replacement);
   }
 
   /** An ordering field that is left out comes from the table, and would drop rows as late. */

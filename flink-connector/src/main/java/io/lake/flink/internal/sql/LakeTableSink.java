@@ -7,6 +7,9 @@ import io.lake.flink.internal.options.LakeOptions;
 import io.lake.flink.internal.options.OverwriteMode;
 import io.lake.flink.internal.options.ReadView;
 import io.lake.flink.internal.options.SinkDeclaration;
+import io.lake.flink.internal.plan.Changelog;
+import io.lake.flink.internal.plan.LastStep;
+import io.lake.flink.internal.plan.OwnReads;
 import io.lake.flink.internal.sink.SinkPipeline;
 import io.lake.flink.internal.sink.SinkSettings;
 import io.lake.table.LakeTable;
@@ -28,12 +31,11 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.DataStreamSink;
-import org.apache.flink.streaming.api.operators.SimpleOperatorFactory;
-import org.apache.flink.streaming.api.transformations.OneInputTransformation;
 import org.apache.flink.table.catalog.Column;
 import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.table.connector.ProviderContext;
@@ -75,7 +77,12 @@ final class LakeTableSink
   private final SinkSettings settings;
 
   /** The DDL's columns, computed ones included, which a statement's column list refers to. */
-  private final List<String> allColumns;
+  private final List<Column> allColumns;
+
+  /** The primary key, if Flink sees to it that an updating query keeps it unique. */
+  private final List<String> checkedKey;
+
+  private final @Nullable Replacement replacement;
 
   /** The options of a query of this table. A writer passes over Hudi's spellings of them. */
   private final Supplier<ReadableConfig> readOptions;
@@ -84,24 +91,28 @@ final class LakeTableSink
   private boolean overwrite;
   private Intent rowLevel = Intent.INSERT;
 
-  LakeTableSink(
-      SinkDeclaration declaration, List<String> allColumns, Supplier<ReadableConfig> readOptions) {
-    this(declaration, declaration.resolve(null), allColumns, readOptions);
-  }
+  /** The planner says so, except when it runs a compiled plan. */
+  private boolean knownInsertOnly;
 
-  private LakeTableSink(
+  LakeTableSink(
       SinkDeclaration declaration,
       SinkSettings settings,
-      List<String> allColumns,
-      Supplier<ReadableConfig> readOptions) {
+      List<Column> allColumns,
+      List<String> checkedKey,
+      Supplier<ReadableConfig> readOptions,
+      @Nullable Replacement replacement) {
     this.declaration = declaration;
     this.settings = settings;
     this.allColumns = allColumns;
+    this.checkedKey = checkedKey;
     this.readOptions = readOptions;
+    this.replacement = replacement;
   }
 
   @Override
   public ChangelogMode getChangelogMode(ChangelogMode offered) {
+    // A later call may offer every kind, only to learn what the sink accepts.
+    knownInsertOnly |= offered.containsOnly(RowKind.INSERT);
     if (offered.containsOnly(RowKind.INSERT) || settings.definition().isAppendOnly()) {
       return ChangelogMode.insertOnly();
     }
@@ -129,6 +140,14 @@ final class LakeTableSink
     TableDefinition table = settings.definition();
     for (Column column : updated) {
       String name = column.getName();
+      if (!column.isPhysical()) {
+        throw new LakeException(
+            "UPDATE cannot set "
+                + Text.quote(name)
+                + ", which "
+                + Text.quote(settings.location().path())
+                + " does not store. Set the columns that it is computed from.");
+      }
       if (table.keyFields().contains(name)
           || (table.indexScope() == TableDefinition.IndexScope.PARTITION
               && table.partitionFields().contains(name))) {
@@ -142,7 +161,12 @@ final class LakeTableSink
     }
     requireLatestRows("UPDATE");
     rowLevel = Intent.UPDATE;
-    return new RowLevelUpdateInfo() {};
+    return new RowLevelUpdateInfo() {
+      @Override
+      public Optional<List<Column>> requiredColumns() {
+        return Optional.of(storedColumns());
+      }
+    };
   }
 
   @Override
@@ -152,7 +176,12 @@ final class LakeTableSink
         "Delete by partition values alone, or write the rows to keep with INSERT OVERWRITE.");
     requireLatestRows("DELETE");
     rowLevel = Intent.DELETE;
-    return new RowLevelDeleteInfo() {};
+    return new RowLevelDeleteInfo() {
+      @Override
+      public Optional<List<Column>> requiredColumns() {
+        return Optional.of(storedColumns());
+      }
+    };
   }
 
   @Override
@@ -184,27 +213,27 @@ final class LakeTableSink
     if (rowLevel.equals(Intent.INSERT) && !overwrite && !settings.definition().isAppendOnly()) {
       context.getTargetColumns().ifPresent(this::requireEveryColumn);
     }
+    boolean mayUpdate =
+        !context.isBounded() && !knownInsertOnly && !settings.definition().isAppendOnly();
     // The provider states no parallelism: the planner would add a shuffle before the sink's own.
     return new DataStreamSinkProvider() {
       @Override
       public DataStreamSink<?> consumeDataStream(
           ProviderContext provider, DataStream<RowData> rows) {
         requireWholeIdentity(rows);
-        return SinkPipeline.attach(
+        return attach(
             settings.tuning().setsBadRowsAside() ? NotNullEnforcer.skip(rows) : rows,
-            declaration.type(),
-            provider
-                .generateUid("lake")
-                .map(declaration::resolve)
-                .orElse(settings)
-                .withIntent(intent()));
+            provider.generateUid("lake").map(declaration::resolve).orElse(settings),
+            mayUpdate);
       }
     };
   }
 
   @Override
   public DynamicTableSink copy() {
-    LakeTableSink copy = new LakeTableSink(declaration, settings, allColumns, readOptions);
+    LakeTableSink copy =
+        new LakeTableSink(declaration, settings, allColumns, checkedKey, readOptions, replacement);
+    copy.knownInsertOnly = knownInsertOnly;
     copy.partition = partition;
     copy.overwrite = overwrite;
     copy.rowLevel = rowLevel;
@@ -214,6 +243,45 @@ final class LakeTableSink
   @Override
   public String asSummaryString() {
     return "Lake";
+  }
+
+  private DataStreamSink<?> attach(DataStream<RowData> rows, SinkSettings sink, boolean mayUpdate) {
+    OwnReads reads = OwnReads.of(rows, sink.location());
+    reads.refuseEndlessJoin();
+    Changelog changelog = new Changelog(declaration.type(), sink);
+    UnaryOperator<DataStream<Void>> ending =
+        replacement == null ? UnaryOperator.identity() : swap(rows, replacement);
+    return SinkPipeline.attach(
+        mayUpdate
+            ? changelog.settle(rows, checkedKey, reads)
+            : changelog.holdForLookups(rows, reads),
+        declaration.type(),
+        sink.withIntent(reads.qualify(intent())),
+        null,
+        ending);
+  }
+
+  private static UnaryOperator<DataStream<Void>> swap(
+      DataStream<RowData> rows, Replacement replacement) {
+    TableLocation replaced = replacement.replaced();
+    OwnReads reads = OwnReads.of(rows, replaced);
+    if (!reads.isBounded()) {
+      throw new LakeException(
+          "Table "
+              + Text.quote(replaced.path())
+              + " is replaced when the new one is complete, but this query never ends. Give it a bounded input, or DROP the table and use CREATE TABLE ... AS.");
+    }
+    LastStep swap = replacement.swap(reads.basis());
+    return compactors ->
+        swap.after(
+            compactors,
+            "Lake " + replaced.name() + ": replace",
+            "lake:" + replaced.path() + ":replace");
+  }
+
+  /** Unless it is told otherwise, Flink sends computed columns to the sink as well. */
+  private List<Column> storedColumns() {
+    return allColumns.stream().filter(Column::isPhysical).toList();
   }
 
   private Intent intent() {
@@ -281,7 +349,7 @@ final class LakeTableSink
     identity.addAll(table.partitionFields());
     if (table.indexScope() == TableDefinition.IndexScope.PARTITION
         && !requireNonNull(declaration.key()).containsAll(identity)
-        && isMaterialized(rows)) {
+        && Changelog.isMaterialized(rows)) {
       throw new LakeException(
           "In "
               + Text.quote(settings.location().path())
@@ -289,13 +357,6 @@ final class LakeTableSink
               + String.join(", ", identity)
               + ") NOT ENFORCED; an existing table takes that too.");
     }
-  }
-
-  private static boolean isMaterialized(DataStream<RowData> rows) {
-    // By name, as the class is internal and has several versions.
-    return rows.getTransformation() instanceof OneInputTransformation<?, ?> step
-        && step.getOperatorFactory() instanceof SimpleOperatorFactory<?> factory
-        && factory.getOperator().getClass().getSimpleName().contains("Materializer");
   }
 
   private void requireEveryColumn(int[][] listed) {
@@ -306,7 +367,7 @@ final class LakeTableSink
     missing.removeAll(partition.keySet());
     Stream.of(listed)
         .filter(path -> path.length == 1)
-        .forEach(path -> missing.remove(allColumns.get(path[0])));
+        .forEach(path -> missing.remove(allColumns.get(path[0]).getName()));
     if (!missing.isEmpty()) {
       throw new LakeException(
           "The INSERT into "

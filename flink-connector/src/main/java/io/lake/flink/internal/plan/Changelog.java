@@ -1,0 +1,152 @@
+package io.lake.flink.internal.plan;
+
+import io.lake.flink.internal.plan.FinalAnswerOperator.Supersedes;
+import io.lake.flink.internal.sink.SinkSettings;
+import io.lake.flink.internal.types.RowTypeInformation;
+import io.lake.table.internal.layout.TableDefinition;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.flink.api.common.RuntimeExecutionMode;
+import org.apache.flink.api.java.functions.KeySelector;
+import org.apache.flink.configuration.ExecutionOptions;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.utils.ProjectedRowData;
+import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.types.RowKind;
+
+/** Makes a streaming job's changes fit for a table that has rows already. */
+public final class Changelog {
+  private final RowType type;
+  private final SinkSettings sink;
+
+  public Changelog(RowType type, SinkSettings sink) {
+    this.type = type;
+    this.sink = sink;
+  }
+
+  /** Whether Flink merges these changes by the declared primary key. */
+  public static boolean isMaterialized(DataStream<RowData> rows) {
+    return Materializer.before(rows).isPresent();
+  }
+
+  /**
+   * For a query that may update its rows. One that ends gives its final answer, and any other gives
+   * each update as one change.
+   *
+   * @param checkedKey the primary key, if Flink has made sure that the query or a materializer
+   *     keeps it unique; otherwise none
+   */
+  public DataStream<RowData> settle(
+      DataStream<RowData> rows, List<String> checkedKey, OwnReads reads) {
+    Upstream query = Upstream.of(rows.getTransformation());
+    Optional<Materializer> planned = Materializer.before(rows).filter(Materializer::isTheDefault);
+    if (!query.isBounded() || !query.revisesItsRows()) {
+      return holdForLookups(planned.map(Changelog::keepingUpdates).orElse(rows), reads);
+    }
+    if (planned.isPresent()) {
+      Materializer.Settings flinks = planned.get().settings();
+      return planned
+          .get()
+          .replaceWith(
+              finalAnswer(
+                  Supersedes.SAME_UPSERT_KEY, flinks.upsertKey(), flinks.expiry().isEnabled()));
+    }
+    // An outer join passes an update on as an insert.
+    Supersedes supersedes =
+        checkedKey.isEmpty() || query.outerAndAntiJoins().isEmpty()
+            ? Supersedes.ALL_IF_UPDATE
+            : Supersedes.ALL;
+    return keyed(
+        rows,
+        checkedKey.isEmpty() ? identity() : checkedKey,
+        "final-answer",
+        finalAnswer(supersedes, new int[0], false));
+  }
+
+  /** Keeps a job that ends from looking up what its own checkpoints have committed. */
+  public DataStream<RowData> holdForLookups(DataStream<RowData> rows, OwnReads reads) {
+    StreamExecutionEnvironment job = rows.getExecutionEnvironment();
+    if (!reads.looksUpUntilItEnds()
+        || !job.getCheckpointConfig().isCheckpointingEnabled()
+        || job.getConfiguration().get(ExecutionOptions.RUNTIME_MODE)
+            != RuntimeExecutionMode.STREAMING) {
+      return rows;
+    }
+    // The rows may carry a column that is not the table's.
+    RowType actual = RowTypeInformation.rowType(rows.getType()).orElse(type);
+    return keyed(
+        rows,
+        sink.definition().isAppendOnly() ? type.getFieldNames() : sink.definition().keyFields(),
+        "hold",
+        new Step.Factory<>(
+            HoldOperator.class,
+            parameters -> new HoldOperator(parameters, new RowDataSerializer(actual), false)));
+  }
+
+  private static DataStream<RowData> keepingUpdates(Materializer planned) {
+    Materializer.Settings settings = planned.settings();
+    return planned.replaceWith(
+        new Step.Factory<>(
+            MaterializeOperator.class,
+            parameters -> new MaterializeOperator(parameters, settings)));
+  }
+
+  private Step.Factory<RowData> finalAnswer(
+      Supersedes supersedes, int[] upsertKey, boolean timestamped) {
+    FinalAnswerOperator.Settings settings =
+        new FinalAnswerOperator.Settings(type, supersedes, upsertKey, timestamped);
+    return new Step.Factory<>(
+        FinalAnswerOperator.class, parameters -> new FinalAnswerOperator(parameters, settings));
+  }
+
+  private List<String> identity() {
+    TableDefinition table = sink.definition();
+    return table.indexScope() == TableDefinition.IndexScope.GLOBAL
+        ? table.keyFields()
+        : Stream.concat(table.keyFields().stream(), table.partitionFields().stream())
+            .distinct()
+            .toList();
+  }
+
+  private DataStream<RowData> keyed(
+      DataStream<RowData> rows, List<String> key, String role, Step.Factory<RowData> operator) {
+    // A null in the key is for the sink to refuse or to set aside.
+    RowType keyType =
+        RowType.of(
+            key.stream()
+                .map(column -> type.getTypeAt(type.getFieldIndex(column)).copy(true))
+                .toArray(LogicalType[]::new));
+    String uid = Objects.requireNonNullElse(sink.uidPrefix(), "lake:" + sink.location().path());
+    return rows.keyBy(
+            new BinaryKey(keyType, key.stream().mapToInt(type::getFieldIndex).toArray()),
+            RowTypeInformation.of(keyType))
+        .transform("Lake " + sink.definition().name() + ": " + role, rows.getType(), operator)
+        .uid(uid + ":" + role);
+  }
+
+  private static final class BinaryKey implements KeySelector<RowData, RowData> {
+    private static final long serialVersionUID = 1L;
+
+    private final RowDataSerializer serializer;
+    private final int[] columns;
+
+    BinaryKey(RowType type, int[] columns) {
+      this.serializer = new RowDataSerializer(type);
+      this.columns = columns;
+    }
+
+    @Override
+    public RowData getKey(RowData row) {
+      RowData key = serializer.toBinaryRow(ProjectedRowData.from(columns).replaceRow(row)).copy();
+      // The kind is among a binary row's bytes, and so part of its hash.
+      key.setRowKind(RowKind.INSERT);
+      return key;
+    }
+  }
+}

@@ -1,0 +1,96 @@
+package io.lake.flink.internal.plan;
+
+import io.lake.LakeException;
+import java.io.IOException;
+import java.io.Serializable;
+import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.runtime.checkpoint.CheckpointOptions;
+import org.apache.flink.runtime.checkpoint.SavepointType;
+import org.apache.flink.runtime.execution.SuppressRestartsException;
+import org.apache.flink.runtime.state.CheckpointStreamFactory;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
+import org.apache.flink.streaming.api.operators.OperatorSnapshotFutures;
+import org.apache.flink.streaming.api.operators.StreamOperatorParameters;
+import org.apache.flink.streaming.api.transformations.PhysicalTransformation;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.streaming.runtime.tasks.StreamTask;
+
+/** Work that a job does when its sink has committed and compacted all. Its failure is the job's. */
+public interface LastStep extends Serializable {
+  /** Runs again after a failover, whether or not it had succeeded. */
+  void run() throws IOException;
+
+  /** Adds this step after the sink's compactors. */
+  default DataStream<Void> after(DataStream<Void> compactors, String name, String uid) {
+    // A task of its own closes only when all that feed it have closed. A chained one would not.
+    SingleOutputStreamOperator<Void> step =
+        compactors
+            .global()
+            .transform(
+                name,
+                Types.VOID,
+                new Step.Factory<>(Operator.class, parameters -> new Operator(parameters, this)))
+            .uid(uid)
+            .forceNonParallel();
+    ((PhysicalTransformation<?>) step.getTransformation())
+        .setSupportsConcurrentExecutionAttempts(false);
+    return step;
+  }
+
+  /**
+   * Waits for {@code close()}, since the last checkpoint and its commit follow the end of input.
+   */
+  final class Operator extends Step<Void> {
+    private static final long serialVersionUID = 1L;
+
+    private final LastStep work;
+    private boolean inputEnded;
+    private boolean stopped;
+
+    private Operator(StreamOperatorParameters<Void> parameters, LastStep work) {
+      super(parameters);
+      this.work = work;
+    }
+
+    @Override
+    public void processElement(StreamRecord<Void> element) {
+      throw new IllegalStateException("The compactors emit nothing.");
+    }
+
+    @Override
+    public void finish() {
+      inputEnded = true;
+    }
+
+    @Override
+    public OperatorSnapshotFutures snapshotState(
+        long checkpointId,
+        long timestamp,
+        CheckpointOptions options,
+        CheckpointStreamFactory streams)
+        throws Exception {
+      // A stop with --drain looks like the end of input, but the query has not seen all its rows.
+      stopped |=
+          options.getCheckpointType() instanceof SavepointType savepoint
+              && savepoint.isSynchronous();
+      return super.snapshotState(checkpointId, timestamp, options, streams);
+    }
+
+    @Override
+    public void close() throws Exception {
+      StreamTask<?, ?> task = getContainingTask();
+      try {
+        if (inputEnded && !stopped && !task.isCanceled() && !task.isFailing()) {
+          work.run();
+        }
+      } catch (IOException | RuntimeException e) {
+        // Not thrown: if the task were cancelled meanwhile, that would end the TaskManager.
+        task.getEnvironment()
+            .failExternally(e instanceof LakeException ? new SuppressRestartsException(e) : e);
+      } finally {
+        super.close();
+      }
+    }
+  }
+}

@@ -1,0 +1,160 @@
+package io.lake.flink.internal.plan;
+
+import io.lake.LakeException;
+import io.lake.flink.internal.source.ScanSettings;
+import io.lake.table.internal.ingest.Basis;
+import io.lake.table.internal.ingest.Intent;
+import io.lake.table.internal.layout.TableProperties;
+import io.lake.table.internal.storage.TableLocation;
+import io.lake.table.internal.util.Text;
+import java.io.IOException;
+import java.io.ObjectOutputStream;
+import java.io.OutputStream;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.flink.api.dag.Transformation;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.transformations.AbstractMultipleInputTransformation;
+import org.apache.flink.streaming.api.transformations.OneInputTransformation;
+import org.apache.flink.streaming.api.transformations.SourceTransformation;
+import org.jspecify.annotations.Nullable;
+
+/** How a job reads the table that it writes. */
+public final class OwnReads {
+  private final TableLocation target;
+  private final Upstream job;
+  private final List<Transformation<?>> scans = new ArrayList<>();
+  private boolean readsSnapshot;
+  private boolean looksUp;
+
+  private OwnReads(TableLocation target, Upstream job) {
+    this.target = target;
+    this.job = job;
+  }
+
+  public static OwnReads of(DataStream<?> rows, TableLocation target) {
+    OwnReads reads = new OwnReads(target, Upstream.of(rows.getTransformation()));
+    reads.job.steps().forEach(reads::inspect);
+    return reads;
+  }
+
+  public boolean isBounded() {
+    return job.isBounded();
+  }
+
+  /** Whether a job that ends looks rows up in the table, and so could see its own commits. */
+  public boolean looksUpUntilItEnds() {
+    return looksUp && isBounded();
+  }
+
+  /**
+   * The table as it is now, if the job's rows follow from one state of it. The job reads later, and
+   * takes the table later still, so it has read this state if the table is unchanged by then.
+   */
+  public @Nullable Basis basis() {
+    return readsSnapshot || looksUpUntilItEnds() ? currentBasis() : null;
+  }
+
+  /** Adds the basis, if there is one. {@code UPDATE} and {@code DELETE} always have one. */
+  public Intent qualify(Intent intent) {
+    boolean rowLevel = intent.kind() == Intent.Kind.UPDATE || intent.kind() == Intent.Kind.DELETE;
+    Basis basis = rowLevel ? currentBasis() : basis();
+    return basis == null ? intent : intent.reading(basis, isBounded());
+  }
+
+  /** Such a join retracts the rows that the table has, and no end of input would settle them. */
+  public void refuseEndlessJoin() {
+    if (!isBounded()
+        && job.outerAndAntiJoins().stream()
+            .flatMap(join -> Upstream.of(join).steps().stream())
+            .anyMatch(scans::contains)) {
+      throw new LakeException(
+          "This query never ends, and it writes "
+              + Text.quote(target.path())
+              + " from an outer join, NOT IN, NOT EXISTS or EXCEPT over the same table. Flink would emit rows and take them back, which deletes stored rows. Use a lookup join (LEFT JOIN ... FOR SYSTEM_TIME AS OF), or run it in batch mode on a bounded input.");
+    }
+  }
+
+  private void inspect(Transformation<?> step) {
+    if (step instanceof SourceTransformation<?, ?, ?> source) {
+      for (ScanSettings scan : partsOf(source.getSource(), ScanSettings.class)) {
+        if (isTarget(scan.location())) {
+          scans.add(step);
+          readsSnapshot |= !scan.mode().streaming();
+        }
+      }
+    } else if (Upstream.description(step).contains("LookupJoin(")) {
+      // In batch mode, Flink may fuse the join with others into an operator of several inputs.
+      Object operator =
+          step instanceof AbstractMultipleInputTransformation<?> fused
+              ? fused.getOperatorFactory()
+              : step instanceof OneInputTransformation<?, ?> join
+                  ? join.getOperatorFactory()
+                  : null;
+      looksUp |= partsOf(operator, TableLocation.class).stream().anyMatch(this::isTarget);
+    }
+  }
+
+  /** By id as well, since links and file systems give one table many paths. */
+  private boolean isTarget(TableLocation table) {
+    if (table.path().equals(target.path())) {
+      return true;
+    }
+    String id = idOf(target);
+    return id != null && id.equals(idOf(table));
+  }
+
+  /** Null for a table that Hudi wrote, which has no journal to compare. */
+  private @Nullable Basis currentBasis() {
+    try {
+      return idOf(target) == null ? null : Basis.of(target.open());
+    } catch (IOException e) {
+      throw unreadable(target, e);
+    }
+  }
+
+  private static @Nullable String idOf(TableLocation table) {
+    try {
+      return TableProperties.read(table.open()).map(TableProperties::tableId).orElse(null);
+    } catch (IOException e) {
+      throw unreadable(table, e);
+    }
+  }
+
+  private static LakeException unreadable(TableLocation table, IOException cause) {
+    return new LakeException(
+        "Cannot read the table at "
+            + Text.quote(table.path())
+            + ": "
+            + cause
+            + ". Check the path and its permissions.",
+        cause);
+  }
+
+  /**
+   * Finds objects however deeply Flink or a user has wrapped them. All of an operator is sent to
+   * the cluster by Java serialization, so that reaches them.
+   */
+  private static <T> List<T> partsOf(@Nullable Object whole, Class<T> type) {
+    List<T> parts = new ArrayList<>();
+    try (ObjectOutputStream watcher =
+        new ObjectOutputStream(OutputStream.nullOutputStream()) {
+          {
+            enableReplaceObject(true);
+          }
+
+          @Override
+          protected Object replaceObject(Object part) {
+            if (type.isInstance(part)) {
+              parts.add(type.cast(part));
+            }
+            return part;
+          }
+        }) {
+      watcher.writeObject(whole);
+    } catch (IOException notSerializable) {
+      // Flink refuses such a job when it is submitted, and names the operator.
+    }
+    return parts;
+  }
+}

@@ -1,0 +1,69 @@
+package io.lake.flink.internal.plan;
+
+import java.util.List;
+import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.flink.api.connector.source.Boundedness;
+import org.apache.flink.api.dag.Transformation;
+import org.apache.flink.streaming.api.operators.InputFormatOperatorFactory;
+import org.apache.flink.streaming.api.transformations.LegacySourceTransformation;
+import org.apache.flink.streaming.api.transformations.WithBoundedness;
+
+/**
+ * A step of a job, with all that feed it. Flink tells a sink nothing about its query, so SQL's
+ * operators are known by their descriptions, which are those that {@code EXPLAIN} prints.
+ */
+record Upstream(List<Transformation<?>> steps) {
+  private static final Pattern OPERATOR = Pattern.compile("(?:\\[\\d+]:)?(\\w+)\\(");
+  private static final Pattern REVISING =
+      Pattern.compile("\\w*(Aggregate|Rank|Limit|Deduplicate)|Sort|ProcessTableFunction");
+  private static final Pattern OUTER_OR_ANTI =
+      Pattern.compile("joinTypes?=\\[[^]]*(Outer|Anti|LEFT|RIGHT|FULL|ANTI)");
+
+  static Upstream of(Transformation<?> last) {
+    return new Upstream(last.getTransitivePredecessors().stream().distinct().toList());
+  }
+
+  boolean isBounded() {
+    return steps.stream().noneMatch(Upstream::isEndless);
+  }
+
+  /** Whether a step may take back a row of its own, as opposed to passing on a source's change. */
+  boolean revisesItsRows() {
+    return steps.stream()
+        .anyMatch(
+            step ->
+                REVISING.matcher(operator(step)).matches()
+                    || isOuterOrAntiJoin(step)
+                    || description(step).contains("joinType=[LeftSemiJoin]"));
+  }
+
+  /** The joins that emit a row for want of a match, and take it back when the match arrives. */
+  List<Transformation<?>> outerAndAntiJoins() {
+    return steps.stream().filter(Upstream::isOuterOrAntiJoin).toList();
+  }
+
+  static String description(Transformation<?> step) {
+    return Objects.requireNonNullElse(step.getDescription(), step.getName());
+  }
+
+  private static boolean isOuterOrAntiJoin(Transformation<?> step) {
+    return List.of("Join", "MultiJoin").contains(operator(step))
+        && OUTER_OR_ANTI.matcher(description(step)).find();
+  }
+
+  private static String operator(Transformation<?> step) {
+    Matcher start = OPERATOR.matcher(description(step));
+    return start.lookingAt() ? start.group(1) : "";
+  }
+
+  private static boolean isEndless(Transformation<?> step) {
+    if (step instanceof LegacySourceTransformation<?> legacy
+        && legacy.getOperatorFactory() instanceof InputFormatOperatorFactory) {
+      // This is how SQL runs VALUES, which Flink declares unbounded.
+      return false;
+    }
+    return step instanceof WithBoundedness source && source.getBoundedness() != Boundedness.BOUNDED;
+  }
+}
