@@ -39,6 +39,25 @@ class CatalogTest extends ConnectorTestBase {
   }
 
   @Test
+  void takesHudisSpellingsOfOptions() throws Exception {
+    run(
+        "CREATE TABLE t (id INT, ts INT) WITH ('hoodie.datasource.write.recordkey.field' = 'id', 'precombine.field' = 'ts', 'table.type' = 'MERGE_ON_READ')");
+    run("ALTER TABLE t SET ('write.tasks' = '1', 'hoodie.table.type' = 'MERGE_ON_READ')");
+    run("ALTER TABLE t ADD v STRING");
+    run("INSERT INTO t VALUES (1, 2, 'new'), (1, 1, 'old')");
+
+    assertThat(query("SELECT * FROM t")).containsExactly("1, 2, new");
+    assertThat(query("SHOW CREATE TABLE t").get(0))
+        .contains("PRIMARY KEY (`id`)", "'ordering.field' = 'ts'", "'write.tasks' = '1'");
+    assertRefusal(() -> run("ALTER TABLE t SET ('table.type' = 'COPY_ON_WRITE')"))
+        .contains("was created with");
+    assertRefusal(() -> run("ALTER TABLE t SET ('precombine.field' = 'no_precombine')"))
+        .contains("was created with");
+    assertRefusal(() -> run("ALTER TABLE t SET ('precombine.field' = 'v')"))
+        .contains("different values");
+  }
+
+  @Test
   void dropsPartitions() throws Exception {
     run("CREATE TABLE events (v STRING, region STRING, n INT) PARTITIONED BY (region, n)");
     run(

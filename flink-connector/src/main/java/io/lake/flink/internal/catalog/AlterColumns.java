@@ -4,6 +4,7 @@ import io.lake.LakeException;
 import io.lake.flink.internal.options.LakeOptions;
 import io.lake.flink.internal.options.OptionParser;
 import io.lake.flink.internal.options.SinkDeclaration;
+import io.lake.flink.internal.options.Translation;
 import io.lake.flink.internal.sink.ExistingTable;
 import io.lake.flink.internal.types.AvroSchemas;
 import io.lake.table.internal.layout.TableDefinition;
@@ -46,13 +47,14 @@ final class AlterColumns {
                 .map(shown -> shown.getColumnNames())
                 .orElse(List.of()));
     Map<String, String> options = CatalogTables.storable(after.getOptions());
+    Translation ported = Translation.forWriting(options, key, after.getPartitionKeys());
     SinkDeclaration declared =
         new SinkDeclaration(
             location,
             type,
             sameKey ? null : key,
             after.getPartitionKeys(),
-            OptionParser.parse(options, LakeOptions.SQL));
+            OptionParser.parse(ported.options(), LakeOptions.SQL));
     TableDefinition table = ExistingTable.reconcile(location, declared.resolve(null).definition());
     requireSameNullability(location, AvroSchemas.toRowType(table.schema()), type, key);
 

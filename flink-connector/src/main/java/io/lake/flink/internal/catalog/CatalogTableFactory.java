@@ -3,6 +3,7 @@ package io.lake.flink.internal.catalog;
 import io.lake.LakeException;
 import io.lake.flink.internal.options.LakeOptions;
 import io.lake.flink.internal.sql.LakeTableFactory;
+import io.lake.table.internal.storage.TableLocation;
 import io.lake.table.internal.util.Text;
 import java.util.HashMap;
 import java.util.Map;
@@ -50,7 +51,8 @@ final class CatalogTableFactory implements DynamicTableSourceFactory, DynamicTab
     ObjectPath path = context.getObjectIdentifier().toObjectPath();
     SystemTable system = SystemTable.of(path.getObjectName()).orElse(null);
     if (system == null) {
-      return connector.createDynamicTableSource(located(context));
+      return connector.createDynamicTableSource(
+          located(context, context.getCatalogTable().getOptions(), warehouse.location(path)));
     }
     Map<String, String> options = new HashMap<>(context.getCatalogTable().getOptions());
     options.remove(FactoryUtil.CONNECTOR.key());
@@ -71,11 +73,11 @@ final class CatalogTableFactory implements DynamicTableSourceFactory, DynamicTab
 
   @Override
   public DynamicTableSink createDynamicTableSink(Context context) {
-    refuseSystemTable(context.getObjectIdentifier().toObjectPath());
+    ObjectPath path = context.getObjectIdentifier().toObjectPath();
+    refuseSystemTable(path);
     ResolvedCatalogTable table = context.getCatalogTable();
     if (table.getResolvedSchema().getPrimaryKey().isEmpty()
         && "partition".equals(table.getOptions().get(LakeOptions.INDEX_SCOPE.key()))) {
-      ObjectPath path = context.getObjectIdentifier().toObjectPath();
       throw new LakeException(
           "The catalog cannot write "
               + Text.quote(path.getFullName())
@@ -83,7 +85,13 @@ final class CatalogTableFactory implements DynamicTableSourceFactory, DynamicTab
               + Text.quote(warehouse.location(path).path())
               + ".");
     }
-    return connector.createDynamicTableSink(located(context));
+    Map<String, String> options = new HashMap<>(table.getOptions());
+    StagedTable staged =
+        StagedTable.extract(
+            warehouse.location(path.getDatabaseName()), path.getObjectName(), options);
+    return connector.createDynamicTableSink(
+        located(context, options, staged == null ? warehouse.location(path) : staged.location()),
+        staged);
   }
 
   static void refuseSystemTable(ObjectPath path) {
@@ -94,13 +102,11 @@ final class CatalogTableFactory implements DynamicTableSourceFactory, DynamicTab
     }
   }
 
-  private Context located(Context context) {
-    Map<String, String> options = new HashMap<>(context.getCatalogTable().getOptions());
+  private Context located(Context context, Map<String, String> given, TableLocation location) {
+    Map<String, String> options = new HashMap<>(given);
     CatalogTables.refusePath(options);
     warehouse.root().settings().forEach(options::putIfAbsent);
-    options.put(
-        LakeOptions.PATH.key(),
-        warehouse.location(context.getObjectIdentifier().toObjectPath()).path());
+    options.put(LakeOptions.PATH.key(), location.path());
     return new Located(context, context.getCatalogTable().copy(options));
   }
 

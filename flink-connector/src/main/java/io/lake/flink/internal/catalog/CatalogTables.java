@@ -1,9 +1,12 @@
 package io.lake.flink.internal.catalog;
 
+import static java.util.Objects.requireNonNull;
+
 import io.lake.LakeException;
 import io.lake.flink.internal.options.LakeOptions;
 import io.lake.flink.internal.options.OptionParser;
 import io.lake.flink.internal.options.SinkDeclaration;
+import io.lake.flink.internal.options.Translation;
 import io.lake.flink.internal.sink.SinkSettings;
 import io.lake.flink.internal.types.AvroSchemas;
 import io.lake.table.internal.key.PartitionPaths;
@@ -13,12 +16,14 @@ import io.lake.table.internal.scan.TableSnapshot;
 import io.lake.table.internal.storage.Storage;
 import io.lake.table.internal.storage.StorageSettings;
 import io.lake.table.internal.storage.TableLocation;
+import io.lake.table.internal.sync.SyncOptions;
 import io.lake.table.internal.util.Text;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.UUID;
 import java.util.stream.Stream;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.table.catalog.CatalogTable;
@@ -60,41 +65,92 @@ final class CatalogTables {
   /** False if someone else created the table first. */
   static boolean create(Warehouse warehouse, ObjectPath path, ResolvedCatalogTable table)
       throws IOException {
+    Translation options = translate(table);
+    return warehouse
+        .directories(path.getDatabaseName())
+        .create(
+            path.getObjectName(),
+            definition(warehouse.location(path), table, options, options.options()),
+            declaration(table, options));
+  }
+
+  /** Creates the table that is to replace this one, and describes it for the statement's sink. */
+  static CatalogTable stage(Warehouse warehouse, ObjectPath path, ResolvedCatalogTable table)
+      throws IOException {
+    String attempt = UUID.randomUUID().toString();
+    TableLocation location =
+        Replacements.location(
+            warehouse.location(path.getDatabaseName()), path.getObjectName(), attempt);
+    Translation options = translate(table);
+    Map<String, String> unsynced = new HashMap<>(options.options());
+    SyncOptions syncs = StagedTable.extractSyncs(unsynced);
+    TableDefinition definition = definition(location, table, options, unsynced);
+    syncs.check(warehouse.location(path), definition);
+    warehouse
+        .directories(path.getDatabaseName())
+        .stage(path.getObjectName(), attempt, definition, declaration(table, options));
+
+    CatalogTable staged = read(location);
+    Map<String, String> forSink = new HashMap<>(options.options());
+    forSink.put(FactoryUtil.CONNECTOR.key(), CONNECTOR);
+    forSink.putAll(
+        StagedTable.options(
+            attempt, requireNonNull(TableProperties.require(location.open()).tableId())));
+    return staged.copy(forSink);
+  }
+
+  private static Translation translate(ResolvedCatalogTable table) {
     if (table.getDistribution().isPresent()) {
       throw new LakeException("A Lake table has no buckets. Leave out DISTRIBUTED.");
     }
-    Map<String, String> options = storable(table.getOptions());
-    TableDefinition definition =
-        new SinkDeclaration(
-                warehouse.location(path),
-                (RowType) table.getResolvedSchema().toPhysicalRowDataType().getLogicalType(),
-                table
-                    .getResolvedSchema()
-                    .getPrimaryKey()
-                    .map(UniqueConstraint::getColumns)
-                    .orElse(List.of()),
-                table.getPartitionKeys(),
-                OptionParser.parse(options, LakeOptions.SQL))
-            .resolve(null)
-            .definition();
-    return warehouse
-        .directories(path.getDatabaseName())
-        .create(path.getObjectName(), definition, Declaration.of(table).withOptions(options));
+    return Translation.forWriting(
+        storable(table.getOptions()),
+        table
+            .getResolvedSchema()
+            .getPrimaryKey()
+            .map(UniqueConstraint::getColumns)
+            .orElse(List.of()),
+        table.getPartitionKeys());
+  }
+
+  private static TableDefinition definition(
+      TableLocation location,
+      ResolvedCatalogTable table,
+      Translation layout,
+      Map<String, String> options) {
+    return new SinkDeclaration(
+            location,
+            (RowType) table.getResolvedSchema().toPhysicalRowDataType().getLogicalType(),
+            layout.key(),
+            layout.partitions(),
+            OptionParser.parse(options, LakeOptions.SQL))
+        .resolve(null)
+        .definition();
+  }
+
+  private static Declaration declaration(ResolvedCatalogTable table, Translation options) {
+    return Declaration.of(table).withOptions(options.withoutLayoutAliases());
   }
 
   static void replaceOptions(TableLocation location, Map<String, String> given) throws IOException {
     Storage storage = location.open();
     Map<String, String> options = storable(given);
-    Configuration parsed = OptionParser.parse(options, LakeOptions.SQL);
+    TableDefinition table = TableSnapshot.latest(storage).definition();
+    Translation ported =
+        Translation.forWriting(options, table.keyFields(), table.partitionFields());
+    Configuration parsed = OptionParser.parse(ported.options(), LakeOptions.SQL);
     if (TableProperties.require(storage).tableId() != null) {
-      TableDefinition table = TableSnapshot.latest(storage).definition();
+      options = ported.withoutLayoutAliases();
       if (!Objects.equals(parsed.get(LakeOptions.ORDERING_FIELD), table.orderingField())
+          || (ported.unorderedBy().isPresent() && table.orderingField() != null)
+          || !ported.key().equals(table.keyFields())
+          || !ported.partitions().equals(table.partitionFields())
           || parsed.get(LakeOptions.INDEX_SCOPE) != table.indexScope()
           || parsed.get(LakeOptions.TABLE_TYPE) != table.type()) {
         throw new LakeException(
             "Table "
                 + Text.quote(location.path())
-                + " keeps the 'table.type', 'ordering.field' and 'index.scope' that it was created with. To change them, copy its rows into a new table.");
+                + " keeps the key, partitioning, 'table.type', 'ordering.field' and 'index.scope' that it was created with. To change them, copy its rows into a new table.");
       }
       // Refuses now what the next INSERT would.
       SinkSettings unused =

@@ -122,7 +122,9 @@ final class LakeCatalog extends TablesOnlyCatalog {
 
   @Override
   public CatalogBaseTable getTable(ObjectPath path) throws TableNotExistException {
-    return describe(path);
+    Optional<CatalogTable> staged =
+        ReplaceStatement.running(warehouse, path).flatMap(ReplaceStatement::end);
+    return staged.isPresent() ? staged.get() : describe(path);
   }
 
   @Override
@@ -142,6 +144,11 @@ final class LakeCatalog extends TablesOnlyCatalog {
           "A Lake catalog holds only tables. Use CREATE TEMPORARY VIEW, or another catalog.");
     }
     hasDatabase(path.getDatabaseName(), false);
+    Optional<ReplaceStatement> replacing = ReplaceStatement.running(warehouse, path);
+    if (replacing.isPresent()) {
+      replacing.get().created(get(() -> CatalogTables.stage(warehouse, path, resolved)));
+      return;
+    }
     boolean created =
         !tableExists(path) && get(() -> CatalogTables.create(warehouse, path, resolved));
     if (!created && !ignoreIfExists) {
@@ -151,7 +158,7 @@ final class LakeCatalog extends TablesOnlyCatalog {
 
   @Override
   public void dropTable(ObjectPath path, boolean ignoreIfNotExists) throws TableNotExistException {
-    if (hasChangeable(path, ignoreIfNotExists)) {
+    if (hasChangeable(path, ignoreIfNotExists) && !ReplaceStatement.begins(warehouse, path)) {
       run(() -> warehouse.directories(path.getDatabaseName()).drop(List.of(path.getObjectName())));
     }
   }

@@ -1,6 +1,9 @@
 package io.lake.flink.internal.catalog;
 
 import io.lake.LakeException;
+import io.lake.table.internal.ingest.Basis;
+import io.lake.table.internal.journal.Holder;
+import io.lake.table.internal.journal.Journal;
 import io.lake.table.internal.layout.TableDefinition;
 import io.lake.table.internal.layout.TableProperties;
 import io.lake.table.internal.owner.Committer;
@@ -18,11 +21,12 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Creates, drops and renames the tables of one database. An object store cannot move or delete a
- * directory at once, so a table's properties file comes last and goes first: nobody sees a part of
- * a table.
+ * Creates, drops, renames and replaces the tables of one database. An object store cannot move or
+ * delete a directory at once, so a table's properties file comes last and goes first: nobody sees a
+ * part of a table.
  */
 final class TableDirectories {
   /** During a rename, the properties file waits here as {@code old/new}, and so records it. */
@@ -30,17 +34,105 @@ final class TableDirectories {
 
   private final TableLocation database;
   private final Storage storage;
+  private final Replacements replacements;
 
   TableDirectories(TableLocation database) throws IOException {
     this.database = database;
     this.storage = database.open();
+    this.replacements = new Replacements(storage);
   }
 
   /** False if someone else created the table first. */
   boolean create(String name, TableDefinition definition, Declaration declaration)
       throws IOException {
     requireVacant(name);
-    Storage table = open(name);
+    return createIn(open(name), definition, declaration);
+  }
+
+  /**
+   * Creates the table that is to replace this one, and removes those of earlier attempts. It is
+   * refused while the table is being written, as the replacement would be.
+   */
+  void stage(String name, String attempt, TableDefinition definition, Declaration declaration)
+      throws IOException {
+    whileUnwritten(List.of(name), "REPLACE TABLE", owners -> replacements.discard(name));
+    createIn(open(Replacements.staged(name, attempt)), definition, declaration);
+  }
+
+  /**
+   * Puts a complete table in the place of the old one, unless that has been done.
+   *
+   * @param basis the state that the old table must still have; null if any will do
+   */
+  void replace(StagedTable staged, @Nullable Basis basis) throws IOException {
+    String name = staged.name();
+    replacements.finish(name);
+    if (!hasId(open(name), staged.tableId())) {
+      boolean exists = Warehouse.isTable(storage, name);
+      if (!exists) {
+        requireVacant(name);
+      }
+      whileUnwritten(
+          exists ? List.of(name) : List.of(),
+          "REPLACE TABLE",
+          owners -> {
+            if (basis != null) {
+              requireAsRead(staged, basis, owners);
+            }
+            replacements.commit(name, staged.attempt(), seal(staged), exists);
+          });
+      replacements.finish(name);
+      if (!hasId(open(name), staged.tableId())) {
+        throw new LakeException(
+            "Another table was created at "
+                + Text.quote(staged.replaced().path())
+                + " while it was being replaced. Drop it, and run the statement again.");
+      }
+    }
+    replacements.tidy(name, staged.attempt());
+  }
+
+  private static void requireAsRead(StagedTable staged, Basis basis, List<TableOwner> owners)
+      throws IOException {
+    String table = Text.quote(staged.replaced().path());
+    if (!basis.complete()) {
+      throw new LakeException(
+          "Table "
+              + table
+              + " has rows that wait to be merged, which the query did not see, so it has not been replaced. Run `lake compact`, and then the statement again.");
+    }
+    TableOwner owner = owners.isEmpty() ? null : owners.get(0);
+    if (owner == null || !owner.exclusively(state -> basis.holdsIn(owner.tableId(), state))) {
+      throw new LakeException(
+          "Table "
+              + table
+              + " changed while the statement read it, so it has not been replaced. Run the statement again.");
+    }
+  }
+
+  /** Takes the new table from the job that wrote it, leaves it unowned, and lists its files. */
+  private List<String> seal(StagedTable staged) throws IOException {
+    Storage table = staged.location().open();
+    if (!hasId(table, staged.tableId())) {
+      throw new LakeException(
+          "The table that was to replace "
+              + Text.quote(staged.replaced().path())
+              + " has been removed by another REPLACE, DROP or RENAME. Run the statement again.");
+    }
+    // The job holds its lease until it has ended, and only a holder of the same id need not wait.
+    Holder job = Journal.read(table).orElseThrow().state().owner().orElseThrow().holder();
+    TableOwner.takeOverForCommand(table, job, Clock.systemUTC()).close();
+    List<String> files = new ArrayList<>();
+    collect(Replacements.staged(staged.name(), staged.attempt()), "", files);
+    return files;
+  }
+
+  private static boolean hasId(Storage table, String id) throws IOException {
+    return TableProperties.read(table).filter(found -> id.equals(found.tableId())).isPresent();
+  }
+
+  private static boolean createIn(
+      Storage table, TableDefinition definition, Declaration declaration) throws IOException {
     if (!table.createIfAbsent(Declaration.PATH, declaration.encode())) {
       return false;
     }
@@ -56,8 +148,9 @@ final class TableDirectories {
     whileUnwritten(
         names,
         "DROP",
-        () -> {
+        owners -> {
           for (String name : names) {
+            replacements.discard(name);
             storage.delete(properties(name) + ".backup");
             storage.delete(properties(name));
           }
@@ -74,7 +167,8 @@ final class TableDirectories {
     whileUnwritten(
         List.of(from),
         "RENAME",
-        () -> {
+        owners -> {
+          replacements.discard(from);
           if (storage.exists(properties(from) + ".backup")
               || !storage.move(properties(from), marker(from, to))) {
             throw new LakeException(
@@ -86,8 +180,12 @@ final class TableDirectories {
     finishRename(from, to);
   }
 
-  /** Completes the renames that were cut short. It is safe beside one that is still running. */
-  void finishRenames() throws IOException {
+  /**
+   * Completes the renames and replacements that were cut short. It is safe beside one that is still
+   * running.
+   */
+  void finishInterrupted() throws IOException {
+    replacements.finishAll();
     for (Storage.Child from : storage.list(RENAMES)) {
       for (Storage.Child to : storage.list(RENAMES + "/" + from.name())) {
         if (Names.isUsable(from.name()) && Names.isUsable(to.name())) {
@@ -157,7 +255,7 @@ final class TableDirectories {
   }
 
   private interface Step {
-    void run() throws IOException;
+    void run(List<TableOwner> owners) throws IOException;
   }
 
   /** Owns Lake's tables meanwhile, which refuses a running job and fences a stalled one. */
@@ -173,7 +271,7 @@ final class TableDirectories {
           refusePendingWrite(table, properties);
         }
       }
-      step.run();
+      step.run(owners);
     } finally {
       owners.forEach(TableOwner::close);
     }

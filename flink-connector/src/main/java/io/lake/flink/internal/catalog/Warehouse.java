@@ -105,7 +105,7 @@ record Warehouse(TableLocation root, String defaultDatabase) {
   }
 
   List<String> tables(String database) throws IOException {
-    directories(database).finishRenames();
+    directories(database).finishInterrupted();
     Storage storage = location(database).open();
     List<String> names = new ArrayList<>();
     for (String name : directories(storage)) {
@@ -125,7 +125,7 @@ record Warehouse(TableLocation root, String defaultDatabase) {
     if (isTable(storage, table.getObjectName())) {
       return true;
     }
-    directories(database).finishRenames();
+    directories(database).finishInterrupted();
     return isTable(storage, table.getObjectName());
   }
 

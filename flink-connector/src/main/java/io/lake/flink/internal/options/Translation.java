@@ -5,9 +5,11 @@ import io.lake.flink.internal.options.Alias.Setting;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +20,15 @@ import org.slf4j.LoggerFactory;
 public final class Translation {
   private static final Logger LOG = LoggerFactory.getLogger(Translation.class);
 
+  /** The options that a table keeps for life, and so states itself. */
+  private static final Set<String> LAYOUT =
+      Set.of(
+          LakeOptions.TABLE_TYPE.key(),
+          LakeOptions.ORDERING_FIELD.key(),
+          LakeOptions.INDEX_SCOPE.key());
+
+  private final Map<String, String> asWritten = new TreeMap<>();
+  private final Set<String> layoutAliases = new HashSet<>();
   private final Map<String, String> options = new TreeMap<>();
   private final Map<String, String> origins = new HashMap<>();
   private final List<String> ignored = new ArrayList<>();
@@ -48,6 +59,16 @@ public final class Translation {
     return Collections.unmodifiableMap(options);
   }
 
+  /**
+   * The options as they were written, less Hudi's spellings of the key, the partitioning, the type,
+   * the ordering field and the index scope. A catalog takes those from the table.
+   */
+  public Map<String, String> withoutLayoutAliases() {
+    Map<String, String> rest = new TreeMap<>(asWritten);
+    rest.keySet().removeIf(written -> layoutAliases.contains(nameOf(written)));
+    return rest;
+  }
+
   public List<String> key() {
     return key;
   }
@@ -67,20 +88,20 @@ public final class Translation {
   }
 
   private Translation translate(Map<String, String> given, List<Alias> used, List<Alias> unused) {
-    new TreeMap<>(given)
-        .forEach(
-            (written, value) -> {
-              String name = written.trim().replaceFirst("^properties\\.", "");
-              Optional<Alias> alias =
-                  Stream.concat(HudiAliases.TABLE.stream(), used.stream())
-                      .filter(known -> known.matches(name))
-                      .findFirst();
-              if (alias.isPresent()) {
-                alias.get().rule().apply(new Setting(name, value.trim()), this);
-              } else if (unused.stream().noneMatch(known -> known.matches(name))) {
-                set(name, value, new Setting(name, value));
-              }
-            });
+    asWritten.putAll(given);
+    asWritten.forEach(
+        (written, value) -> {
+          String name = nameOf(written);
+          Optional<Alias> alias =
+              Stream.concat(HudiAliases.TABLE.stream(), used.stream())
+                  .filter(known -> known.matches(name))
+                  .findFirst();
+          if (alias.isPresent()) {
+            alias.get().rule().apply(new Setting(name, value.trim()), this);
+          } else if (unused.stream().noneMatch(known -> known.matches(name))) {
+            set(name, value, new Setting(name, value));
+          }
+        });
     lastSteps.forEach(Runnable::run);
     if (!ignored.isEmpty()) {
       LOG.info("These options of Hudi's have no effect in Lake: {}", ignored);
@@ -88,7 +109,14 @@ public final class Translation {
     return this;
   }
 
+  private static String nameOf(String written) {
+    return written.trim().replaceFirst("^properties\\.", "");
+  }
+
   void set(String lakeKey, String value, Setting origin) {
+    if (LAYOUT.contains(lakeKey) && !origin.key().equals(lakeKey)) {
+      layoutAliases.add(origin.key());
+    }
     String before = options.put(lakeKey, value);
     String other = origins.put(lakeKey, origin.key());
     if (before != null && !before.equalsIgnoreCase(value)) {
@@ -127,10 +155,12 @@ public final class Translation {
   }
 
   void keyBy(Setting given) {
+    layoutAliases.add(given.key());
     key = agreed(key, given, "PRIMARY KEY");
   }
 
   void partitionBy(Setting given) {
+    layoutAliases.add(given.key());
     partitions = agreed(partitions, given, "PARTITIONED BY");
   }
 
