@@ -179,6 +179,8 @@ class FinalAnswerTest extends ConnectorTestBase {
     run("CREATE TABLE endless (id INT, v STRING, n BIGINT) WITH ('connector' = 'datagen')");
     assertRefusal(() -> run("INSERT INTO t " + NOT_IN.replace("FROM s", "FROM endless")))
         .contains(path, "lookup join", "batch mode");
+    assertRefusal(() -> run("INSERT INTO t SELECT * FROM endless EXCEPT ALL SELECT * FROM t"))
+        .contains("lookup join");
   }
 
   private void load(Map<String, String> settings, String... options) throws Exception {

@@ -4,6 +4,7 @@ import io.lake.LakeException;
 import io.lake.table.internal.adopt.Adoption;
 import io.lake.table.internal.journal.Holder;
 import io.lake.table.internal.journal.Journal;
+import io.lake.table.internal.journal.JournalEnd;
 import io.lake.table.internal.journal.TableState;
 import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.layout.TableDefinition;
@@ -174,8 +175,8 @@ public final class TableMaintenance {
   }
 
   /**
-   * Removes the newest commit of rows, and any compaction after it, for good. If the newest commit
-   * is unfinished and storage refuses to finish it, that is the one which goes.
+   * Removes the newest commit of rows, and any compaction after it, for good. If a writer left a
+   * commit unfinished, only that one goes.
    */
   public Removed rollback() throws IOException {
     return rollbackTo(null);
@@ -197,15 +198,23 @@ public final class TableMaintenance {
   private Removed rollbackTo(@Nullable InstantTime expected) throws IOException {
     return removed(
         dryRun
-            ? Undo.planRollback(storage, state(), expected)
+            ? planRollback(expected)
             : run(
                 () ->
                     FullDisk.runCommand(
                         storage,
+                        true,
                         () ->
                             TableOwner.takeOverToRollBack(
                                 storage, holder("rollback"), Clock.systemUTC(), expected)),
                 owner -> new Undo(owner).rollback(expected)));
+  }
+
+  private List<Undo.Step> planRollback(@Nullable InstantTime expected) throws IOException {
+    TableState state = state();
+    List<Undo.Step> unfinished =
+        Undo.planGivingUp(JournalEnd.read(storage).unseenEdits(), expected);
+    return unfinished.isEmpty() ? Undo.planRollback(storage, state, expected) : unfinished;
   }
 
   private static Removed removed(List<Undo.Step> steps) {
@@ -244,6 +253,7 @@ public final class TableMaintenance {
     // Every command but a rollback can be repeated to no further effect.
     return FullDisk.runCommand(
         storage,
+        name.equals("clean"),
         () ->
             run(() -> TableOwner.takeOverForCommand(storage, holder, Clock.systemUTC()), command));
   }

@@ -1,6 +1,7 @@
 package io.lake.cli.flink;
 
 import io.lake.LakeException;
+import java.io.IOException;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
@@ -24,6 +25,12 @@ public final class FlinkFailures {
             .toList();
     for (Throwable cause : chain) {
       if (cause instanceof LakeException) {
+        return message(cause);
+      }
+    }
+    // Lake's own I/O errors name the table and the way out.
+    for (Throwable cause : chain) {
+      if (cause instanceof IOException && message(cause).startsWith("Table ")) {
         return message(cause);
       }
     }

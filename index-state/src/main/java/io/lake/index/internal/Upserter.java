@@ -100,14 +100,6 @@ public final class Upserter implements AutoCloseable {
     new IndexLoader(storage, table, owned, index, groups, stats).load(slices, rules, tombstones);
   }
 
-  /** Applies the first changes of an array in order, faster than one at a time. */
-  public void apply(Change[] changes, int count) throws Exception {
-    prefetch(changes, count);
-    for (int i = 0; i < count; i++) {
-      apply(changes[i]);
-    }
-  }
-
   public void apply(Change change) throws Exception {
     int place = seek(change);
     if (isOlder(change, place) && !intent.update() && !isOverwritten(place)) {

@@ -1,6 +1,7 @@
 package io.lake.flink.internal.plan;
 
 import io.lake.flink.internal.plan.FinalAnswerOperator.Supersedes;
+import io.lake.flink.internal.sink.OperatorFactory;
 import io.lake.flink.internal.sink.SinkSettings;
 import io.lake.flink.internal.types.RowTypeInformation;
 import io.lake.table.internal.layout.TableDefinition;
@@ -84,7 +85,7 @@ public final class Changelog {
         rows,
         sink.definition().isAppendOnly() ? type.getFieldNames() : sink.definition().keyFields(),
         "hold",
-        new Step.Factory<>(
+        new OperatorFactory<RowData, RowData>(
             HoldOperator.class,
             parameters -> new HoldOperator(parameters, new RowDataSerializer(actual), false)));
   }
@@ -92,16 +93,16 @@ public final class Changelog {
   private static DataStream<RowData> keepingUpdates(Materializer planned) {
     Materializer.Settings settings = planned.settings();
     return planned.replaceWith(
-        new Step.Factory<>(
+        new OperatorFactory<RowData, RowData>(
             MaterializeOperator.class,
             parameters -> new MaterializeOperator(parameters, settings)));
   }
 
-  private Step.Factory<RowData> finalAnswer(
+  private OperatorFactory<RowData, RowData> finalAnswer(
       Supersedes supersedes, int[] upsertKey, boolean timestamped) {
     FinalAnswerOperator.Settings settings =
         new FinalAnswerOperator.Settings(type, supersedes, upsertKey, timestamped);
-    return new Step.Factory<>(
+    return new OperatorFactory<RowData, RowData>(
         FinalAnswerOperator.class, parameters -> new FinalAnswerOperator(parameters, settings));
   }
 
@@ -115,7 +116,10 @@ public final class Changelog {
   }
 
   private DataStream<RowData> keyed(
-      DataStream<RowData> rows, List<String> key, String role, Step.Factory<RowData> operator) {
+      DataStream<RowData> rows,
+      List<String> key,
+      String role,
+      OperatorFactory<RowData, RowData> operator) {
     // A null in the key is for the sink to refuse or to set aside.
     RowType keyType =
         RowType.of(

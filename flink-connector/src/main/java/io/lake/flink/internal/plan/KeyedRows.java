@@ -1,5 +1,6 @@
 package io.lake.flink.internal.plan;
 
+import io.lake.flink.internal.sink.SinkOperator;
 import io.lake.table.internal.util.Initializer;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -8,6 +9,7 @@ import org.apache.flink.api.common.state.StateTtlConfig;
 import org.apache.flink.api.common.state.ValueState;
 import org.apache.flink.api.common.state.ValueStateDescriptor;
 import org.apache.flink.api.common.typeutils.base.ListSerializer;
+import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.api.operators.StreamOperatorParameters;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.table.data.RowData;
@@ -18,7 +20,8 @@ import org.apache.flink.types.RowKind;
  * An operator that keeps a list of rows for each key. The state has the name and the type of that
  * of Flink's materializer, so either operator restores the other's savepoint.
  */
-abstract class KeyedRows extends Step<RowData> {
+abstract class KeyedRows extends SinkOperator<RowData>
+    implements OneInputStreamOperator<RowData, RowData> {
   private static final long serialVersionUID = 1L;
 
   final ValueStateDescriptor<List<RowData>> descriptor;

@@ -1,6 +1,8 @@
 package io.lake.flink.internal.plan;
 
 import io.lake.LakeException;
+import io.lake.flink.internal.sink.OperatorFactory;
+import io.lake.flink.internal.sink.SinkOperator;
 import java.io.IOException;
 import java.io.Serializable;
 import org.apache.flink.api.common.typeinfo.Types;
@@ -10,6 +12,7 @@ import org.apache.flink.runtime.execution.SuppressRestartsException;
 import org.apache.flink.runtime.state.CheckpointStreamFactory;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
+import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.api.operators.OperatorSnapshotFutures;
 import org.apache.flink.streaming.api.operators.StreamOperatorParameters;
 import org.apache.flink.streaming.api.transformations.PhysicalTransformation;
@@ -30,7 +33,8 @@ public interface LastStep extends Serializable {
             .transform(
                 name,
                 Types.VOID,
-                new Step.Factory<>(Operator.class, parameters -> new Operator(parameters, this)))
+                new OperatorFactory<Void, Void>(
+                    Operator.class, parameters -> new Operator(parameters, this)))
             .uid(uid)
             .forceNonParallel();
     ((PhysicalTransformation<?>) step.getTransformation())
@@ -41,7 +45,7 @@ public interface LastStep extends Serializable {
   /**
    * Waits for {@code close()}, since the last checkpoint and its commit follow the end of input.
    */
-  final class Operator extends Step<Void> {
+  final class Operator extends SinkOperator<Void> implements OneInputStreamOperator<Void, Void> {
     private static final long serialVersionUID = 1L;
 
     private final LastStep work;

@@ -65,7 +65,7 @@ public final class OwnReads {
   /** Such a join retracts the rows that the table has, and no end of input would settle them. */
   public void refuseEndlessJoin() {
     if (!isBounded()
-        && job.outerAndAntiJoins().stream()
+        && job.subtractions().stream()
             .flatMap(join -> Upstream.of(join).steps().stream())
             .anyMatch(scans::contains)) {
       throw new LakeException(

@@ -1,14 +1,11 @@
 package io.lake.flink.internal.plan;
 
+import io.lake.flink.internal.sink.JobChecks;
 import java.util.List;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.dag.Transformation;
-import org.apache.flink.streaming.api.operators.InputFormatOperatorFactory;
-import org.apache.flink.streaming.api.transformations.LegacySourceTransformation;
-import org.apache.flink.streaming.api.transformations.WithBoundedness;
 
 /**
  * A step of a job, with all that feed it. Flink tells a sink nothing about its query, so SQL's
@@ -26,7 +23,7 @@ record Upstream(List<Transformation<?>> steps) {
   }
 
   boolean isBounded() {
-    return steps.stream().noneMatch(Upstream::isEndless);
+    return steps.stream().noneMatch(JobChecks::isUnboundedSource);
   }
 
   /** Whether a step may take back a row of its own, as opposed to passing on a source's change. */
@@ -44,6 +41,16 @@ record Upstream(List<Transformation<?>> steps) {
     return steps.stream().filter(Upstream::isOuterOrAntiJoin).toList();
   }
 
+  /**
+   * Those joins, and the sum of 1 for each row of one side and -1 for each of the other that Flink
+   * makes of EXCEPT ALL.
+   */
+  List<Transformation<?>> subtractions() {
+    return steps.stream()
+        .filter(step -> isOuterOrAntiJoin(step) || description(step).contains("sum_vcol_marker"))
+        .toList();
+  }
+
   static String description(Transformation<?> step) {
     return Objects.requireNonNullElse(step.getDescription(), step.getName());
   }
@@ -56,14 +63,5 @@ record Upstream(List<Transformation<?>> steps) {
   private static String operator(Transformation<?> step) {
     Matcher start = OPERATOR.matcher(description(step));
     return start.lookingAt() ? start.group(1) : "";
-  }
-
-  private static boolean isEndless(Transformation<?> step) {
-    if (step instanceof LegacySourceTransformation<?> legacy
-        && legacy.getOperatorFactory() instanceof InputFormatOperatorFactory) {
-      // This is how SQL runs VALUES, which Flink declares unbounded.
-      return false;
-    }
-    return step instanceof WithBoundedness source && source.getBoundedness() != Boundedness.BOUNDED;
   }
 }

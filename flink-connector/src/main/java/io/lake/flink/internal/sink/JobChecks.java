@@ -15,7 +15,7 @@ import org.apache.flink.streaming.api.transformations.WithBoundedness;
 import org.jspecify.annotations.Nullable;
 
 /** Refuses the job settings under which the sink could not keep its promises. */
-final class JobChecks {
+public final class JobChecks {
   private final DataStream<?> input;
   private final String path;
 
@@ -72,7 +72,7 @@ final class JobChecks {
     }
   }
 
-  private static boolean isUnboundedSource(Transformation<?> step) {
+  public static boolean isUnboundedSource(Transformation<?> step) {
     // SQL's VALUES is an input format, which always ends, but Flink declares it unbounded.
     boolean inputFormat =
         step instanceof LegacySourceTransformation<?> legacy

@@ -9,18 +9,19 @@ import org.apache.flink.streaming.api.operators.StreamOperator;
 import org.apache.flink.streaming.api.operators.StreamOperatorParameters;
 
 /** Makes an operator from its parameters. */
-class OperatorFactory<I, O> extends AbstractStreamOperatorFactory<O>
+public class OperatorFactory<I, O> extends AbstractStreamOperatorFactory<O>
     implements OneInputStreamOperatorFactory<I, O> {
   private static final long serialVersionUID = 1L;
 
-  interface Constructor<I, O> extends Serializable {
+  /** Is sent to the cluster, with all that it captures. */
+  public interface Constructor<I, O> extends Serializable {
     OneInputStreamOperator<I, O> create(StreamOperatorParameters<O> parameters);
   }
 
   private final Class<? extends OneInputStreamOperator<I, O>> type;
   private final Constructor<I, O> constructor;
 
-  OperatorFactory(
+  public OperatorFactory(
       Class<? extends OneInputStreamOperator<I, O>> type, Constructor<I, O> constructor) {
     this.type = type;
     this.constructor = constructor;

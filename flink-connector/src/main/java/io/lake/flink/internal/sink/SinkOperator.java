@@ -5,10 +5,10 @@ import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.streaming.api.operators.StreamOperatorParameters;
 
 /** An operator that is set up as it is made. Flink 1.20 has no constructor for that. */
-abstract class SinkOperator<O> extends AbstractStreamOperator<O> {
+public abstract class SinkOperator<O> extends AbstractStreamOperator<O> {
   private static final long serialVersionUID = 1L;
 
-  SinkOperator(StreamOperatorParameters<O> parameters) {
+  protected SinkOperator(StreamOperatorParameters<O> parameters) {
     processingTimeService = parameters.getProcessingTimeService();
     setup(parameters.getContainingTask(), parameters.getStreamConfig(), parameters.getOutput());
   }

@@ -7,6 +7,7 @@ import static org.apache.flink.types.RowKind.UPDATE_BEFORE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lake.flink.internal.plan.FinalAnswerOperator.Supersedes;
+import io.lake.flink.internal.sink.OperatorFactory;
 import java.time.Duration;
 import java.util.List;
 import org.apache.flink.api.common.state.StateTtlConfig;
@@ -99,17 +100,17 @@ class MaterializeOperatorTest {
     }
   }
 
-  private static Step.Factory<RowData> materializer(StateTtlConfig expiry) {
+  private static OperatorFactory<RowData, RowData> materializer(StateTtlConfig expiry) {
     Materializer.Settings settings =
         new Materializer.Settings(ROWS, expiry, new SameValue(), new int[0]);
-    return new Step.Factory<>(
+    return new OperatorFactory<RowData, RowData>(
         MaterializeOperator.class, parameters -> new MaterializeOperator(parameters, settings));
   }
 
-  private static Step.Factory<RowData> finalAnswer(boolean timestamped) {
+  private static OperatorFactory<RowData, RowData> finalAnswer(boolean timestamped) {
     FinalAnswerOperator.Settings settings =
         new FinalAnswerOperator.Settings(TYPE, Supersedes.SAME_UPSERT_KEY, new int[0], timestamped);
-    return new Step.Factory<>(
+    return new OperatorFactory<RowData, RowData>(
         FinalAnswerOperator.class, parameters -> new FinalAnswerOperator(parameters, settings));
   }
 

@@ -7,6 +7,7 @@ import io.lake.table.internal.journal.TableState;
 import io.lake.table.internal.journal.TrackedFile;
 import io.lake.table.internal.journal.Transaction;
 import io.lake.table.internal.layout.DataFile;
+import io.lake.table.internal.layout.TableProperties;
 import io.lake.table.internal.owner.Staging;
 import io.lake.table.internal.owner.TableOwner;
 import io.lake.table.internal.scan.ListedTable;
@@ -14,6 +15,7 @@ import io.lake.table.internal.scan.TableSnapshot;
 import io.lake.table.internal.service.Inventory;
 import io.lake.table.internal.storage.Storage;
 import io.lake.table.internal.timeline.InstantTime;
+import io.lake.table.internal.timeline.MetadataReader;
 import io.lake.table.internal.timeline.Timeline;
 import io.lake.table.internal.timeline.TimelineInstant;
 import java.io.IOException;
@@ -29,6 +31,8 @@ import java.util.zip.CRC32C;
 final class JournalImport {
   /** A reader holds a log that has a checksum in memory, whole. */
   private static final long LARGEST_CHECKED_LOG = 64 << 20;
+
+  private static final String HISTORY = TableProperties.TIMELINE + "/history";
 
   private final TableOwner owner;
   private final Storage storage;
@@ -74,6 +78,11 @@ final class JournalImport {
           .edit(new Edit.SetMark(Edit.Mark.DATA_VERSION, last))
           .edit(new Edit.Published(owner.epoch(), last));
     }
+    if (!state.retractions().isEmpty()
+        && !state.timeline().commits().equals(snapshot.timeline().commits())) {
+      // They would delete rows that the other writer has written since.
+      transaction.edit(new Edit.HoldRetractions(last, List.of()));
+    }
     transaction.edit(new Edit.SetMark(Edit.Mark.LAST_TIME, last));
     // Files go before their instants, without which they could count as archived.
     transaction.then(
@@ -117,6 +126,18 @@ final class JournalImport {
     for (TimelineInstant instant : timeline.instants()) {
       if (instant.isCompleted()) {
         String path = Staging.pathOf(instant);
+        if (state.checksums().containsKey(path)
+            && MetadataReader.read(storage, path).isMissingNode()) {
+          throw Survey.refusal(
+              storage,
+              "the timeline file " + path + " has been emptied. Put it back from a backup.");
+        }
+        transaction.edit(new Edit.AddChecksum(path, Checksum.of(storage, path)));
+      }
+    }
+    for (Storage.Child file : storage.list(HISTORY)) {
+      if (file.name().endsWith(".parquet")) {
+        String path = HISTORY + "/" + file.name();
         transaction.edit(new Edit.AddChecksum(path, Checksum.of(storage, path)));
       }
     }

@@ -27,8 +27,14 @@ public record Basis(String tableId, InstantTime dataVersion, boolean complete)
     return new Basis(id, state.mark(Edit.Mark.DATA_VERSION), state.waitingSince().isEmpty());
   }
 
-  /** Whether a table has exactly the rows that were read. */
+  /**
+   * Whether a table has exactly the rows that were read. One that had no commit yet must still have
+   * no rows.
+   */
   public boolean holdsIn(String id, TableState state) {
-    return complete && tableId.equals(id) && dataVersion.equals(state.mark(Edit.Mark.DATA_VERSION));
+    return complete
+        && (dataVersion.equals(InstantTime.ZERO)
+            ? state.groups().isEmpty() && state.waitingSince().isEmpty()
+            : tableId.equals(id) && dataVersion.equals(state.mark(Edit.Mark.DATA_VERSION)));
   }
 }

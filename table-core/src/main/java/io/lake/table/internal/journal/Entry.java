@@ -21,10 +21,20 @@ record Entry(
     List<Edit> edits,
     List<List<FileChange>> stages,
     @Nullable FileChange decisive) {
+  /** Ends the name of a decisive file that must not be moved into place any more. */
+  static final String REVOKED = ".revoked";
 
-  /** The position of the stage that holds the decisive change; negative if there is none. */
-  int decisiveStage() {
-    return decisive == null ? -1 : stages.indexOf(List.of(decisive));
+  /**
+   * Takes away the staged file with which the entry's owner, should it be alive, could still make
+   * it visible. Returns false if it is too late for that.
+   */
+  boolean revoke(Storage storage) throws IOException {
+    if (decisive == null || decisive.source() == null) {
+      return false;
+    }
+    // Renamed and not deleted, so that it cannot be taken for a lost commit.
+    storage.move(decisive.source(), decisive.source() + REVOKED);
+    return !decisive.isDone(storage);
   }
 
   boolean isVisible(Storage storage) throws IOException {
@@ -42,8 +52,11 @@ record Entry(
         || edits.stream().noneMatch(Edit.AddFile.class::isInstance)) {
       return false;
     }
-    int stage = decisiveStage();
-    if (stage < 1 || storage.exists(decisive.source()) || decisive.isDone(storage)) {
+    int stage = stages.indexOf(List.of(decisive));
+    if (stage < 1
+        || storage.exists(decisive.source())
+        || decisive.isDone(storage)
+        || storage.exists(decisive.source() + REVOKED)) {
       return false;
     }
     for (FileChange earlier : stages.get(stage - 1)) {

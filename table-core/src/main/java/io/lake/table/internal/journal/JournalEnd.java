@@ -1,7 +1,9 @@
 package io.lake.table.internal.journal;
 
 import io.lake.table.internal.storage.Storage;
+import io.lake.table.internal.timeline.TimelineInstant;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -15,16 +17,40 @@ import java.util.stream.Stream;
 public final class JournalEnd {
   private final JournalFiles.Loaded loaded;
 
-  private JournalEnd(JournalFiles.Loaded loaded) {
+  private final List<Edit> unseen;
+
+  private JournalEnd(JournalFiles.Loaded loaded, List<Edit> unseen) {
     this.loaded = loaded;
-    loaded.open().ifPresent(entry -> loaded.state().apply(entry.edits()));
+    this.unseen = unseen;
   }
 
   public static JournalEnd read(Storage storage) throws IOException {
-    return new JournalEnd(new JournalFiles(storage).load());
+    JournalFiles.Loaded loaded = new JournalFiles(storage).load();
+    Entry open = loaded.open().orElse(null);
+    JournalEnd end =
+        new JournalEnd(loaded, open == null || open.isVisible(storage) ? List.of() : open.edits());
+    if (open != null && !end.isFailedStatement()) {
+      loaded.state().apply(open.edits());
+    }
+    return end;
   }
 
-  /** The state that the next owner will find, once it has finished the last entry. */
+  /** Whether the next owner will give the last entry up. */
+  public boolean isFailedStatement() {
+    return state().owner().filter(last -> isFailedStatement(unseen, last.holder())).isPresent();
+  }
+
+  /**
+   * Whether edits that no reader has seen are the one commit of a job with no checkpoints. That job
+   * has failed, or will write its rows again, so finishing the commit would make a failed statement
+   * take effect.
+   */
+  public static boolean isFailedStatement(List<Edit> unseen, Holder owner) {
+    return owner.recovery() != Holder.Recovery.CHECKPOINT
+        && unseen.contains(new Edit.EndJob(owner.id()));
+  }
+
+  /** The state that the next owner will find, once it has dealt with the last entry. */
   public TableState state() {
     return loaded.state();
   }
@@ -35,7 +61,26 @@ public final class JournalEnd {
         .flatMap(entry -> entry.stages().stream())
         .flatMap(List::stream)
         .flatMap(change -> Stream.ofNullable(change.source()))
+        .flatMap(path -> Stream.of(path, path + Entry.REVOKED))
         .collect(Collectors.toSet());
+  }
+
+  /** The edits of the last entry if no reader has seen it, and otherwise none. */
+  public List<Edit> unseenEdits() {
+    return unseen;
+  }
+
+  /** The commits that these edits make, newest first. */
+  public static List<TimelineInstant> commitsIn(List<Edit> edits) {
+    List<TimelineInstant> commits = new ArrayList<>();
+    for (Edit edit : edits) {
+      if (edit instanceof Edit.PutInstant put
+          && put.instant().isCompleted()
+          && put.instant().action().writesFiles()) {
+        commits.add(0, put.instant());
+      }
+    }
+    return commits;
   }
 
   /** The path of the last entry, if some of its changes have not been made. */
@@ -44,7 +89,7 @@ public final class JournalEnd {
     if (entry == null || entry.stages().isEmpty()) {
       return Optional.empty();
     }
-    boolean finished = entry.isVisible(storage);
+    boolean finished = unseen.isEmpty();
     // Stages run in order, so the last one speaks for all.
     for (FileChange change : entry.stages().get(entry.stages().size() - 1)) {
       finished =

@@ -1,7 +1,5 @@
 package io.lake.table.internal.journal;
 
-import static java.util.Objects.requireNonNull;
-
 import io.lake.table.internal.layout.FileName;
 import io.lake.table.internal.storage.Storage;
 import io.lake.table.internal.timeline.TimelineInstant;
@@ -70,70 +68,62 @@ public final class JournalWriter {
   /**
    * Finishes what the last owner recorded, and then fences it.
    *
-   * @param mayGiveUp tests the edits of an entry that no reader has seen and that storage refuses
-   *     to carry out
+   * @param giveUp tests the edits of an entry that no reader has seen. If it passes, the entry is
+   *     undone and not finished.
    * @return the edits of the entry that was given up; none if none was
    */
-  public List<Edit> takeOver(Edit.TakeOver takeOver, Predicate<List<Edit>> mayGiveUp)
+  public List<Edit> takeOver(Edit.TakeOver takeOver, Predicate<List<Edit>> giveUp)
       throws IOException {
     Transaction transaction = new Transaction().edit(takeOver);
     Entry entry = unfinished;
-    boolean abandoned = entry != null && !finish(entry, mayGiveUp);
-    if (entry != null && abandoned) {
-      undoMoves(entry, transaction);
+    List<Edit> givenUp = List.of();
+    boolean abandoned = false;
+    if (entry != null) {
+      boolean visible = entry.isVisible(storage);
+      if (!visible && giveUp.test(entry.edits()) && entry.revoke(storage)) {
+        givenUp = entry.edits();
+      }
+      abandoned = !givenUp.isEmpty() || !finish(entry, visible);
+      if (abandoned) {
+        undoMoves(entry, transaction);
+      }
     }
     unfinished = null;
     append(transaction, abandoned);
-    return entry != null && abandoned ? entry.edits() : List.of();
+    return givenUp;
   }
 
-  /**
-   * Returns false if the entry can never become visible: its staged files were lost, or it was
-   * given up.
-   */
-  private boolean finish(Entry entry, Predicate<List<Edit>> mayGiveUp) throws IOException {
-    boolean visible = entry.isVisible(storage);
-    for (int stage = 0; stage < entry.stages().size(); stage++) {
-      try {
-        // A file missing from a visible entry is damage for `verify` to name, never a reason to
-        // undo it.
-        Threads.forEach(entry.stages().get(stage), io, change -> change.perform(storage, visible));
-      } catch (FileChange.LostFileException e) {
-        return false;
-      } catch (InterruptedIOException e) {
-        throw e;
-      } catch (IOException e) {
-        boolean revocable = !visible && stage < entry.decisiveStage();
-        if (revocable && mayGiveUp.test(entry.edits()) && revoke(entry)) {
-          return false;
-        }
-        throw new IOException(
-            "Table "
-                + storage.location()
-                + ": entry "
-                + entry.number()
-                + " of its journal is unfinished, and finishing it fails: "
-                + e
-                + ". Remove the cause and try again"
-                + (revocable ? ", or give that commit up with `lake rollback`." : "."),
-            e);
-      }
+  /** Returns false if the entry can never become visible, because its staged files were lost. */
+  private boolean finish(Entry entry, boolean visible) throws IOException {
+    try {
+      // A file missing from a visible entry is damage for `verify` to name, never a reason to undo
+      // it.
+      carryOut(entry, visible);
+    } catch (FileChange.LostFileException e) {
+      return false;
     }
     state.apply(entry.edits());
     return true;
   }
 
-  /**
-   * Takes away the staged file with which the entry's owner, should it be alive, could still make
-   * it visible.
-   */
-  private boolean revoke(Entry entry) throws IOException {
-    FileChange decisive = requireNonNull(entry.decisive());
-    if (decisive.source() == null) {
-      return false;
+  private void carryOut(Entry entry, boolean filesMayBeLost) throws IOException {
+    try {
+      for (List<FileChange> stage : entry.stages()) {
+        Threads.forEach(stage, io, change -> change.perform(storage, filesMayBeLost));
+      }
+    } catch (FileChange.LostFileException | InterruptedIOException e) {
+      throw e;
+    } catch (IOException e) {
+      throw new IOException(
+          "Table "
+              + storage.location()
+              + ": entry "
+              + entry.number()
+              + " of its journal is unfinished, because of "
+              + e
+              + ". Remove the cause and try again. `lake verify` says what becomes of the entry.",
+          e);
     }
-    storage.delete(decisive.source());
-    return !decisive.isDone(storage);
   }
 
   public void append(Transaction transaction) throws IOException {
@@ -147,9 +137,7 @@ public final class JournalWriter {
       throw new FencedException(storage);
     }
     last = entry;
-    for (List<FileChange> stage : entry.stages()) {
-      Threads.forEach(stage, io, change -> change.perform(storage, false));
-    }
+    carryOut(entry, false);
     state.apply(entry.edits());
     editsSinceSummary += entry.edits().size();
   }

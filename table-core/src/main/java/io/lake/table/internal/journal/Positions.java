@@ -18,8 +18,8 @@ public final class Positions {
   private final NavigableMap<InstantTime, Edit.MovePositions> moves = new TreeMap<>();
 
   /**
-   * The positions that the table's next owner will find: it finishes the entry that the last one
-   * may have left unfinished.
+   * The positions that the table's next owner will find, even if the last one left an entry
+   * unfinished.
    */
   public static Map<String, String> read(Storage storage) throws IOException {
     NavigableMap<InstantTime, Edit.MovePositions> moves =

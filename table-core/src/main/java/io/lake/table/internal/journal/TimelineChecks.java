@@ -65,7 +65,7 @@ public final class TimelineChecks {
               + storage.location()
               + ": the timeline file "
               + path
-              + " is damaged: it has been altered since it was committed, so Hudi's readers may find other rows than Lake's. Put it back from a backup, or run `lake adopt` to accept it as it is.");
+              + " is damaged: it has been altered since it was committed, so Hudi's readers may find other rows than Lake's. Put it back from a backup, or, if it is still a valid commit, run `lake adopt` to accept it as it is.");
     }
   }
 

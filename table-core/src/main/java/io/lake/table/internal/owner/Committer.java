@@ -99,8 +99,20 @@ public final class Committer {
     List<PendingWork> work = instants.stream().flatMap(List::stream).toList();
     Transaction transaction = new Transaction();
     Retractions.record(work, state, transaction);
+    // With no log to merge, no later commit would cover the positions, tombstones and retractions,
+    // and a restore could not tell
+    // which side of its savepoint they are on.
+    boolean hidden =
+        owner.definition().mergesOnWrite()
+            && (!PendingWork.filesOf(work).isEmpty() || state.waitingSince().isPresent());
     for (List<PendingWork> parts : instants) {
-      addInstant(transaction, state, parts);
+      InstantTime time = parts.get(0).instant();
+      List<FileChange> moves = record(parts, transaction);
+      if (hidden) {
+        addHidden(time, transaction, PendingWork.filesOf(parts), moves);
+      } else {
+        addCommit(state, time, transaction, PendingWork.filesOf(parts), moves);
+      }
     }
     recordPositions(work, transaction);
     return transaction;
@@ -160,15 +172,6 @@ public final class Committer {
         .filter(last::isAfter)
         .forEach(time -> transaction.edit(new Edit.MovePositions(time, Map.of(), false)));
     transaction.edit(new Edit.MovePositions(last, positions, true));
-  }
-
-  private Transaction addInstant(Transaction transaction, TableState state, List<PendingWork> parts)
-      throws IOException {
-    InstantTime time = parts.get(0).instant();
-    List<FileChange> moves = record(parts, transaction);
-    return owner.definition().mergesOnWrite()
-        ? addHidden(time, transaction, PendingWork.filesOf(parts), moves)
-        : addCommit(state, time, transaction, PendingWork.filesOf(parts), moves);
   }
 
   private Transaction addCommit(

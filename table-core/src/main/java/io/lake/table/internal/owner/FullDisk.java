@@ -32,7 +32,7 @@ public final class FullDisk {
   private static final Logger LOG = LoggerFactory.getLogger(FullDisk.class);
   private static final int RESERVE_BYTES = 256 << 10;
   private static final Pattern NO_ROOM =
-      Pattern.compile("(?i)no space left|not enough space|quota");
+      Pattern.compile("(?i)no space left|not enough space|disk ?(space )?quota");
 
   private FullDisk() {}
 
@@ -44,19 +44,25 @@ public final class FullDisk {
   public static <T> T startJob(
       Storage storage, Holder job, List<PendingWork> pending, Threads.IoSupplier<T> start)
       throws IOException {
-    return run(storage, earlier -> Leftovers.isUselessToJob(job, earlier), pending, start);
+    return run(storage, earlier -> Leftovers.isUselessToJob(job, earlier), pending, false, start);
   }
 
-  /** Runs a command that may be repeated, and once more if it finds the disk full. */
-  public static <T> T runCommand(Storage storage, Threads.IoSupplier<T> command)
+  /**
+   * Runs a command that may be repeated, and once more if it finds the disk full.
+   *
+   * @param freesRoom whether it deletes files. Only such a command gets the reserve, which any
+   *     other would use up.
+   */
+  public static <T> T runCommand(Storage storage, boolean freesRoom, Threads.IoSupplier<T> command)
       throws IOException {
-    return run(storage, Leftovers::isInNoCheckpoint, List.of(), command);
+    return run(storage, Leftovers::isInNoCheckpoint, List.of(), freesRoom, command);
   }
 
   private static <T> T run(
       Storage storage,
       Predicate<@Nullable Holder> useless,
       List<PendingWork> pending,
+      boolean usesReserve,
       Threads.IoSupplier<T> work)
       throws IOException {
     T result;
@@ -70,6 +76,9 @@ public final class FullDisk {
           "There is no room at table {}. Deleting staged files that nobody will commit.",
           storage.location(),
           e);
+      if (usesReserve) {
+        storage.delete(RESERVE);
+      }
       makeRoom(storage, useless, pending);
       result = work.get();
     }
@@ -80,7 +89,7 @@ public final class FullDisk {
   private static void makeRoom(
       Storage storage, Predicate<@Nullable Holder> useless, List<PendingWork> pending)
       throws IOException {
-    storage.delete(RESERVE);
+
     JournalEnd end = JournalEnd.read(storage);
     Set<String> needed = new HashSet<>(end.stagedFiles());
     pending.forEach(work -> needed.addAll(work.stagedFiles().keySet()));

@@ -7,6 +7,7 @@ import io.lake.table.internal.journal.Edit;
 import io.lake.table.internal.journal.FencedException;
 import io.lake.table.internal.journal.FileChange;
 import io.lake.table.internal.journal.Holder;
+import io.lake.table.internal.journal.JournalEnd;
 import io.lake.table.internal.journal.JournalWriter;
 import io.lake.table.internal.journal.TableState;
 import io.lake.table.internal.journal.Transaction;
@@ -83,23 +84,14 @@ public final class TableOwner implements Closeable {
    */
   public static TableOwner takeOver(Storage storage, Holder holder, Clock clock)
       throws IOException {
-    return takeOver(storage, holder, clock, edits -> endsAnotherJob(edits, holder));
-  }
-
-  /**
-   * A bounded job whose one commit is stuck has failed, and no checkpoint counts on its rows.
-   * Giving that commit up lets the next run go through.
-   */
-  private static boolean endsAnotherJob(List<Edit> edits, Holder claimant) {
-    return edits.stream()
-        .anyMatch(edit -> edit instanceof Edit.EndJob end && !end.holderId().equals(claimant.id()));
+    return takeOver(storage, holder, clock, edits -> false);
   }
 
   private static TableOwner takeOver(
-      Storage storage, Holder holder, Clock clock, Predicate<List<Edit>> mayGiveUp)
+      Storage storage, Holder holder, Clock clock, Predicate<List<Edit>> giveUp)
       throws IOException {
     WriteAccess.checkProperties(storage, TableProperties.require(storage));
-    TableOwner owner = claim(storage, holder, clock, mayGiveUp);
+    TableOwner owner = claim(storage, holder, clock, giveUp);
     try {
       // An adoption may have begun while this owner waited.
       WriteAccess.checkProperties(storage, owner.properties);
@@ -116,7 +108,7 @@ public final class TableOwner implements Closeable {
   }
 
   private static TableOwner claim(
-      Storage storage, Holder holder, Clock clock, Predicate<List<Edit>> mayGiveUp)
+      Storage storage, Holder holder, Clock clock, Predicate<List<Edit>> giveUp)
       throws IOException {
     if (!storage.settlesRaces()) {
       LOG.warn(
@@ -125,7 +117,7 @@ public final class TableOwner implements Closeable {
     }
     for (int attempt = 1; ; attempt++) {
       try {
-        return tryTakeOver(storage, holder, clock, mayGiveUp);
+        return tryTakeOver(storage, holder, clock, giveUp);
       } catch (FencedException lastOwnerWasStillPublishing) {
         if (attempt == TAKEOVER_ATTEMPTS) {
           throw lastOwnerWasStillPublishing;
@@ -135,7 +127,7 @@ public final class TableOwner implements Closeable {
   }
 
   private static TableOwner tryTakeOver(
-      Storage storage, Holder holder, Clock clock, Predicate<List<Edit>> mayGiveUp)
+      Storage storage, Holder holder, Clock clock, Predicate<List<Edit>> giveUp)
       throws IOException {
     ThreadPoolExecutor io =
         new ThreadPoolExecutor(
@@ -150,8 +142,16 @@ public final class TableOwner implements Closeable {
     try {
       JournalWriter journal = awaitVacancy(storage, holder, clock, io);
       long epoch = journal.owner().map(Edit.TakeOver::epoch).orElse(0L) + 1;
+      Optional<Holder> other =
+          journal.owner().map(Edit.TakeOver::holder).filter(last -> !last.isSameJob(holder));
       List<Edit> givenUp =
-          journal.takeOver(new Edit.TakeOver(epoch, holder, clock.millis()), mayGiveUp);
+          journal.takeOver(
+              new Edit.TakeOver(epoch, holder, clock.millis()),
+              edits ->
+                  giveUp.test(edits)
+                      || other
+                          .filter(last -> JournalEnd.isFailedStatement(edits, last))
+                          .isPresent());
       owner =
           new TableOwner(
               storage, TableProperties.require(storage), clock, io, journal, epoch, givenUp);
@@ -179,8 +179,8 @@ public final class TableOwner implements Closeable {
   }
 
   /**
-   * Like {@link #takeOverForCommand}, but gives up an unfinished commit that storage refuses to
-   * carry out.
+   * Like {@link #takeOverForCommand}, but gives up an unfinished commit that no reader has seen,
+   * which is the newest.
    *
    * @param expected the only commit that may be given up; null for any
    */
@@ -193,12 +193,8 @@ public final class TableOwner implements Closeable {
             holder,
             clock,
             edits ->
-                expected == null
-                    || edits.stream()
-                        .anyMatch(
-                            edit ->
-                                edit instanceof Edit.PutInstant put
-                                    && put.instant().time().equals(expected))));
+                JournalEnd.commitsIn(edits).stream()
+                    .anyMatch(commit -> expected == null || commit.time().equals(expected))));
   }
 
   private static TableOwner forCommand(TableOwner owner) throws IOException {
@@ -249,7 +245,7 @@ public final class TableOwner implements Closeable {
     return holder;
   }
 
-  /** The edits of the last owner's entry, if it could not be finished and so counts for nothing. */
+  /** The edits of the last owner's entry, if it was given up and so counts for nothing. */
   public List<Edit> givenUp() {
     return givenUp;
   }

@@ -43,6 +43,19 @@ final class TimelineFaults {
     if (owner.isEmpty() || Lease.isHeld(storage, owner.get(), Clock.systemUTC())) {
       return Optional.empty();
     }
+
+    String outcome =
+        end.isFailedStatement()
+            ? "That job has failed, and the next job or command, such as `lake clean`, drops its rows."
+            : "The next job or command, such as `lake clean`, finishes it."
+                + JournalEnd.commitsIn(end.unseenEdits()).stream()
+                    .findFirst()
+                    .map(
+                        commit ->
+                            " If that fails, give its commit up with `lake rollback --instant "
+                                + commit.time()
+                                + "`.")
+                    .orElse("");
     return end.unfinishedEntry(storage)
         .map(
             path ->
@@ -50,7 +63,8 @@ final class TimelineFaults {
                     + path
                     + " is unfinished: "
                     + owner.get().holder().name()
-                    + " stopped while carrying it out. The next job or command, such as `lake clean`, finishes it. If that fails, `lake rollback` gives its commit up.");
+                    + " stopped while carrying it out. "
+                    + outcome);
   }
 
   private static Set<String> look(Storage storage) throws IOException {

@@ -3,6 +3,7 @@ package io.lake.table.internal.service;
 import io.lake.LakeException;
 import io.lake.table.internal.journal.Edit;
 import io.lake.table.internal.journal.FileChange;
+import io.lake.table.internal.journal.JournalEnd;
 import io.lake.table.internal.journal.TableState;
 import io.lake.table.internal.journal.TrackedFile;
 import io.lake.table.internal.journal.Transaction;
@@ -87,6 +88,17 @@ public final class Undo {
     return after(storage, state, target);
   }
 
+  /**
+   * What a rollback removes if the journal ends in an entry with these edits, which no reader has
+   * seen. None if it goes past them.
+   */
+  public static List<Step> planGivingUp(List<Edit> unseen, @Nullable InstantTime expected) {
+    List<TimelineInstant> commits = JournalEnd.commitsIn(unseen);
+    return expected != null && commits.stream().noneMatch(commit -> commit.time().equals(expected))
+        ? List.of()
+        : commits.stream().map(commit -> new Step(commit, List.of())).toList();
+  }
+
   private static boolean changesRows(Storage storage, TimelineInstant commit) throws IOException {
     return commit.action() == Action.REPLACE_COMMIT
         ? !MetadataReader.read(storage, Staging.pathOf(commit))
@@ -130,9 +142,10 @@ public final class Undo {
   public List<Step> rollback(@Nullable InstantTime expected) throws IOException {
     return owner.exclusively(
         state -> {
-          if (!owner.givenUp().isEmpty()) {
-            // That commit was the newest, though no reader had seen it.
-            return finishGivingUp(state);
+          List<Step> unfinished = planGivingUp(owner.givenUp(), expected);
+          if (!unfinished.isEmpty()) {
+            dropRowsOfMerge(state);
+            return unfinished;
           }
           List<Step> steps = planRollback(owner.storage(), state, expected);
           Step commit = steps.get(steps.size() - 1);
@@ -150,9 +163,8 @@ public final class Undo {
    * The rows of a merge that cannot be published go with it, or the next merge would be stuck the
    * same way.
    */
-  private List<Step> finishGivingUp(TableState state) throws IOException {
-    List<Edit> edits = owner.givenUp();
-    if (edits.stream().anyMatch(Edit.DropWaitingLog.class::isInstance)) {
+  private void dropRowsOfMerge(TableState state) throws IOException {
+    if (owner.givenUp().stream().anyMatch(Edit.DropWaitingLog.class::isInstance)) {
       owner.times().settleAll();
       InstantTime time = CommandTimes.next(owner);
       Transaction transaction = changeOfRows(time);
@@ -164,13 +176,6 @@ public final class Undo {
       }
       owner.publish(transaction.then(deletes));
     }
-    List<Step> steps = new ArrayList<>();
-    for (Edit edit : edits) {
-      if (edit instanceof Edit.PutInstant put) {
-        steps.add(0, new Step(put.instant(), List.of()));
-      }
-    }
-    return steps;
   }
 
   public List<Step> restore(InstantTime savepoint) throws IOException {

@@ -65,9 +65,9 @@ class StuckTableTest {
     assertThat(Verifier.verify(trial.files, 1 << 20))
         .singleElement()
         .asString()
-        .contains(".entry is unfinished", "`lake rollback`");
+        .contains(".entry is unfinished", "`lake rollback --instant ");
     assertThatThrownBy(trial::start)
-        .hasMessageContainingAll("unfinished", "Permission denied", "`lake rollback`");
+        .hasMessageContainingAll("unfinished", "Permission denied", "`lake verify`");
     assertThatThrownBy(
             () ->
                 TableOwner.takeOverToRollBack(
@@ -109,7 +109,7 @@ class StuckTableTest {
 
   @ParameterizedTest
   @EnumSource
-  void theNextRunGivesUpALoadThatCannotBePublished(Batches.Kind kind) throws IOException {
+  void theNextRunGivesUpALoadThatFailedToPublish(Batches.Kind kind) throws IOException {
     trial.input = new Batches(7, kind);
     refusePartition();
     trial.job = trial.attempt("load", 1, Holder.Recovery.RERUN);
@@ -121,8 +121,12 @@ class StuckTableTest {
             })
         .hasMessageContaining("Permission denied");
     trial.crash();
-    refusePartition();
 
+    assertThat(Verifier.verify(trial.files, 1 << 20))
+        .singleElement()
+        .asString()
+        .contains("unfinished", "drops its rows");
+    // The cause is gone, and the failed load must not take effect after all.
     trial.start();
     assertThat(trial.assertWholeSnapshot()).isZero();
     trial.assertFinishesRight();
@@ -149,7 +153,7 @@ class StuckTableTest {
     fillDiskWith(staged);
 
     assertThatThrownBy(trial::command).hasMessageContaining("No space");
-    FullDisk.runCommand(trial.storage, trial::command).close();
+    FullDisk.runCommand(trial.storage, false, trial::command).close();
     assertThat(trial.files.under(Staging.ROOT)).isEmpty();
   }
 
@@ -163,7 +167,7 @@ class StuckTableTest {
     fillDiskWith(unneeded);
 
     // A command cannot know which files some checkpoint names.
-    assertThatThrownBy(() -> FullDisk.runCommand(trial.storage, trial::command))
+    assertThatThrownBy(() -> FullDisk.runCommand(trial.storage, false, trial::command))
         .hasMessageContaining("No space");
     trial.start();
     assertThat(trial.assertWholeSnapshot()).isEqualTo(1);
