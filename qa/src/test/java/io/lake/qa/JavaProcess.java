@@ -1,5 +1,9 @@
 package io.lake.qa;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.contentOf;
+
 import io.lake.table.internal.storage.TableLocation;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -8,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
 /** A JVM that a test has started, with a directory of its own for its log and temporary files. */
@@ -32,6 +37,7 @@ public final class JavaProcess {
     command.addAll(List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"));
     command.addAll(arguments);
     ProcessBuilder builder = new ProcessBuilder(command).directory(directory.toFile());
+    builder.environment().keySet().removeIf(name -> name.startsWith("FLINK_"));
     builder.environment().put("LC_ALL", "C.UTF-8");
     builder.environment().put("SPARK_LOCAL_IP", "127.0.0.1");
     builder.environment().put("SPARK_LOCAL_HOSTNAME", "localhost");
@@ -57,10 +63,41 @@ public final class JavaProcess {
     return directory.resolve("log.txt");
   }
 
+  /** What the log holds so far. */
+  public String output() {
+    return contentOf(log().toFile(), UTF_8);
+  }
+
+  public static void assertAlive(Stream<JavaProcess> processes) {
+    assertThat(processes.filter(p -> !p.process.isAlive()).map(JavaProcess::log))
+        .as("logs of processes that died unaided")
+        .isEmpty();
+  }
+
+  public void pause() throws IOException, InterruptedException {
+    signal("STOP");
+  }
+
+  public void resume() throws IOException, InterruptedException {
+    signal("CONT");
+  }
+
+  /** Sends SIGTERM, and waits for the end. */
+  public void stop() throws IOException, InterruptedException {
+    process.destroy();
+    process.waitFor(Await.PATIENCE.toSeconds(), TimeUnit.SECONDS);
+    kill();
+  }
+
   /** Sends SIGKILL, waits for the end, and removes the temporary files that the JVM could not. */
   public void kill() throws IOException {
     process.destroyForcibly().onExit().join();
     RUNNING.remove(process);
     TableLocation.of(directory.toString()).open().deleteTree("tmp");
+  }
+
+  private void signal(String name) throws IOException, InterruptedException {
+    String command = "kill -" + name + " " + process.pid();
+    assertThat(new ProcessBuilder("sh", "-c", command).start().waitFor()).as(command).isZero();
   }
 }

@@ -2,30 +2,28 @@ package io.lake.qa.crash;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.lake.qa.Await;
 import io.lake.qa.JavaProcess;
+import io.lake.qa.processes.FlinkLauncher;
+import io.lake.qa.processes.Installation;
+import io.lake.qa.processes.RestApi;
+import io.lake.qa.processes.TaskManagers;
 import io.lake.qa.workload.Workload;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A JobManager with its job, and enough TaskManagers that the job need not wait for a new one. */
 final class Cluster implements AutoCloseable {
-  /** How long anything may take on a loaded machine. */
-  static final Duration PATIENCE = Duration.ofMinutes(15);
-
   private static final int TASK_MANAGERS = 3;
 
   /**
@@ -37,60 +35,59 @@ final class Cluster implements AutoCloseable {
    */
   record Start(int run, long firstStep, @Nullable String state, int parallelism, String backend) {}
 
+  private final Installation installation;
   private final Path directory;
   private final Workload workload;
   private final TableKind kind;
   private final FlinkLauncher launcher;
   private final RestApi rest;
-  private final Map<String, JavaProcess> taskManagers = new TreeMap<>();
+  private final TaskManagers taskManagers;
   private JavaProcess jobManager;
   private Path checkpoints;
   private int started;
 
-  Cluster(Path installation, Path directory, Workload workload, TableKind kind) throws IOException {
+  Cluster(Installation installation, Path directory, Workload workload, TableKind kind)
+      throws IOException {
     this.kind = kind;
     this.directory = directory;
     this.workload = workload;
-    launcher = new FlinkLauncher(installation, directory.resolve("processes"));
-    rest = launcher.rest();
+    this.installation = installation;
+    Map<String, Object> settings = new HashMap<>(CrashJob.SETTINGS);
+    InetAddress loopback = InetAddress.getLoopbackAddress();
+    try (ServerSocket rpc = new ServerSocket(0, 1, loopback);
+        ServerSocket web = new ServerSocket(0, 1, loopback)) {
+      int restPort = web.getLocalPort();
+      settings.put("jobmanager.rpc.port", rpc.getLocalPort());
+      settings.put("rest.port", restPort);
+      rest = new RestApi(() -> restPort);
+    }
+    launcher = new FlinkLauncher(installation, directory.resolve("processes"), settings);
+    taskManagers = new TaskManagers(launcher);
   }
 
   /**
    * Runs a short job to its end, whose processes leave archives that later ones start faster from.
    */
   void warmUp() throws IOException, InterruptedException {
-    if (launcher.isWarm()) {
+    if (installation.isWarm()) {
       return;
     }
     Path head = directory.resolve("warm-up-head");
     new Head(50, true).write(head);
-    addTaskManager();
-    launchJob(new Start(0, 0, null, 2, "rocksdb"), directory.resolve("warm-up-table"), head);
+    taskManagers.fillTo(1);
+    launchJob(new Start(0, 0, null, 2, "rocksdb"), directory.resolve("warm-up"), head);
     awaitEnd();
-    for (JavaProcess manager : taskManagers.values()) {
-      manager.process().destroy();
-      manager.process().waitFor(PATIENCE.toMinutes(), TimeUnit.MINUTES);
-      manager.kill();
-    }
-    taskManagers.clear();
+    taskManagers.stopAll();
   }
 
-  void startJob(Start start, Path table, Path head) throws IOException {
-    launchJob(start, table, head);
-    while (taskManagers.size() < TASK_MANAGERS) {
-      addTaskManager();
-    }
+  void startJob(Start start, Path head) throws IOException {
+    launchJob(start, directory, head);
+    taskManagers.fillTo(TASK_MANAGERS);
   }
 
   /** Kills a TaskManager, one with tasks if there is any, and starts another. */
-  void killTaskManager(long choice) throws IOException, InterruptedException {
-    List<String> victims = new ArrayList<>(taskManagers.keySet());
-    Set<String> busy = rest.busyTaskManagers();
-    if (!Collections.disjoint(victims, busy)) {
-      victims.retainAll(busy);
-    }
-    taskManagers.remove(victims.get(Math.floorMod(choice, victims.size()))).kill();
-    addTaskManager();
+  void killTaskManager(long choice) throws IOException {
+    taskManagers.replace(taskManagers.choose(choice, rest.busyTaskManagers()));
   }
 
   /** The TaskManagers live on, and their tasks write until they notice. */
@@ -116,16 +113,11 @@ final class Cluster implements AutoCloseable {
   }
 
   void checkAlive() {
-    assertThat(
-            Stream.concat(Stream.of(jobManager), taskManagers.values().stream())
-                .filter(p -> !p.process().isAlive())
-                .map(JavaProcess::log))
-        .as("logs of processes that died unaided")
-        .isEmpty();
+    JavaProcess.assertAlive(Stream.concat(Stream.of(jobManager), taskManagers.all().stream()));
   }
 
   void awaitEnd() throws InterruptedException {
-    assertThat(jobManager.process().waitFor(PATIENCE.toMinutes(), TimeUnit.MINUTES))
+    assertThat(jobManager.process().waitFor(Await.PATIENCE.toSeconds(), TimeUnit.SECONDS))
         .as("the job ends; see %s", log())
         .isTrue();
     assertThat(jobManager.process().exitValue()).as("exit code; see %s", log()).isZero();
@@ -137,15 +129,13 @@ final class Cluster implements AutoCloseable {
 
   @Override
   public void close() throws IOException {
-    for (JavaProcess manager : taskManagers.values()) {
-      manager.kill();
-    }
+    taskManagers.killAll();
     if (jobManager != null) {
       jobManager.kill();
     }
   }
 
-  private void launchJob(Start start, Path table, Path head) throws IOException {
+  private void launchJob(Start start, Path tables, Path head) throws IOException {
     checkpoints = Files.createDirectories(directory.resolve("checkpoints/" + ++started));
     Map<String, Object> settings = new HashMap<>();
     settings.put("execution.checkpointing.dir", checkpoints.toUri());
@@ -157,13 +147,8 @@ final class Cluster implements AutoCloseable {
     jobManager =
         launcher.jobManager(
             settings,
-            Stream.of(table, head, workload.seed(), start.run(), start.firstStep(), kind)
-                .map(String::valueOf)
-                .toList());
-  }
-
-  private void addTaskManager() throws IOException {
-    String id = "tm-" + ++started;
-    taskManagers.put(id, launcher.taskManager(id));
+            JobManagerMain.class,
+            CrashJob.arguments(
+                tables, head, workload.seed(), start.run(), start.firstStep(), kind));
   }
 }

@@ -1,13 +1,9 @@
 package io.lake.qa.crash;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
-import io.lake.qa.Readers;
+import io.lake.qa.Await;
+import io.lake.qa.processes.Installation;
 import io.lake.qa.workload.Workload;
-import io.lake.table.LakeTable;
 import io.lake.table.Row;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.storage.TableLocation;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.LocalTime;
@@ -15,17 +11,11 @@ import java.time.ZoneOffset;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
@@ -43,7 +33,6 @@ import org.junit.jupiter.params.provider.EnumSource;
 class CrashTest {
 
   private static final long SEED = Long.getLong("seed", 1);
-  private static final int MILLIS_PER_STEP = 50;
   private static final int STEPS_PER_BURST = 40;
 
   private enum Fault {
@@ -60,68 +49,35 @@ class CrashTest {
 
   private final Random random = new Random(SEED);
   private final Workload workload = new Workload(SEED);
-  private final AtomicLong steps = new AtomicLong();
   private final List<Input.Run> runs = new ArrayList<>(List.of(new Input.Run(0, 0)));
   private final Deque<Fault> deck = new ArrayDeque<>();
   private Cluster.Start start = new Cluster.Start(0, 0, null, 2, "hashmap");
-  private volatile long burstEnd;
-  private long ticks;
-  private TableKind kind;
   private int killsInAll;
-  private KeptFiles kept;
   private Cluster cluster;
-  private Path table;
-  private Path head;
+  private WatchedTable table;
+  private Feed feed;
 
   @ParameterizedTest
   @EnumSource
   void everyRowIsCommittedOnce(
       TableKind kind, @TempDir(cleanup = CleanupMode.ON_SUCCESS) Path directory) throws Exception {
-    this.kind = kind;
     killsInAll = Integer.getInteger("kills", kind.defaultKills);
     System.out.println("Crash test of " + kind + " with seed " + SEED + " in " + directory);
-    table = directory.resolve("table");
-    head = directory.resolve("head");
-    new Head(0, false).write(head);
-    kept = new KeptFiles(table, directory.resolve("kept"));
-    ScheduledExecutorService producer = Executors.newSingleThreadScheduledExecutor();
-    try (Cluster running = new Cluster(installation, directory, workload, kind)) {
+    table = new WatchedTable(directory, kind);
+    try (Cluster running =
+        new Cluster(Installation.withBundle(installation), directory, workload, kind)) {
       cluster = running;
       cluster.warmUp();
-      Future<?> producing =
-          producer.scheduleWithFixedDelay(this::produce, 0, MILLIS_PER_STEP, TimeUnit.MILLISECONDS);
-      cluster.startJob(start, table, head);
-      injectFaults();
-      producing.cancel(false);
-      producer.submit(() -> new Head(steps.get(), true).write(head)).get();
+      try (Feed feeding = new Feed(directory.resolve("head"))) {
+        feed = feeding;
+        cluster.startJob(start, feed.head());
+        injectFaults();
+        feed.end();
+      }
       cluster.awaitEnd();
-    } finally {
-      producer.shutdownNow();
     }
 
-    checkOutcome();
-  }
-
-  /** Slows down between bursts, so that a slow machine does not pile up input during recoveries. */
-  private void produce() {
-    if (++ticks % 10 == 0 || steps.get() < burstEnd) {
-      new Head(steps.incrementAndGet(), false).write(head);
-    }
-  }
-
-  private void checkOutcome() throws IOException {
-    assertSound();
-    kept.catchUp();
-    List<Map<String, Object>> rows = Readers.snapshot(table);
-    kind.check(rows, kept, new Input(workload, runs, steps.get()));
-    Readers.assertSameRows("read-optimized", Readers.readOptimized(table), rows);
-    System.out.printf(
-        "Passed: %d kills, %d commits, %d rows, %d files cleaned%n",
-        killsInAll, kept.byInstant().size(), rows.size(), kept.cleaned());
-  }
-
-  private void assertSound() throws IOException {
-    assertThat(LakeTable.open(table.toString()).maintenance().verify()).isEmpty();
+    table.assertHolds(new Input(workload, runs, feed.steps()));
   }
 
   private void injectFaults() throws Exception {
@@ -132,17 +88,21 @@ class CrashTest {
       if (random.nextInt(4) > 0 || kills == 0) {
         awaitNewCommit();
       }
-      burstEnd = steps.get() + STEPS_PER_BURST;
-      // This frees files for the cleaner, so that some kills strike it at work.
-      kept.catchUp();
+      feed.burst(STEPS_PER_BURST);
+      table.releaseOldFiles();
       Thread.sleep(random.nextInt(1200));
       cluster.checkAlive();
       inject(fault);
-      // What a kill leaves behind, and a recovery in progress, are no damage.
-      assertSound();
+      table.assertUndamaged();
       kills += fault == Fault.CHANGE_OF_BACKEND ? 0 : 1;
       System.out.println(
-          LocalTime.now(ZoneOffset.UTC) + " kills " + kills + ", step " + steps + ": " + fault);
+          LocalTime.now(ZoneOffset.UTC)
+              + " kills "
+              + kills
+              + ", step "
+              + feed.steps()
+              + ": "
+              + fault);
     }
   }
 
@@ -183,7 +143,7 @@ class CrashTest {
         switch (fault) {
           case JOB_MANAGER_AND_NO_STATE -> {
             long firstStep = Math.max(0, stepsHeld() - random.nextInt(3) * 20L);
-            runs.add(new Input.Run(firstStep, steps.get()));
+            runs.add(new Input.Run(firstStep, feed.steps()));
             yield new Cluster.Start(
                 start.run() + 1,
                 firstStep,
@@ -202,7 +162,7 @@ class CrashTest {
                   parallelism,
                   start.backend());
         };
-    cluster.startJob(start, table, head);
+    cluster.startJob(start, feed.head());
   }
 
   private String stopWithSavepoint() throws Exception {
@@ -218,7 +178,7 @@ class CrashTest {
 
   /** The step before which the table has everything, in every lane. */
   private long stepsHeld() throws IOException {
-    try (Stream<Row> rows = LakeTable.open(table.toString()).snapshot().scan().rows()) {
+    try (Stream<Row> rows = table.open().snapshot().scan().rows()) {
       Map<Object, Long> held =
           rows.filter(
                   row ->
@@ -234,24 +194,12 @@ class CrashTest {
   }
 
   private void awaitNewCommit() throws Exception {
-    long deadline = System.nanoTime() + Cluster.PATIENCE.toNanos();
-    Optional<String> before = lastCommit();
-    while (lastCommit().equals(before)) {
-      cluster.checkAlive();
-      assertThat(System.nanoTime() - deadline)
-          .as("no commit came; see %s", cluster.log())
-          .isNegative();
-      Thread.sleep(50);
-    }
-  }
-
-  /** Not counting the empty commit that a table starts with. */
-  private Optional<String> lastCommit() throws IOException {
-    return TableLocation.of(table.toString()).open().list(".hoodie/timeline").stream()
-        .map(Storage.Child::name)
-        .filter(name -> name.endsWith(kind.commitSuffix))
-        .sorted()
-        .skip(1)
-        .max(Comparator.naturalOrder());
+    Optional<String> before = table.lastCommit();
+    Await.until(
+        "a commit; see " + cluster.log(),
+        () -> {
+          cluster.checkAlive();
+          return !table.lastCommit().equals(before);
+        });
   }
 }

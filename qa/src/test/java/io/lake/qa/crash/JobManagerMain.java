@@ -1,6 +1,5 @@
 package io.lake.qa.crash;
 
-import java.util.Arrays;
 import org.apache.flink.client.deployment.application.ApplicationClusterEntryPoint;
 import org.apache.flink.client.program.PackagedProgram;
 import org.apache.flink.configuration.Configuration;
@@ -15,13 +14,13 @@ public final class JobManagerMain extends ApplicationClusterEntryPoint {
     super(configuration, program, StandaloneResourceManagerFactory.getInstance());
   }
 
-  /** Takes the configuration directory and then the job's arguments. */
+  /** Takes the job's arguments. */
   public static void main(String[] args) throws Exception {
-    Configuration configuration = GlobalConfiguration.loadConfiguration(args[0]);
+    Configuration configuration = GlobalConfiguration.loadConfiguration("conf");
     PackagedProgram program =
         PackagedProgram.newBuilder()
             .setEntryPointClassName(CrashJob.class.getName())
-            .setArguments(Arrays.copyOfRange(args, 1, args.length))
+            .setArguments(args)
             .build();
     configureExecution(configuration, program);
     ClusterEntrypoint.runClusterEntrypoint(new JobManagerMain(configuration, program));

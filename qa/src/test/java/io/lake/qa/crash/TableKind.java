@@ -8,8 +8,10 @@ import io.lake.qa.workload.Model;
 import io.lake.qa.workload.Update;
 import io.lake.qa.workload.Workload;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 
@@ -82,7 +84,11 @@ enum TableKind {
     this.defaultKills = defaultKills;
   }
 
-  /** Runs in the JobManager. */
+  Path pathIn(Path directory) {
+    return directory.resolve(name().toLowerCase(Locale.ROOT));
+  }
+
+  /** Runs where the job is planned. */
   abstract void configure(LakeSink sink);
 
   /** Asserts that the table's last rows, and the commits on the way, hold the input once. */

@@ -1,6 +1,5 @@
 package io.lake.qa.crash;
 
-import io.lake.qa.workload.Update;
 import io.lake.qa.workload.Workload;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -14,28 +13,21 @@ import org.apache.flink.runtime.state.FunctionInitializationContext;
 import org.apache.flink.runtime.state.FunctionSnapshotContext;
 import org.apache.flink.streaming.api.checkpoint.CheckpointedFunction;
 import org.apache.flink.streaming.api.functions.source.legacy.RichParallelSourceFunction;
-import org.apache.flink.table.data.GenericRowData;
-import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.data.StringData;
 
-/** Emits the workload up to its head. Barriers fall between steps, never inside one. */
-final class WorkloadSource extends RichParallelSourceFunction<RowData>
+/** Emits the steps of the workload up to its head, each as its lane and its number. */
+final class WorkloadSource extends RichParallelSourceFunction<long[]>
     implements CheckpointedFunction {
   private static final long serialVersionUID = 1L;
 
-  private final Workload workload;
   private final String headFile;
-  private final int run;
   private final long firstStep;
 
   private transient ListState<long[]> state;
   private transient Map<Integer, Long> nextSteps;
   private volatile boolean cancelled;
 
-  WorkloadSource(Workload workload, String headFile, int run, long firstStep) {
-    this.workload = workload;
+  WorkloadSource(String headFile, long firstStep) {
     this.headFile = headFile;
-    this.run = run;
     this.firstStep = firstStep;
   }
 
@@ -67,7 +59,7 @@ final class WorkloadSource extends RichParallelSourceFunction<RowData>
   }
 
   @Override
-  public void run(SourceContext<RowData> out) throws IOException, InterruptedException {
+  public void run(SourceContext<long[]> out) throws IOException, InterruptedException {
     while (!cancelled) {
       Head head = Head.read(Path.of(headFile));
       if (!advance(head, out)) {
@@ -84,27 +76,17 @@ final class WorkloadSource extends RichParallelSourceFunction<RowData>
     cancelled = true;
   }
 
-  private boolean advance(Head head, SourceContext<RowData> out) {
+  private boolean advance(Head head, SourceContext<long[]> out) {
     boolean advanced = false;
     for (Map.Entry<Integer, Long> lane : nextSteps.entrySet()) {
       if (lane.getValue() < head.steps()) {
         synchronized (out.getCheckpointLock()) {
-          workload.step(lane.getKey(), lane.getValue()).forEach(row -> out.collect(toRow(row)));
+          out.collect(new long[] {lane.getKey(), lane.getValue()});
           lane.setValue(lane.getValue() + 1);
         }
         advanced = true;
       }
     }
     return advanced;
-  }
-
-  private RowData toRow(Update row) {
-    return GenericRowData.of(
-        StringData.fromString(row.id()),
-        row.version(),
-        StringData.fromString(row.region()),
-        run,
-        row.position(),
-        row.deleted());
   }
 }
