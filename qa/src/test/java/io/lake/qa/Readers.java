@@ -6,12 +6,14 @@ import io.lake.table.LakeTable;
 import io.lake.table.Row;
 import io.lake.table.Scan;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
@@ -29,6 +31,34 @@ public final class Readers {
     return agreed(scan(table).readOptimized(), HudiJudge.get().readOptimized(table));
   }
 
+  /** Asserts that both readers give these rows, in their columns, and that verify is content. */
+  public static void assertSound(Path table, List<Map<String, Object>> expected)
+      throws IOException {
+    assertSameRows(table.toString(), select(snapshot(table), expected.get(0).keySet()), expected);
+    assertThat(LakeTable.open(table.toString()).maintenance().verify())
+        .as("problems of %s", table)
+        .isEmpty();
+  }
+
+  /** Whether Lake's reader gives these rows, in their columns. Cheap enough to wait on. */
+  public static boolean holds(Path table, List<Map<String, Object>> expected) throws IOException {
+    Set<String> names = expected.isEmpty() ? Set.of() : expected.get(0).keySet();
+    return differences(columns(table, names), expected).findAny().isEmpty();
+  }
+
+  /** Some columns by Lake's reader alone; no rows while the table is yet to be created. */
+  public static List<Map<String, Object>> columns(Path table, Collection<String> names)
+      throws IOException {
+    if (!Files.exists(table.resolve(".hoodie/hoodie.properties"))
+        || LakeTable.open(table.toString()).timeline().stream()
+            .allMatch(entry -> entry.completed().isEmpty())) {
+      return List.of();
+    }
+    try (Stream<Row> rows = scan(table).rows()) {
+      return select(rows.map(row -> SparkValues.ofMap(row.values())).toList(), names);
+    }
+  }
+
   /** Only these columns of each row. */
   public static List<Map<String, Object>> select(
       List<Map<String, Object>> rows, Collection<String> columns) {
@@ -43,14 +73,18 @@ public final class Readers {
 
   /** Compares in any order, and reports a few differences instead of two whole tables. */
   public static void assertSameRows(String what, List<?> actual, List<?> expected) {
-    Map<Object, Integer> surplus = new HashMap<>();
-    actual.forEach(row -> surplus.merge(row, 1, Integer::sum));
-    expected.forEach(row -> surplus.merge(row, -1, Integer::sum));
-    assertThat(surplus.entrySet().stream().filter(row -> row.getValue() != 0).limit(10))
+    assertThat(differences(actual, expected).limit(10))
         .as(
             "%s: %d rows for %d; surplus (+) and missing (-) ones",
             what, actual.size(), expected.size())
         .isEmpty();
+  }
+
+  private static Stream<Map.Entry<Object, Integer>> differences(List<?> actual, List<?> expected) {
+    Map<Object, Integer> surplus = new HashMap<>();
+    actual.forEach(row -> surplus.merge(row, 1, Integer::sum));
+    expected.forEach(row -> surplus.merge(row, -1, Integer::sum));
+    return surplus.entrySet().stream().filter(row -> row.getValue() != 0);
   }
 
   private static Scan scan(Path table) throws IOException {

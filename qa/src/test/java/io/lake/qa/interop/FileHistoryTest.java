@@ -1,14 +1,13 @@
 package io.lake.qa.interop;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static io.lake.qa.FileHistory.LAST_COMMIT;
+import static io.lake.qa.FileHistory.MIDDLE_COMMIT;
+import static io.lake.qa.FileHistory.listing;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.lake.qa.FileHistory;
 import io.lake.qa.HudiJudge;
-import io.lake.qa.Project;
 import java.io.IOException;
-import java.io.InputStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.LocalDateTime;
 import java.util.ArrayList;
@@ -16,7 +15,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import java.util.zip.GZIPInputStream;
 import org.apache.flink.types.Row;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
@@ -29,15 +27,11 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Tag("heavy")
 @Timeout(600)
 class FileHistoryTest {
-  private static final Path DATA = Project.ROOT.resolve("../shared/data/file-history");
-  private static final int MIDDLE_COMMIT = 4548;
-  private static final int LAST_COMMIT = 9096;
-
   @TempDir Path directory;
 
   @BeforeEach
   void requireData() {
-    assumeTrue(Files.isDirectory(DATA), "no data at " + DATA);
+    FileHistory.assumePresent();
   }
 
   @ParameterizedTest(name = "shuffled: {0}")
@@ -77,7 +71,8 @@ class FileHistoryTest {
   private static List<Row> changes(int afterCommit, int upToCommit, boolean shuffled)
       throws IOException {
     List<Row> rows = new ArrayList<>();
-    for (String[] line : csv("changes.csv.gz")) {
+    for (String change : FileHistory.changes()) {
+      String[] line = change.split(",", -1);
       long seq = Long.parseLong(line[2]);
       if (seq > afterCommit && seq <= upToCommit) {
         LocalDateTime time = LocalDateTime.parse(line[3].replace(' ', 'T'));
@@ -90,22 +85,5 @@ class FileHistoryTest {
       Collections.shuffle(rows, new Random(upToCommit));
     }
     return rows;
-  }
-
-  private static List<Map<String, Object>> listing(int commit) throws IOException {
-    return csv("expected-" + commit + ".csv.gz").stream()
-        .map(line -> Map.<String, Object>of("path", line[0], "blob", line[1]))
-        .toList();
-  }
-
-  /** The files quote nothing. */
-  private static List<String[]> csv(String name) throws IOException {
-    try (InputStream in = new GZIPInputStream(Files.newInputStream(DATA.resolve(name)))) {
-      return new String(in.readAllBytes(), UTF_8)
-          .lines()
-          .skip(1)
-          .map(line -> line.split(",", -1))
-          .toList();
-    }
   }
 }
