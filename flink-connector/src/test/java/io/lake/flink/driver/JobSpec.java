@@ -27,10 +27,13 @@ public final class JobSpec {
   private List<String> key = List.of("id");
   private Boundedness boundedness = Boundedness.CONTINUOUS_UNBOUNDED;
   private UnaryOperator<DataStream<Row>> upstream = UnaryOperator.identity();
-  private boolean sql;
+  private @Nullable String query;
 
   JobSpec(Path checkpoints) {
     flink("pipeline.generic-types", "false");
+    flink("table.exec.sink.require-on-conflict", "false");
+    // The test cluster would pick one at random.
+    flink("table.exec.sink.upsert-materialize-strategy.type", "LEGACY");
     flink("execution.buffer-timeout.interval", "10 ms");
     flink("execution.checkpointing.dir", checkpoints.toUri().toString());
     // Never, in effect: tests trigger checkpoints.
@@ -105,7 +108,12 @@ public final class JobSpec {
 
   /** Writes with {@code INSERT INTO}. The feed may then hold no deletes. */
   public JobSpec sql() {
-    sql = true;
+    return sql("SELECT * FROM feed");
+  }
+
+  /** The same, for the rows of a query over the view {@code feed}. */
+  public JobSpec sql(String select) {
+    query = select;
     return this;
   }
 
@@ -124,7 +132,7 @@ public final class JobSpec {
                 .transform("gate", Event.ROW_TYPE, new CheckpointGate(feed.id))
                 .uid("gate")
                 .setParallelism(1));
-    if (sql) {
+    if (query != null) {
       insert(
           StreamTableEnvironment.create(
               env, EnvironmentSettings.newInstance().withConfiguration(config).build()),
@@ -147,7 +155,7 @@ public final class JobSpec {
     tables.createTemporaryView("feed", rows);
     tables.executeSql(createTable(path));
     StreamStatementSet statements = tables.createStatementSet();
-    statements.addInsertSql("INSERT INTO target SELECT * FROM feed").attachAsDataStream();
+    statements.addInsertSql("INSERT INTO target " + query).attachAsDataStream();
   }
 
   /** The DDL of the job's table, under the name {@code target}. */

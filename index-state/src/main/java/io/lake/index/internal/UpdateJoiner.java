@@ -117,7 +117,8 @@ public final class UpdateJoiner {
       }
     }
     if (change.isRetraction()) {
-      boolean prompt = change.isKeyChange() && millis.getAsLong() >= inheritedUntil;
+      boolean prompt =
+          intent.wholeUpdates() || (change.isKeyChange() && millis.getAsLong() >= inheritedUntil);
       held.add(change.hash(), change.copy(), prompt ? 0 : UpdatePairs.WAIT.toMillis());
       retractDownTo(MOST_BYTES);
     } else if (!change.isBadUpdate()) {

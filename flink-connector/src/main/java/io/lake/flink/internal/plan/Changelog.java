@@ -31,6 +31,11 @@ public final class Changelog {
     this.sink = sink;
   }
 
+  /** Whether a retraction that has no second half by the next aligned barrier will get none. */
+  public static boolean hasWholeUpdates(DataStream<RowData> rows) {
+    return Upstream.keepsUpdatesWhole(rows.getTransformation());
+  }
+
   /** Whether Flink merges these changes by the declared primary key. */
   public static boolean isMaterialized(DataStream<RowData> rows) {
     return Materializer.before(rows).isPresent();

@@ -6,17 +6,44 @@ import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.flink.api.dag.Transformation;
+import org.apache.flink.streaming.api.transformations.PartitionTransformation;
+import org.apache.flink.streaming.api.transformations.UnionTransformation;
 
 /**
  * A step of a job, with all that feed it. Flink tells a sink nothing about its query, so SQL's
  * operators are known by their descriptions, which are those that {@code EXPLAIN} prints.
  */
 record Upstream(List<Transformation<?>> steps) {
-  private static final Pattern OPERATOR = Pattern.compile("(?:\\[\\d+]:)?(\\w+)\\(");
+  private static final Pattern OPERATOR = Pattern.compile("(?:\\[\\d+]:)?(\\w+)[(\\[]");
   private static final Pattern REVISING =
       Pattern.compile("\\w*(Aggregate|Rank|Limit|Deduplicate)|Sort|ProcessTableFunction");
   private static final Pattern OUTER_OR_ANTI =
       Pattern.compile("joinTypes?=\\[[^]]*(Outer|Anti|LEFT|RIGHT|FULL|ANTI)");
+
+  /** These emit both halves of an update in one call, however they were fed. */
+  private static final Pattern PAIRING =
+      Pattern.compile("\\w*(Aggregate|Rank|Limit|Deduplicate)|ChangelogNormalize|Values");
+
+  /**
+   * These pass on what they are given before the next barrier, which an asynchronous step need not.
+   */
+  private static final Pattern PROMPT =
+      Pattern.compile(
+          "Calc|Correlate|Expand|Join|MultiJoin|SinkMaterializer|ConstraintEnforcer|StreamRecordTimestampInserter|MiniBatchAssigner|WatermarkAssigner");
+
+  /**
+   * Whether no aligned barrier can come between the halves of an update. A source may emit them one
+   * at a time.
+   */
+  static boolean keepsUpdatesWhole(Transformation<?> step) {
+    String name = operator(step);
+    boolean passesOn =
+        step instanceof PartitionTransformation
+            || step instanceof UnionTransformation
+            || PROMPT.matcher(name).matches();
+    return PAIRING.matcher(name).matches()
+        || (passesOn && step.getInputs().stream().allMatch(Upstream::keepsUpdatesWhole));
+  }
 
   static Upstream of(Transformation<?> last) {
     return new Upstream(last.getTransitivePredecessors().stream().distinct().toList());

@@ -6,6 +6,7 @@ import io.lake.LakeException;
 import io.lake.index.internal.ShardKeys;
 import io.lake.index.internal.UpdateJoiner;
 import io.lake.index.internal.Upserter;
+import io.lake.table.internal.ingest.Intent;
 import io.lake.table.internal.journal.Journal;
 import io.lake.table.internal.journal.TableState;
 import io.lake.table.internal.key.Change;
@@ -22,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.LongSupplier;
 import org.apache.flink.api.common.TaskInfo;
+import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.runtime.state.KeyGroupRange;
 import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
 import org.apache.flink.streaming.api.operators.StreamOperatorParameters;
@@ -77,8 +79,15 @@ final class UpsertOperator extends WriteOperator {
         session.epoch(),
         TableProperties.require(storage).adoptionEpoch());
 
-    updates =
-        new UpdateJoiner(index, files, settings.intent(), () -> System.nanoTime() / 1_000_000);
+    // An unaligned barrier overtakes rows, and so can part any two.
+    boolean unaligned =
+        getContainingTask()
+            .getEnvironment()
+            .getJobConfiguration()
+            .get(CheckpointingOptions.ENABLE_UNALIGNED);
+    Intent intent =
+        settings.intent().withWholeUpdates(settings.intent().wholeUpdates() && !unaligned);
+    updates = new UpdateJoiner(index, files, intent, () -> System.nanoTime() / 1_000_000);
     updates.inherit(storage, table.retractions());
 
     Overwrite overwrite = settings.intent().overwrite();

@@ -256,7 +256,7 @@ final class LakeTableSink
             ? changelog.settle(rows, checkedKey, reads)
             : changelog.holdForLookups(rows, reads),
         declaration.type(),
-        sink.withIntent(reads.qualify(intent())),
+        sink.withIntent(reads.qualify(intent()).withWholeUpdates(Changelog.hasWholeUpdates(rows))),
         null,
         ending);
   }

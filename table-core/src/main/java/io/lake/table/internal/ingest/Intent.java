@@ -10,15 +10,21 @@ import org.jspecify.annotations.Nullable;
  * @param overwrite null unless the rows replace those of some partitions
  * @param basis null unless the job reads the table that it writes
  * @param bounded whether such a job ends, so that its rows rest on the basis to the last
+ * @param wholeUpdates whether both halves of each update come from one call, so that no aligned
+ *     barrier can part them
  */
 public record Intent(
-    Kind kind, @Nullable Overwrite overwrite, @Nullable Basis basis, boolean bounded)
+    Kind kind,
+    @Nullable Overwrite overwrite,
+    @Nullable Basis basis,
+    boolean bounded,
+    boolean wholeUpdates)
     implements Serializable {
   /** Upserts, or appends if the table has no key. */
-  public static final Intent INSERT = new Intent(Kind.INSERT, null, null, false);
+  public static final Intent INSERT = new Intent(Kind.INSERT, null, null, false, false);
 
-  public static final Intent UPDATE = new Intent(Kind.UPDATE, null, null, false);
-  public static final Intent DELETE = new Intent(Kind.DELETE, null, null, false);
+  public static final Intent UPDATE = new Intent(Kind.UPDATE, null, null, false, false);
+  public static final Intent DELETE = new Intent(Kind.DELETE, null, null, false, false);
 
   /** The SQL statement. The rows of any but an insert may have been read from the table. */
   public enum Kind {
@@ -29,12 +35,16 @@ public record Intent(
   }
 
   public static Intent toOverwrite(Overwrite partitions) {
-    return new Intent(Kind.OVERWRITE, partitions, null, false);
+    return new Intent(Kind.OVERWRITE, partitions, null, false, false);
   }
 
   /** The same, for a job whose rows were made from those of the table. */
   public Intent reading(Basis read, boolean ends) {
-    return new Intent(kind, overwrite, read, ends);
+    return new Intent(kind, overwrite, read, ends, wholeUpdates);
+  }
+
+  public Intent withWholeUpdates(boolean whole) {
+    return new Intent(kind, overwrite, basis, bounded, whole);
   }
 
   /** Whether the rows are stored ones with new values, which no ordering value can make stale. */
