@@ -269,7 +269,7 @@ final class LakeTableSink
       throw new LakeException(
           "Table "
               + Text.quote(replaced.path())
-              + " is replaced when the new one is complete, but this query never ends. Give it a bounded input, or DROP the table and use CREATE TABLE ... AS.");
+              + " is replaced when the new one is complete, but Flink takes one of this query's sources to be endless. Give it a bounded input (for datagen, Flink does not count a sequence's end, so set 'number-of-rows'), or DROP the table and use CREATE TABLE ... AS.");
     }
     LastStep swap = replacement.swap(reads.basis());
     return compactors ->

@@ -132,8 +132,13 @@ public final class JournalWriter {
 
   private void append(Transaction transaction, boolean voidsPrevious) throws IOException {
     Entry entry = transaction.toEntry(last == null ? 1 : last.number() + 1, voidsPrevious);
-    if (!storage.createIfAbsent(JournalFiles.entryPath(entry.number()), EntryCodec.encode(entry))
-        || !followsOwnEntry()) {
+    String path = JournalFiles.entryPath(entry.number());
+    if (!storage.createIfAbsent(path, EntryCodec.encode(entry))) {
+      throw new FencedException(storage);
+    }
+    if (!followsOwnEntry()) {
+      // If the table was replaced meanwhile, its next owner would carry the entry out.
+      storage.delete(path);
       throw new FencedException(storage);
     }
     last = entry;

@@ -65,7 +65,7 @@ public final class Verifier {
   private void checkTable() throws IOException {
     problems.addAll(TimelineFaults.find(storage));
     TimelineFaults.unfinishedEntry(storage).ifPresent(problems::add);
-    checkChecksums();
+    Set<String> altered = checkChecksums();
     Set<String> listed = Inventory.listDataFiles(storage);
     TableSnapshot snapshot = TableSnapshot.latestDespiteAlteredTimeline(storage);
     Optional<Journal> journal = Journal.read(storage);
@@ -82,7 +82,7 @@ public final class Verifier {
     }
     for (TimelineInstant commit : snapshot.timeline().commits()) {
       checkWhileTracked(
-          () -> checkCommit(commit), state -> state.timeline().commits().contains(commit));
+          () -> checkCommit(commit, altered), state -> state.timeline().commits().contains(commit));
     }
     Set<DataFile> damaged = new HashSet<>();
     for (DataFile file : files) {
@@ -99,14 +99,19 @@ public final class Verifier {
     }
   }
 
-  private void checkChecksums() throws IOException {
+  /** Returns the paths of the files that fail. */
+  private Set<String> checkChecksums() throws IOException {
+    Set<String> altered = new HashSet<>();
     // Another writer's commits make the journal out of date, and are reported as such.
     Optional<Journal> journal = Journal.read(storage).filter(found -> !found.foreignCommits());
     if (journal.isPresent()) {
       for (Map.Entry<String, Checksum> file : journal.get().state().checksums().entrySet()) {
-        check(() -> TimelineChecks.requireIntact(storage, file.getKey(), file.getValue()));
-      }
-    }
+        if (!check(() -> TimelineChecks.requireIntact(storage, file.getKey(), file.getValue()))) {
+ altered.add(file.getKey());
+}
+}
+}
+return altered;
   }
 
   private void checkJournal(Journal journal, Set<String> listed) throws IOException {
@@ -145,11 +150,12 @@ public final class Verifier {
     check(this::checkHistory);
   }
 
-  private void checkCommit(TimelineInstant commit) throws IOException {
+  private void checkCommit(TimelineInstant commit, Set<String> altered) throws IOException {
     TableProperties properties = TableProperties.require(storage);
     String path = properties.timelineDirectory() + "/" + commit.fileName();
     if (properties.version() >= 8
-        && storage.exists(path)
+        && !altered.contains(path)
+&& storage.exists(path)
         && MetadataReader.read(storage, path).isMissingNode()) {
       throw new DamagedFileException(storage, path, "it is empty");
     }
