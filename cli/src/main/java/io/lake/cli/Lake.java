@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.lake.LakeException;
 import io.lake.cli.output.Console;
 import io.lake.cli.output.OutputClosedException;
+import io.lake.flink.internal.sink.ClosingSessions;
 import io.lake.table.internal.util.Text;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -132,6 +133,8 @@ public final class Lake {
     } catch (OutOfMemoryError e) {
       console.message("lake: out of memory. Give the JVM more, as in LAKE_JAVA_OPTS=-Xmx8g.");
       return FAILURE;
+    } finally {
+      ClosingSessions.await();
     }
   }
 

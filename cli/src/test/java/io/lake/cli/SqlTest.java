@@ -47,6 +47,36 @@ class SqlTest {
   }
 
   @Test
+  void aFilesDeletesPassThroughAnOuterJoinButAFilterStillLeavesAFinalAnswer() throws IOException {
+    Path table = directory.resolve("t");
+    Path changes =
+        Files.writeString(
+            directory.resolve("changes.json"),
+            """
+            {"op":"r","after":{"id":1}}
+            {"op":"r","after":{"id":2}}
+            {"op":"d","before":{"id":1}}
+            """);
+    String declarations =
+        """
+        SET 'table.dml-sync' = 'true';
+        CREATE TABLE t (id INT PRIMARY KEY NOT ENFORCED, s STRING) WITH ('connector' = 'lake', 'path' = '%s');
+        CREATE TABLE c (id INT) WITH ('connector' = 'filesystem', 'path' = '%s', 'format' = 'debezium-json');
+        CREATE VIEW names AS SELECT * FROM (VALUES (1, 'one'), (2, 'two')) AS v (id, s);
+        INSERT INTO t VALUES (1, 'stored'), (2, 'stored');
+        SET 'execution.runtime-mode' = 'streaming';
+        """
+            .formatted(table, changes);
+    String join = "INSERT INTO t SELECT c.id, n.s FROM c LEFT JOIN names n ON c.id = n.id";
+
+    lake("sql", "-e", declarations + join + " WHERE n.s IS NULL").succeeded();
+    assertThat(rows(table)).hasSize(2);
+
+    lake("sql", "-e", declarations + join).succeeded();
+    assertThat(rows(table)).singleElement().asString().contains("two");
+  }
+
+  @Test
   void explainsMistakes() {
     lake("sql", "-e", "SHOW TABLES;\nSELEC 1")
         .failedWith("-e, statement at line 2", "SQL parse failed");

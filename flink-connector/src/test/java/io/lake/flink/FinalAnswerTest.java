@@ -174,6 +174,15 @@ class FinalAnswerTest extends ConnectorTestBase {
   }
 
   @Test
+  void aKeyThatFlinkDoesNotKnowIsRefused() throws Exception {
+    declare("t (id INT, n BIGINT)", "'hoodie.datasource.write.recordkey.field' = 'id'");
+    run(SOURCE);
+
+    assertRefusal(() -> run("INSERT INTO t SELECT MAX(id), COUNT(*) FROM s GROUP BY n > 5"))
+        .contains("PRIMARY KEY (id)");
+  }
+
+  @Test
   void anEndlessAntiJoinWithTheTargetIsRefused() throws Exception {
     load(CHECKPOINTS);
     run("CREATE TABLE endless (id INT, v STRING, n BIGINT) WITH ('connector' = 'datagen')");

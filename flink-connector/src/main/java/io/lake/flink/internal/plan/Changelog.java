@@ -36,6 +36,12 @@ public final class Changelog {
     return Upstream.keepsUpdatesWhole(rows.getTransformation());
   }
 
+  /** Whether the query ends and may take back its own rows, so that only its last ones count. */
+  public static boolean hasFinalAnswer(DataStream<RowData> rows) {
+    Upstream query = Upstream.of(rows.getTransformation());
+    return query.isBounded() && query.revisesItsRows();
+  }
+
   /** Whether Flink merges these changes by the declared primary key. */
   public static boolean isMaterialized(DataStream<RowData> rows) {
     return Materializer.before(rows).isPresent();
@@ -52,7 +58,7 @@ public final class Changelog {
       DataStream<RowData> rows, List<String> checkedKey, OwnReads reads) {
     Upstream query = Upstream.of(rows.getTransformation());
     Optional<Materializer> planned = Materializer.before(rows).filter(Materializer::isTheDefault);
-    if (!query.isBounded() || !query.revisesItsRows()) {
+    if (!hasFinalAnswer(rows)) {
       return holdForLookups(planned.map(Changelog::keepingUpdates).orElse(rows), reads);
     }
     if (planned.isPresent()) {

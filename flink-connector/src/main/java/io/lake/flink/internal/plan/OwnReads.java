@@ -8,8 +8,6 @@ import io.lake.table.internal.layout.TableProperties;
 import io.lake.table.internal.storage.TableLocation;
 import io.lake.table.internal.util.Text;
 import java.io.IOException;
-import java.io.ObjectOutputStream;
-import java.io.OutputStream;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.flink.api.dag.Transformation;
@@ -77,7 +75,7 @@ public final class OwnReads {
 
   private void inspect(Transformation<?> step) {
     if (step instanceof SourceTransformation<?, ?, ?> source) {
-      for (ScanSettings scan : partsOf(source.getSource(), ScanSettings.class)) {
+      for (ScanSettings scan : Parts.of(source.getSource(), ScanSettings.class)) {
         if (isTarget(scan.location())) {
           scans.add(step);
           readsSnapshot |= !scan.mode().streaming();
@@ -91,7 +89,7 @@ public final class OwnReads {
               : step instanceof OneInputTransformation<?, ?> join
                   ? join.getOperatorFactory()
                   : null;
-      looksUp |= partsOf(operator, TableLocation.class).stream().anyMatch(this::isTarget);
+      looksUp |= Parts.of(operator, TableLocation.class).stream().anyMatch(this::isTarget);
     }
   }
 
@@ -129,32 +127,5 @@ public final class OwnReads {
             + cause
             + ". Check the path and its permissions.",
         cause);
-  }
-
-  /**
-   * Finds objects however deeply Flink or a user has wrapped them. All of an operator is sent to
-   * the cluster by Java serialization, so that reaches them.
-   */
-  private static <T> List<T> partsOf(@Nullable Object whole, Class<T> type) {
-    List<T> parts = new ArrayList<>();
-    try (ObjectOutputStream watcher =
-        new ObjectOutputStream(OutputStream.nullOutputStream()) {
-          {
-            enableReplaceObject(true);
-          }
-
-          @Override
-          protected Object replaceObject(Object part) {
-            if (type.isInstance(part)) {
-              parts.add(type.cast(part));
-            }
-            return part;
-          }
-        }) {
-      watcher.writeObject(whole);
-    } catch (IOException notSerializable) {
-      // Flink refuses such a job when it is submitted, and names the operator.
-    }
-    return parts;
   }
 }

@@ -1,12 +1,14 @@
 package io.lake.flink.internal.plan;
 
 import io.lake.flink.internal.sink.JobChecks;
+import java.io.Serializable;
 import java.util.List;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.streaming.api.transformations.PartitionTransformation;
+import org.apache.flink.streaming.api.transformations.SourceTransformation;
 import org.apache.flink.streaming.api.transformations.UnionTransformation;
 
 /**
@@ -19,6 +21,11 @@ record Upstream(List<Transformation<?>> steps) {
       Pattern.compile("\\w*(Aggregate|Rank|Limit|Deduplicate)|Sort|ProcessTableFunction");
   private static final Pattern OUTER_OR_ANTI =
       Pattern.compile("joinTypes?=\\[[^]]*(Outer|Anti|LEFT|RIGHT|FULL|ANTI)");
+
+  private static final Pattern ANTI = Pattern.compile("joinTypes?=\\[[^]]*(Anti|ANTI)");
+
+  /** How the classes of Flink's changelog formats begin. */
+  private static final Pattern CHANGE_FORMAT = Pattern.compile("Debezium|Canal|Maxwell|Ogg");
 
   /** These emit both halves of an update in one call, however they were fed. */
   private static final Pattern PAIRING =
@@ -56,11 +63,43 @@ record Upstream(List<Transformation<?>> steps) {
   /** Whether a step may take back a row of its own, as opposed to passing on a source's change. */
   boolean revisesItsRows() {
     return steps.stream()
-        .anyMatch(
-            step ->
-                REVISING.matcher(operator(step)).matches()
-                    || isOuterOrAntiJoin(step)
-                    || description(step).contains("joinType=[LeftSemiJoin]"));
+            .anyMatch(
+                step ->
+                    REVISING.matcher(operator(step)).matches()
+                        || description(step).contains("joinType=[LeftSemiJoin]"))
+        || (!outerAndAntiJoins().isEmpty() && !enrichesChanges());
+  }
+
+  /**
+   * Whether the outer joins only add columns to a source's changes. With no filter behind it, such
+   * a join replaces each row that it takes back, so a row that ends up deleted was deleted by the
+   * source.
+   */
+  private boolean enrichesChanges() {
+    return steps.stream().anyMatch(Upstream::readsChanges)
+        && outerAndAntiJoins().stream().noneMatch(join -> ANTI.matcher(description(join)).find())
+        && steps.stream()
+            .filter(step -> !keepsEveryRow(step))
+            .allMatch(step -> Upstream.of(step).outerAndAntiJoins().isEmpty());
+  }
+
+  private static boolean keepsEveryRow(Transformation<?> step) {
+    return switch (operator(step)) {
+      case "Calc" -> !description(step).contains("where=[");
+      case "Join" -> isOuterOrAntiJoin(step);
+      case "MultiJoin", "LookupJoin", "TemporalJoin", "Correlate" ->
+          description(step).matches("(?s).*joinTypes?=\\[(LeftOuterJoin|LEFT)].*");
+      default -> true;
+    };
+  }
+
+  private static boolean readsChanges(Transformation<?> step) {
+    return List.of("ChangelogNormalize", "DropUpdateBefore").contains(operator(step))
+        || (step instanceof SourceTransformation<?, ?, ?> source
+            && Parts.of(source.getSource(), Serializable.class).stream()
+                .anyMatch(
+                    format ->
+                        CHANGE_FORMAT.matcher(format.getClass().getSimpleName()).lookingAt()));
   }
 
   /** The joins that emit a row for want of a match, and take it back when the match arrives. */

@@ -10,7 +10,6 @@ import io.lake.table.internal.journal.Holder;
 import io.lake.table.internal.owner.Holders;
 import io.lake.table.internal.storage.Storage;
 import io.lake.table.internal.sync.SyncOptions;
-import io.lake.table.internal.util.Threads;
 import java.io.IOException;
 import java.io.Serializable;
 import java.time.Clock;
@@ -284,10 +283,7 @@ final class TableCoordinator implements OperatorCoordinator, CoordinationRequest
     SinkMetrics.unregister(stats);
     List<SessionRunner> runners = Stream.of(runner, stopped).filter(Objects::nonNull).toList();
     runners.forEach(SessionRunner::stop);
-    Thread closing =
-        Threads.named("lake-closing").newThread(() -> runners.forEach(SessionRunner::close));
-    closing.start();
-    closing.join(OpenCalls.LONGEST_CALL.toMillis());
+    ClosingSessions.start(runners).join(OpenCalls.LONGEST_CALL.toMillis());
   }
 
   @Override

@@ -68,7 +68,7 @@ public final class LakeTableFactory implements DynamicTableSourceFactory, Dynami
     return new LakeTableSink(
         declaration,
         declaration.resolve(null),
-        table.getResolvedSchema().getColumns(),
+        table.getResolvedSchema(),
         keyIsChecked ? primaryKey(table) : List.of(),
         () ->
             OptionParser.parse(

@@ -37,6 +37,7 @@ import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.DataStreamSink;
 import org.apache.flink.table.catalog.Column;
+import org.apache.flink.table.catalog.ResolvedSchema;
 import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.table.connector.ProviderContext;
 import org.apache.flink.table.connector.RowLevelModificationScanContext;
@@ -76,8 +77,8 @@ final class LakeTableSink
   private final SinkDeclaration declaration;
   private final SinkSettings settings;
 
-  /** The DDL's columns, computed ones included, which a statement's column list refers to. */
-  private final List<Column> allColumns;
+  /** The DDL's schema, computed columns included, which a statement's column list refers to. */
+  private final ResolvedSchema schema;
 
   /** The primary key, if Flink sees to it that an updating query keeps it unique. */
   private final List<String> checkedKey;
@@ -97,13 +98,13 @@ final class LakeTableSink
   LakeTableSink(
       SinkDeclaration declaration,
       SinkSettings settings,
-      List<Column> allColumns,
+      ResolvedSchema schema,
       List<String> checkedKey,
       Supplier<ReadableConfig> readOptions,
       @Nullable Replacement replacement) {
     this.declaration = declaration;
     this.settings = settings;
-    this.allColumns = allColumns;
+    this.schema = schema;
     this.checkedKey = checkedKey;
     this.readOptions = readOptions;
     this.replacement = replacement;
@@ -221,6 +222,9 @@ final class LakeTableSink
       public DataStreamSink<?> consumeDataStream(
           ProviderContext provider, DataStream<RowData> rows) {
         requireWholeIdentity(rows);
+        if (mayUpdate) {
+          requirePrimaryKey(rows);
+        }
         return attach(
             settings.tuning().setsBadRowsAside() ? NotNullEnforcer.skip(rows) : rows,
             provider.generateUid("lake").map(declaration::resolve).orElse(settings),
@@ -232,7 +236,7 @@ final class LakeTableSink
   @Override
   public DynamicTableSink copy() {
     LakeTableSink copy =
-        new LakeTableSink(declaration, settings, allColumns, checkedKey, readOptions, replacement);
+        new LakeTableSink(declaration, settings, schema, checkedKey, readOptions, replacement);
     copy.knownInsertOnly = knownInsertOnly;
     copy.partition = partition;
     copy.overwrite = overwrite;
@@ -281,7 +285,7 @@ final class LakeTableSink
 
   /** Unless it is told otherwise, Flink sends computed columns to the sink as well. */
   private List<Column> storedColumns() {
-    return allColumns.stream().filter(Column::isPhysical).toList();
+    return schema.getColumns().stream().filter(Column::isPhysical).toList();
   }
 
   private Intent intent() {
@@ -359,6 +363,18 @@ final class LakeTableSink
     }
   }
 
+  /** Without a declared key, Flink leaves out the retractions that a final answer is made from. */
+  private void requirePrimaryKey(DataStream<RowData> rows) {
+    if (schema.getPrimaryKey().isEmpty() && Changelog.hasFinalAnswer(rows)) {
+      throw new LakeException(
+          "This query revises its rows as it runs, and Flink cannot say which are final unless it knows the key of "
+              + Text.quote(settings.location().path())
+              + ". Declare PRIMARY KEY ("
+              + String.join(", ", settings.definition().keyFields())
+              + ") NOT ENFORCED, or run it in batch mode.");
+    }
+  }
+
   private void requireEveryColumn(int[][] listed) {
     if (listed.length == 0) {
       return;
@@ -367,7 +383,7 @@ final class LakeTableSink
     missing.removeAll(partition.keySet());
     Stream.of(listed)
         .filter(path -> path.length == 1)
-        .forEach(path -> missing.remove(allColumns.get(path[0]).getName()));
+        .forEach(path -> missing.remove(schema.getColumns().get(path[0]).getName()));
     if (!missing.isEmpty()) {
       throw new LakeException(
           "The INSERT into "

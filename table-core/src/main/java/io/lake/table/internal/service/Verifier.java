@@ -107,11 +107,11 @@ public final class Verifier {
     if (journal.isPresent()) {
       for (Map.Entry<String, Checksum> file : journal.get().state().checksums().entrySet()) {
         if (!check(() -> TimelineChecks.requireIntact(storage, file.getKey(), file.getValue()))) {
- altered.add(file.getKey());
-}
-}
-}
-return altered;
+          altered.add(file.getKey());
+        }
+      }
+    }
+    return altered;
   }
 
   private void checkJournal(Journal journal, Set<String> listed) throws IOException {
@@ -155,7 +155,7 @@ return altered;
     String path = properties.timelineDirectory() + "/" + commit.fileName();
     if (properties.version() >= 8
         && !altered.contains(path)
-&& storage.exists(path)
+        && storage.exists(path)
         && MetadataReader.read(storage, path).isMissingNode()) {
       throw new DamagedFileException(storage, path, "it is empty");
     }

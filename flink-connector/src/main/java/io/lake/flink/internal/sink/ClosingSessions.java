@@ -1,0 +1,44 @@
+package io.lake.flink.internal.sink;
+
+import io.lake.table.internal.util.Threads;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * The sessions of ended jobs that are still giving up their tables. Flink cannot wait long for a
+ * coordinator to close, but a process that is about to exit should: the next writer would otherwise
+ * wait for the lease to expire.
+ */
+public final class ClosingSessions {
+  private static final Set<Thread> THREADS = ConcurrentHashMap.newKeySet();
+
+  private ClosingSessions() {}
+
+  static Thread start(List<SessionRunner> runners) {
+    Thread closing =
+        Threads.named("lake-closing")
+            .newThread(
+                () -> {
+                  try {
+                    runners.forEach(SessionRunner::close);
+                  } finally {
+                    THREADS.remove(Thread.currentThread());
+                  }
+                });
+    THREADS.add(closing);
+    closing.start();
+    return closing;
+  }
+
+  /** Returns when those that are closing now have closed. */
+  public static void await() {
+    try {
+      for (Thread closing : THREADS) {
+        closing.join();
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+}
