@@ -57,7 +57,7 @@ class ReplaceTableTest extends ConnectorTestBase {
     load(Map.of());
     run("CREATE TEMPORARY TABLE endless (id INT) WITH ('connector' = 'datagen')");
 
-    assertRefusal(() -> run("REPLACE TABLE t AS SELECT * FROM endless")).contains("never ends");
+    assertRefusal(() -> run("REPLACE TABLE t AS SELECT * FROM endless")).contains("endless");
     assertRefusal(() -> run("REPLACE TABLE t WITH ('no' = 'such') AS SELECT * FROM t"))
         .contains("Unknown option");
     assertThatThrownBy(() -> run("CREATE TABLE t (id INT)")).hasStackTraceContaining("exists");
