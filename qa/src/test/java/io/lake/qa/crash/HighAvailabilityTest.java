@@ -183,7 +183,7 @@ class HighAvailabilityTest {
     Thread.sleep(delay);
     cluster.pause(second);
     if (!killFirst) {
-      first.resume();
+      cluster.resume(first);
     }
     return second;
   }
@@ -193,7 +193,7 @@ class HighAvailabilityTest {
     awaitCommits();
     feed.burst(STEPS_PER_BURST);
     Thread.sleep(random.nextInt(300));
-    oldLeader.resume();
+    cluster.resume(oldLeader);
     awaitCommits();
     assertThat(cluster.rest().failures(job))
         .as("failures under the successor of %s", oldLeader.log())

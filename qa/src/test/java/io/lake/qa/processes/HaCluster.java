@@ -1,5 +1,6 @@
 package io.lake.qa.processes;
 
+import java.time.Instant;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -22,6 +23,11 @@ import org.apache.flink.runtime.entrypoint.StandaloneSessionClusterEntrypoint;
 /** A session cluster with high availability: ZooKeeper, JobManagers and TaskManagers. */
 public final class HaCluster implements AutoCloseable {
   private static final String LISTENING = "Rest endpoint listening at 127.0.0.1:";
+  private static final String SESSION_LOST = "ElectionDriver Connection to ZooKeeper suspended";
+  private static final Duration TIME_TO_NOTICE = Duration.ofSeconds(20);
+
+  /** An old leader that has yet to notice that its session is gone. */
+  private record Waking(int outputLength, Instant deadline) {}
 
   private final Path directory;
   private final Installation installation;
@@ -30,6 +36,7 @@ public final class HaCluster implements AutoCloseable {
   private final TaskManagers taskManagers;
   private final List<JavaProcess> jobManagers = new ArrayList<>();
   private final Set<JavaProcess> oncePaused = new HashSet<>();
+  private final Map<JavaProcess, Waking> waking = new HashMap<>();
   private final RestApi rest;
 
   /** Starts only ZooKeeper. The settings hold for every process. */
@@ -120,7 +127,8 @@ public final class HaCluster implements AutoCloseable {
         () -> {
           checkProcesses();
           return jobManagers.stream()
-              .filter(jm -> !jm.equals(leader) && jm.output().contains(LISTENING))
+              .filter(jm -> !jm.equals(leader) && !waking.containsKey(jm))
+              .filter(jm -> jm.output().contains(LISTENING))
               .findAny();
         });
   }
@@ -145,6 +153,13 @@ public final class HaCluster implements AutoCloseable {
     leader.pause();
     oncePaused.add(leader);
     expireLeader();
+  }
+
+  /** Sends a paused leader SIGCONT. */
+  public void resume(JavaProcess oldLeader) throws Exception {
+    waking.put(
+        oldLeader, new Waking(oldLeader.output().length(), Instant.now().plus(TIME_TO_NOTICE)));
+    oldLeader.resume();
   }
 
   public void addJobManager() throws IOException {
@@ -205,10 +220,19 @@ public final class HaCluster implements AutoCloseable {
         () -> !zooKeeper.leader().equals(Optional.of(old)));
   }
 
-  /** Flink may end a JobManager that wakes to find its session gone; another takes its place. */
+  /**
+   * Flink may end a JobManager that wakes to find its session gone. Or its election driver hangs,
+   * so that it neither steps down nor stands again. Another takes its place.
+   */
   private void checkProcesses() throws IOException {
+    waking
+        .entrySet()
+        .removeIf(e -> e.getKey().output().indexOf(SESSION_LOST, e.getValue().outputLength()) >= 0);
     for (JavaProcess manager : List.copyOf(jobManagers)) {
-      if (!manager.process().isAlive() && oncePaused.contains(manager)) {
+      Waking woken = waking.get(manager);
+      boolean hangs = woken != null && Instant.now().isAfter(woken.deadline());
+      if (hangs || (!manager.process().isAlive() && oncePaused.contains(manager))) {
+        waking.remove(manager);
         jobManagers.remove(manager);
         manager.kill();
         addJobManager();
