@@ -20,6 +20,7 @@ import io.lake.table.internal.service.Inventory;
 import io.lake.table.internal.service.Merges;
 import io.lake.table.internal.service.Overwrite;
 import io.lake.table.internal.service.Savepoints;
+import io.lake.table.internal.service.ServiceSettings;
 import io.lake.table.internal.service.Undo;
 import io.lake.table.internal.service.Verifier;
 import io.lake.table.internal.storage.Storage;
@@ -44,7 +45,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class TableMaintenance {
   private static final long MEMORY = Math.min(Runtime.getRuntime().maxMemory() / 8, 1L << 30);
-  private static final Duration LONGEST_RETENTION = Duration.ofDays(36_500);
 
   /**
    * What an operation took out of the table, or in a dry run would.
@@ -108,7 +108,8 @@ public final class TableMaintenance {
     if (retention.isNegative()) {
       throw new LakeException("The retention " + retention + " is negative. Give zero or more.");
     }
-    Duration kept = retention.compareTo(LONGEST_RETENTION) < 0 ? retention : LONGEST_RETENTION;
+    Duration kept =
+        retention.compareTo(ServiceSettings.FOREVER) < 0 ? retention : ServiceSettings.FOREVER;
     List<String> files = new ArrayList<>();
     if (dryRun) {
       Set<String> listed = Inventory.listDataFiles(storage);

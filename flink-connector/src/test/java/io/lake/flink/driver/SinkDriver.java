@@ -110,6 +110,12 @@ public final class SinkDriver implements AutoCloseable {
     recover(() -> submit(SavepointRestoreSettings.forPath(saved.path(), false)));
   }
 
+  /** Like {@link #restore}, for a checkpoint that is to be refused: the model is not told. */
+  public void restoreAlone(Saved saved) throws Exception {
+    submit(SavepointRestoreSettings.forPath(saved.path(), false));
+    job().awaitEnd();
+  }
+
   public void send(Event... changes) {
     send(List.of(changes));
   }

@@ -2,7 +2,6 @@ package io.lake.table.testing;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.lake.table.internal.service.ServiceSettings;
 import io.lake.table.internal.storage.InputFile;
@@ -179,7 +178,7 @@ public abstract class StorageContract {
 
   @Test
   void oneOfManyCreatesAFile() throws Exception {
-    assumeTrue(storage.settlesRaces());
+
     ExecutorService threads = Executors.newFixedThreadPool(8);
     try {
       for (int round = 0; round < 5; round++) {

@@ -105,7 +105,7 @@ public final class TestJob implements Closeable {
       throw e;
     }
     checkpoints = restored == null ? 0 : restored.id();
-    ledger = new CommitLedger(session.tableId(), session.startVersion());
+    ledger = new CommitLedger(session.tableId(), session.startVersion(), session.startLineage());
     writer =
         new InstantWriter(
             storage, Batches.TABLE, Staging.directoryOf(session.epoch()), "0-1-0", 1 << 20);

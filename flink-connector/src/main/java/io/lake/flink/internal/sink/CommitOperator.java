@@ -75,7 +75,7 @@ final class CommitOperator extends SinkOperator<Void>
 
     session =
         owner.call(new Requests.Recover(recovery, restored.hasNext() ? restored.next() : null));
-    ledger = new CommitLedger(session.tableId(), session.dataVersion());
+    ledger = new CommitLedger(session.tableId(), session.dataVersion(), session.lineage());
   }
 
   @Override
@@ -145,8 +145,7 @@ final class CommitOperator extends SinkOperator<Void>
         published.thenRunAsync(
             () -> {
               try {
-                byte[] encoded =
-                    new CommitState(session.tableId(), session.dataVersion(), work).toBytes();
+                byte[] encoded = CommitState.of(work).toBytes();
                 owner.call(new Requests.Commit(session.epoch(), checkpointId, encoded, last));
                 ledger.forget(work);
               } catch (IOException | RuntimeException | Error e) {

@@ -1,6 +1,7 @@
 package io.lake.flink.internal.sink;
 
 import io.lake.table.internal.journal.Holder;
+import io.lake.table.internal.owner.Lineage;
 import io.lake.table.internal.service.CompactionTask;
 import io.lake.table.internal.timeline.InstantTime;
 import io.lake.table.internal.write.WrittenFile;
@@ -21,10 +22,11 @@ final class Requests {
   record Recover(Holder.Recovery recovery, byte @Nullable [] restored)
       implements Request<Recovered> {}
 
-  record Recovered(long epoch, String tableId, InstantTime dataVersion, boolean ended)
+  record Recovered(
+      long epoch, String tableId, InstantTime dataVersion, Lineage lineage, boolean ended)
       implements Serializable {
     /** For a job that has committed all of its input, and has left the table to others. */
-    static final Recovered OVER = new Recovered(0, "", InstantTime.ZERO, true);
+    static final Recovered OVER = new Recovered(0, "", InstantTime.ZERO, Lineage.UNKNOWN, true);
   }
 
   /** From a starting writer or batch compactor: answered once recovery is done. */

@@ -69,8 +69,10 @@ public final class SinkPipeline {
       @Nullable DataStream<Tuple2<String, String>> positions,
       UnaryOperator<DataStream<Void>> afterCompactors) {
     SinkSettings settings =
-        declared.withDefinition(
-            ExistingTable.reconcile(declared.location(), declared.definition()));
+        declared
+            .withDefinition(ExistingTable.reconcile(declared.location(), declared.definition()))
+            .withIntent(
+                positions == null ? declared.intent() : declared.intent().skippingCommittedInput());
     String uid =
         Objects.requireNonNullElse(settings.uidPrefix(), "lake:" + settings.location().path());
     String name = "Lake " + settings.definition().name();

@@ -53,9 +53,9 @@ public record SinkTuning(
   private static final ConfigOption<Duration> TOMBSTONE_RETENTION =
       key("index.tombstone-retention")
           .durationType()
-          .defaultValue(ServiceSettings.DEFAULT.tombstoneRetention())
+          .noDefaultValue()
           .withDescription(
-              "For at least this long after a delete, a late row with a smaller ordering value cannot bring the key back.");
+              "For at least this long after a delete, a late row with a smaller ordering value cannot bring the key back. Without it, deleted keys are remembered for good.");
 
   private static final ConfigOption<MemorySize> INDEX_MEMORY =
       key("index.memory")
@@ -99,10 +99,11 @@ public record SinkTuning(
           TARGET_FILE_SIZE,
           BUFFER_SIZE);
 
-  private static final Duration LONGEST = Duration.ofDays(36_500);
-
   public static SinkTuning from(ReadableConfig options) {
-    Duration tombstoneRetention = duration(options, TOMBSTONE_RETENTION);
+    Duration tombstoneRetention =
+        options.getOptional(TOMBSTONE_RETENTION).isPresent()
+            ? duration(options, TOMBSTONE_RETENTION)
+            : ServiceSettings.FOREVER;
     long indexMemory =
         options.getOptional(INDEX_MEMORY).isPresent() ? bytes(options, INDEX_MEMORY) : 0;
     return new SinkTuning(
@@ -143,7 +144,7 @@ public record SinkTuning(
 
   private static Duration duration(ReadableConfig options, ConfigOption<Duration> option) {
     Duration duration = options.get(option);
-    if (duration.compareTo(LONGEST) > 0) {
+    if (duration.compareTo(ServiceSettings.FOREVER) > 0) {
       throw new LakeException(
           "'" + option.key() + "' is more than 100 years. Give at most '36500 d'.");
     }

@@ -124,6 +124,7 @@ final class TableCoordinator implements OperatorCoordinator, CoordinationRequest
                                 session.epoch(),
                                 session.tableId(),
                                 session.startVersion(),
+                                session.startLineage(),
                                 session.endedEarlier()))
                     .orElse(Requests.Recovered.OVER));
   }

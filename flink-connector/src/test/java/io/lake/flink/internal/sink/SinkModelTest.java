@@ -166,9 +166,16 @@ class SinkModelTest extends DriverTestBase {
         savepoints.add(saved);
       }
       case OLDER_SAVEPOINT -> {
-        sink.checkpoint();
+        Saved newest = sink.checkpoint();
         sink.cancel();
-        restoreSavepoint(savepoints.get(random.nextInt(savepoints.size())));
+        Saved older = savepoints.get(random.nextInt(savepoints.size()));
+        if (kind == Kind.APPEND_ONLY) {
+          assertRefusal(() -> sink.restoreAlone(older)).contains("appended twice");
+          sink.assertModel();
+          sink.restore(newest);
+        } else {
+          restoreSavepoint(older);
+        }
       }
       case NO_STATE -> {
         sink.cancel();

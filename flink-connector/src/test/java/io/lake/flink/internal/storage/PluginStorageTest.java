@@ -31,7 +31,7 @@ import org.junit.jupiter.api.Test;
 /** A scheme that only a Flink plugin provides. */
 class PluginStorageTest extends StorageContract {
   /** For a commit to one partition. The manual states this number. */
-  private static final int REQUEST_BUDGET = 25;
+  private static final int REQUEST_BUDGET = 30;
 
   private static final Map<String, MockBucket> BUCKETS = new ConcurrentHashMap<>();
 
@@ -73,11 +73,6 @@ class PluginStorageTest extends StorageContract {
     bucket = new MockBucket(root);
     BUCKETS.put(root.getAuthority(), bucket);
     return TableLocation.of(root + "/table").open();
-  }
-
-  @Test
-  void admitsThatItCannotSettleRaces() throws IOException {
-    assertThat(storage.settlesRaces()).isFalse();
   }
 
   @Test

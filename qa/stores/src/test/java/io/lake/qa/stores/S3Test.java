@@ -49,14 +49,16 @@ class S3Test extends StorageContract {
 
   @Test
   void aFlinkJobRuns() throws Exception {
-    assertThat(storage.settlesRaces()).isTrue();
+    
     FullJob.run(storage.location(), options());
   }
 
   @Test
-  void withoutConditionalWritesItSaysSoAndStillWorks() throws IOException {
+  void withoutConditionalWritesItStillWorks() throws IOException {
     Storage plain = with("hadoop.fs.s3a.create.conditional.enabled", "false");
-    assertThat(plain.settlesRaces()).isFalse();
+    assertThat(plain.createIfAbsent("once", new byte[] {1})).isTrue();
+ assertThat(plain.createIfAbsent("once", new byte[] {2})).isFalse();
+ plain.delete("once");
     runJob(plain);
   }
 

@@ -41,11 +41,7 @@ final class BatchAttempts {
   }
 
   void saveWork(List<PendingWork> work) throws IOException {
-    owner
-        .storage()
-        .replace(
-            pathIn(owner.epoch()),
-            new CommitState(owner.tableId(), InstantTime.ZERO, work).toBytes());
+    owner.storage().replace(pathIn(owner.epoch()), CommitState.of(work).toBytes());
   }
 
   /** The work that an earlier session took from the committer and did not get to publish. */

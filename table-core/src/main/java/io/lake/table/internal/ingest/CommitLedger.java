@@ -1,5 +1,6 @@
 package io.lake.table.internal.ingest;
 
+import io.lake.table.internal.owner.Lineage;
 import io.lake.table.internal.owner.PendingWork;
 import io.lake.table.internal.timeline.InstantTime;
 import java.util.ArrayList;
@@ -20,7 +21,14 @@ public final class CommitLedger {
   private InstantTime dataVersion;
   private InstantTime released = InstantTime.ZERO;
 
-  public CommitLedger(String tableId, InstantTime dataVersion) {
+  private Lineage lineage;
+
+  /** The last instant of the lineage that is known to be published. */
+  private InstantTime published;
+
+  public CommitLedger(String tableId, InstantTime dataVersion, Lineage lineage) {
+    this.lineage = lineage;
+    this.published = lineage.last();
     this.tableId = tableId;
     this.dataVersion = dataVersion;
   }
@@ -36,6 +44,7 @@ public final class CommitLedger {
               + " was released.");
     }
     unsealed.add(work);
+    lineage = lineage.through(work.instant());
     dataVersion = InstantTime.max(dataVersion, work.instant());
   }
 
@@ -47,7 +56,7 @@ public final class CommitLedger {
     }
     List<PendingWork> pending = new ArrayList<>(publishing);
     sealed.values().forEach(pending::addAll);
-    return new CommitState(tableId, dataVersion, pending);
+    return new CommitState(tableId, dataVersion, pending, lineage, published);
   }
 
   /**
@@ -70,7 +79,8 @@ public final class CommitLedger {
   }
 
   /** Drops the oldest released work, now that it is published. */
-  public synchronized void forget(List<PendingWork> published) {
-    publishing.subList(0, published.size()).clear();
+  public synchronized void forget(List<PendingWork> work) {
+    publishing.subList(0, work.size()).clear();
+    work.forEach(part -> published = InstantTime.max(published, part.instant()));
   }
 }

@@ -5,6 +5,7 @@ import io.lake.table.internal.datum.DatumInput;
 import io.lake.table.internal.datum.DatumOutput;
 import io.lake.table.internal.datum.MalformedDataException;
 import io.lake.table.internal.journal.Fields;
+import io.lake.table.internal.owner.Lineage;
 import io.lake.table.internal.owner.PendingWork;
 import io.lake.table.internal.timeline.InstantTime;
 import java.io.Serializable;
@@ -15,13 +16,25 @@ import java.util.List;
  * What a checkpoint knows of the table.
  *
  * @param dataVersion the table's last commit of rows, once the pending work is published
+ * @param lineage where the job stands then
+ * @param previous the lineage's last instant before the pending work
  */
-public record CommitState(String tableId, InstantTime dataVersion, List<PendingWork> pending)
+public record CommitState(
+    String tableId,
+    InstantTime dataVersion,
+    List<PendingWork> pending,
+    Lineage lineage,
+    InstantTime previous)
     implements Serializable {
   private static final int VERSION = 2;
 
   public CommitState {
     pending = List.copyOf(pending);
+  }
+
+  /** Work alone, on its way to the table's owner. */
+  public static CommitState of(List<PendingWork> work) {
+    return new CommitState("", InstantTime.ZERO, work, Lineage.UNKNOWN, InstantTime.ZERO);
   }
 
   public byte[] toBytes() {
@@ -31,6 +44,9 @@ public record CommitState(String tableId, InstantTime dataVersion, List<PendingW
     Fields.writeTime(out, dataVersion);
     Fields.writeList(out, pending, PendingWork::write);
 
+    out.writeString(lineage.id());
+    Fields.writeTime(out, lineage.last());
+    Fields.writeTime(out, previous);
     Fields.appendChecksum(out);
     return out.toByteArray();
   }
@@ -41,10 +57,15 @@ public record CommitState(String tableId, InstantTime dataVersion, List<PendingW
       int version = Fields.readVersion(in, VERSION, "the committer's state");
       String tableId = in.readString();
       InstantTime dataVersion = Fields.readTime(in);
-      return new CommitState(
-          tableId,
-          dataVersion,
-          version == 1 ? readVersionOne(in) : Fields.readList(in, PendingWork::read));
+      return version == 1
+          ? new CommitState(
+              tableId, dataVersion, readVersionOne(in), Lineage.UNKNOWN, InstantTime.ZERO)
+          : new CommitState(
+              tableId,
+              dataVersion,
+              Fields.readList(in, PendingWork::read),
+              new Lineage(in.readString(), Fields.readTime(in)),
+              Fields.readTime(in));
     } catch (MalformedDataException e) {
       throw new LakeException(
           "The committer's state is damaged: " + e.getMessage() + ". Restore another checkpoint.",

@@ -10,6 +10,7 @@ import io.lake.table.internal.layout.TableProperties;
 import io.lake.table.internal.owner.Committer;
 import io.lake.table.internal.owner.FullDisk;
 import io.lake.table.internal.owner.Leftovers;
+import io.lake.table.internal.owner.Lineage;
 import io.lake.table.internal.owner.PendingWork;
 import io.lake.table.internal.owner.TableOwner;
 import io.lake.table.internal.owner.WriteAccess;
@@ -57,6 +58,7 @@ public final class IngestSession implements Closeable {
   private final SyncRunner syncs;
   private final InstantTime startVersion;
   private final boolean indexValid;
+  private final Lineage startLineage;
   private final NavigableMap<Long, InstantTime> timeAfterBarrier = new ConcurrentSkipListMap<>();
 
   /** Whether the table had all of the job's input before this session began. */
@@ -78,7 +80,9 @@ public final class IngestSession implements Closeable {
     this.intent = job.intent();
     committer = new Committer(owner);
     boolean committed = owner.exclusively(state -> state.hasEnded(job.holder()));
-    indexValid = !committed && new Recovery(owner, job, restored).run();
+    Recovery recovery = new Recovery(owner, job, restored, committer);
+    indexValid = !committed && recovery.run();
+    startLineage = recovery.lineage();
     startVersion = owner.exclusively(state -> state.mark(Edit.Mark.DATA_VERSION));
     InstantTime first =
         isBatch() ? new BatchAttempts(owner).reserveInstant() : owner.times().reserve();
@@ -175,6 +179,11 @@ public final class IngestSession implements Closeable {
     return indexValid;
   }
 
+  /** Where the job stood when recovery ended. */
+  public Lineage startLineage() {
+    return startLineage;
+  }
+
   public IngestStats stats() {
     return stats;
   }
@@ -266,7 +275,7 @@ public final class IngestSession implements Closeable {
       new BatchAttempts(owner).saveWork(unpublished);
     }
     owner.times().settleAll();
-    rewrites.submit(new Rewrites.Statement(unpublished, intent.overwrite()));
+    rewrites.submit(new Rewrites.Statement(unpublished, intent.overwrite(), committer));
     return true;
   }
 

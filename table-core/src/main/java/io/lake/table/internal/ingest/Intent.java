@@ -12,19 +12,22 @@ import org.jspecify.annotations.Nullable;
  * @param bounded whether such a job ends, so that its rows rest on the basis to the last
  * @param wholeUpdates whether both halves of each update come from one call, so that no aligned
  *     barrier can part them
+ * @param skipsCommittedInput whether the source passes over what the table already has, by its
+ *     positions
  */
 public record Intent(
     Kind kind,
     @Nullable Overwrite overwrite,
     @Nullable Basis basis,
     boolean bounded,
-    boolean wholeUpdates)
+    boolean wholeUpdates,
+    boolean skipsCommittedInput)
     implements Serializable {
   /** Upserts, or appends if the table has no key. */
-  public static final Intent INSERT = new Intent(Kind.INSERT, null, null, false, false);
+  public static final Intent INSERT = new Intent(Kind.INSERT, null, null, false, false, false);
 
-  public static final Intent UPDATE = new Intent(Kind.UPDATE, null, null, false, false);
-  public static final Intent DELETE = new Intent(Kind.DELETE, null, null, false, false);
+  public static final Intent UPDATE = new Intent(Kind.UPDATE, null, null, false, false, false);
+  public static final Intent DELETE = new Intent(Kind.DELETE, null, null, false, false, false);
 
   /** The SQL statement. The rows of any but an insert may have been read from the table. */
   public enum Kind {
@@ -35,16 +38,20 @@ public record Intent(
   }
 
   public static Intent toOverwrite(Overwrite partitions) {
-    return new Intent(Kind.OVERWRITE, partitions, null, false, false);
+    return new Intent(Kind.OVERWRITE, partitions, null, false, false, false);
   }
 
   /** The same, for a job whose rows were made from those of the table. */
   public Intent reading(Basis read, boolean ends) {
-    return new Intent(kind, overwrite, read, ends, wholeUpdates);
+    return new Intent(kind, overwrite, read, ends, wholeUpdates, skipsCommittedInput);
   }
 
   public Intent withWholeUpdates(boolean whole) {
-    return new Intent(kind, overwrite, basis, bounded, whole);
+    return new Intent(kind, overwrite, basis, bounded, whole, skipsCommittedInput);
+  }
+
+  public Intent skippingCommittedInput() {
+    return new Intent(kind, overwrite, basis, bounded, wholeUpdates, true);
   }
 
   /** Whether the rows are stored ones with new values, which no ordering value can make stale. */

@@ -2,24 +2,31 @@ package io.lake.table.internal.ingest;
 
 import io.lake.LakeException;
 import io.lake.table.internal.journal.Edit;
+import io.lake.table.internal.journal.Holder;
 import io.lake.table.internal.journal.TableState;
 import io.lake.table.internal.owner.Committer;
+import io.lake.table.internal.owner.Lineage;
 import io.lake.table.internal.owner.TableOwner;
 import io.lake.table.internal.service.SchemaCommits;
+import io.lake.table.internal.timeline.InstantTime;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Brings a table that a job has just taken over to where the job can go on, or refuses the job. */
 final class Recovery {
-  private static final Logger LOG = LoggerFactory.getLogger(Recovery.class);
 
   private final TableOwner owner;
   private final IngestSession.Job job;
   private final @Nullable CommitState restored;
 
-  Recovery(TableOwner owner, IngestSession.Job job, @Nullable CommitState restored) {
+  private final Committer committer;
+
+  Recovery(
+      TableOwner owner,
+      IngestSession.Job job,
+      @Nullable CommitState restored,
+      Committer committer) {
+    this.committer = committer;
     this.owner = owner;
     this.job = job;
     this.restored = restored;
@@ -33,33 +40,41 @@ final class Recovery {
     if (!SchemaCommits.canBecome(owner.definition(), job.definition())) {
       throw refusal(" is not defined as it was when the job was planned. Submit the job again.");
     }
-    Committer committer = new Committer(owner);
     committer.ensureFirstCommit();
-    boolean current = restored != null && publishPending(restored, committer);
+    owner.exclusively(
+        state -> {
+          new RestoreCheck(owner, state, job.intent()).run(restored, lineage());
+          return state;
+        });
+    boolean current = restored != null && publishPending(restored);
+    if (job.holder().recovery() == Holder.Recovery.CHECKPOINT || restored != null) {
+      committer.follow(lineage());
+    }
     checkBasis(current);
     SchemaCommits.commitForJob(owner, job.definition().schema());
     return current;
   }
 
-  private boolean publishPending(CommitState checkpoint, Committer committer) throws IOException {
+  /** Where the job stands once its checkpoint's work is published. */
+  Lineage lineage() {
+    return restored == null
+            || restored.lineage().id().isEmpty()
+            || !restored.tableId().equals(owner.tableId())
+        ? new Lineage(job.holder().id(), InstantTime.ZERO)
+        : restored.lineage();
+  }
+
+  private boolean publishPending(CommitState checkpoint) throws IOException {
     if (!checkpoint.tableId().equals(owner.tableId())) {
-      if (!checkpoint.pending().isEmpty()) {
-        throw refusal(
-            " is not the table that the checkpoint was writing to: it has been deleted and made again. It lacks the rows from before the checkpoint. Put the old table back, or start without state and replay the input.");
-      }
       return false;
     }
-    committer.commit(checkpoint.pending());
-    boolean current =
-        checkpoint
-            .dataVersion()
-            .equals(owner.exclusively(state -> state.mark(Edit.Mark.DATA_VERSION)));
-    if (!current && owner.definition().isAppendOnly()) {
-      LOG.warn(
-          "Table {} has changed since the restored checkpoint. It has no key, so any row that this job wrote after that checkpoint will be appended again. To avoid that, restore the newest checkpoint.",
-          owner.storage().location());
+    if (!checkpoint.lineage().id().isEmpty()) {
+      committer.follow(new Lineage(checkpoint.lineage().id(), checkpoint.previous()));
     }
-    return current;
+    committer.commit(checkpoint.pending());
+    return checkpoint
+        .dataVersion()
+        .equals(owner.exclusively(state -> state.mark(Edit.Mark.DATA_VERSION)));
   }
 
   /** Refuses a job whose rows were made from rows of the table that are no longer the newest. */

@@ -1,6 +1,7 @@
 package io.lake.table.internal.ingest;
 
 import io.lake.table.internal.layout.TableDefinition;
+import io.lake.table.internal.owner.Committer;
 import io.lake.table.internal.owner.PendingWork;
 import io.lake.table.internal.owner.TableOwner;
 import io.lake.table.internal.service.Compactions;
@@ -23,7 +24,7 @@ final class Rewrites {
   private static final int MOST_PENDING_PLANS = 8;
 
   /** The input of a job that is published as one commit of base files. */
-  record Statement(List<PendingWork> work, @Nullable Overwrite overwrite) {}
+  record Statement(List<PendingWork> work, @Nullable Overwrite overwrite, Committer committer) {}
 
   private final TableOwner owner;
   private final TableDefinition table;
@@ -94,7 +95,8 @@ final class Rewrites {
       if (!idle) {
         return Optional.empty();
       }
-      RewritePlan plan = new Merges(owner).planStatement(waiting.work(), waiting.overwrite());
+      RewritePlan plan =
+          new Merges(owner).planStatement(waiting.work(), waiting.overwrite(), waiting.committer());
       statementTime = plan.time();
       return Optional.of(plan);
     }

@@ -100,4 +100,28 @@ public sealed interface Edit {
   }
 
   record DropRetractions(InstantTime time) implements Edit {}
+
+  /**
+   * The tombstones that an overwrite of the whole table ended. They count again if it is undone.
+   */
+  record RetireTombstones(InstantTime time, List<TombstoneFile> files) implements Edit {
+    public RetireTombstones {
+      files = List.copyOf(files);
+    }
+  }
+
+  record DropRetiredTombstones(InstantTime time) implements Edit {}
+
+  /**
+   * A job with checkpoints has committed an instant.
+   *
+   * @param lineage what all checkpoints have in common that descend from one start with no state
+   * @param previous the instant before this one in the job's own state
+   * @param afterRestart whether it is the first of its session
+   */
+  record AddStreamCommit(
+      InstantTime time, String lineage, InstantTime previous, boolean afterRestart)
+      implements Edit {}
+
+  record DropStreamCommits(InstantTime after) implements Edit {}
 }

@@ -42,6 +42,10 @@ final class EntryCodec {
   private static final int DROP_CHECKSUM = 17;
   private static final int HOLD_RETRACTIONS = 18;
   private static final int DROP_RETRACTIONS = 19;
+  private static final int RETIRE_TOMBSTONES = 20;
+  private static final int DROP_RETIRED_TOMBSTONES = 21;
+  private static final int ADD_STREAM_COMMIT = 22;
+  private static final int DROP_STREAM_COMMITS = 23;
 
   private EntryCodec() {}
 
@@ -171,6 +175,22 @@ final class EntryCodec {
     } else if (edit instanceof Edit.DropRetractions drop) {
       out.writeLong(DROP_RETRACTIONS);
       Fields.writeTime(out, drop.time());
+    } else if (edit instanceof Edit.RetireTombstones retire) {
+      out.writeLong(RETIRE_TOMBSTONES);
+      Fields.writeTime(out, retire.time());
+      Fields.writeList(out, retire.files(), Fields::writeTombstoneFile);
+    } else if (edit instanceof Edit.DropRetiredTombstones drop) {
+      out.writeLong(DROP_RETIRED_TOMBSTONES);
+      Fields.writeTime(out, drop.time());
+    } else if (edit instanceof Edit.AddStreamCommit add) {
+      out.writeLong(ADD_STREAM_COMMIT);
+      Fields.writeTime(out, add.time());
+      out.writeString(add.lineage());
+      Fields.writeTime(out, add.previous());
+      out.writeByte(add.afterRestart() ? 1 : 0);
+    } else if (edit instanceof Edit.DropStreamCommits drop) {
+      out.writeLong(DROP_STREAM_COMMITS);
+      Fields.writeTime(out, drop.after());
     } else {
       Edit.Published published = (Edit.Published) edit;
       out.writeLong(PUBLISHED);
@@ -212,6 +232,14 @@ final class EntryCodec {
           new Edit.HoldRetractions(
               Fields.readTime(in), Fields.readList(in, Fields::readRetractionFile));
       case DROP_RETRACTIONS -> new Edit.DropRetractions(Fields.readTime(in));
+      case RETIRE_TOMBSTONES ->
+          new Edit.RetireTombstones(
+              Fields.readTime(in), Fields.readList(in, Fields::readTombstoneFile));
+      case DROP_RETIRED_TOMBSTONES -> new Edit.DropRetiredTombstones(Fields.readTime(in));
+      case ADD_STREAM_COMMIT ->
+          new Edit.AddStreamCommit(
+              Fields.readTime(in), in.readString(), Fields.readTime(in), in.readByte() != 0);
+      case DROP_STREAM_COMMITS -> new Edit.DropStreamCommits(Fields.readTime(in));
       case PUBLISHED -> new Edit.Published(in.readLong(), Fields.readTime(in));
       default -> throw new MalformedDataException("it has an edit of unknown kind " + tag);
     };

@@ -48,6 +48,9 @@ public final class TableState {
   private final Map<String, TombstoneFile> tombstones = new LinkedHashMap<>();
   private final NavigableMap<Long, InstantTime> publishedByEpoch = new TreeMap<>();
   private final Positions positions = new Positions();
+  private final StreamCommits streamCommits = new StreamCommits();
+  private final NavigableMap<InstantTime, Edit.RetireTombstones> retiredTombstones =
+      new TreeMap<>();
   private final NavigableMap<Long, Edit.TakeOver> owners = new TreeMap<>();
   private final Set<String> endedJobs = new LinkedHashSet<>();
   private final Map<String, Checksum> checksums = new TreeMap<>();
@@ -151,6 +154,15 @@ public final class TableState {
     return List.copyOf(tombstones.values());
   }
 
+  /** The tombstones that overwrites ended, by the time of the overwrite. */
+  public NavigableMap<InstantTime, Edit.RetireTombstones> retiredTombstones() {
+    return Collections.unmodifiableNavigableMap(retiredTombstones);
+  }
+
+  public StreamCommits streamCommits() {
+    return streamCommits;
+  }
+
   public Positions positions() {
     return positions;
   }
@@ -231,7 +243,17 @@ public final class TableState {
       marks.put(set.mark(), set.time());
       if (set.mark() == Edit.Mark.ARCHIVED_THROUGH) {
         positions.foldThrough(set.time());
+        streamCommits.foldThrough(set.time());
       }
+    } else if (edit instanceof Edit.RetireTombstones retire) {
+      retire.files().forEach(file -> tombstones.remove(file.name()));
+      retiredTombstones.put(retire.time(), retire);
+    } else if (edit instanceof Edit.DropRetiredTombstones drop) {
+      retiredTombstones.remove(drop.time());
+    } else if (edit instanceof Edit.AddStreamCommit add) {
+      streamCommits.add(add);
+    } else if (edit instanceof Edit.DropStreamCommits drop) {
+      streamCommits.dropAfter(drop.after());
     } else if (edit instanceof Edit.MovePositions move) {
       positions.apply(move);
     } else if (edit instanceof Edit.DropPositions drop) {
@@ -293,6 +315,8 @@ public final class TableState {
     edits.addAll(positions.asEdits());
     edits.addAll(owners.values());
     edits.addAll(retractions.values());
+    edits.addAll(retiredTombstones.values());
+    edits.addAll(streamCommits.asEdits());
     endedJobs.forEach(job -> edits.add(new Edit.EndJob(job)));
     checksums.forEach((path, checksum) -> edits.add(new Edit.AddChecksum(path, checksum)));
     schema().map(Edit.SetSchema::new).ifPresent(edits::add);

@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Publishes staged work, each instant once. The logs of a copy-on-write table become durable here,
@@ -29,8 +30,33 @@ import java.util.stream.Collectors;
 public final class Committer {
   private final TableOwner owner;
 
+  /** Null unless the job takes checkpoints. */
+  private @Nullable Lineage lineage;
+
+  private boolean firstOfSession = true;
+
   public Committer(TableOwner owner) {
     this.owner = owner;
+  }
+
+  /**
+   * Records the commits from now on as those of a job with checkpoints, which stands where the
+   * lineage says.
+   */
+  public void follow(Lineage from) {
+    lineage = from;
+  }
+
+  /** Records in a transaction that the instants of the work are the lineage's next. */
+  public void recordLineage(List<PendingWork> work, Transaction transaction) {
+    for (InstantTime time : work.stream().map(PendingWork::instant).distinct().sorted().toList()) {
+      if (lineage != null) {
+        transaction.edit(
+            new Edit.AddStreamCommit(time, lineage.id(), lineage.last(), firstOfSession));
+        lineage = lineage.through(time);
+        firstOfSession = false;
+      }
+    }
   }
 
   /**
@@ -70,6 +96,9 @@ public final class Committer {
     return owner.exclusively(
         state -> {
           List<PendingWork> work = unpublished(state, pending);
+          pending.stream()
+              .filter(part -> state.wasPublished(part.epoch(), part.instant()))
+              .forEach(part -> lineage = lineage == null ? null : lineage.through(part.instant()));
           Map<InstantTime, List<PendingWork>> byInstant =
               work.stream()
                   .collect(
@@ -114,6 +143,7 @@ public final class Committer {
         addCommit(state, time, transaction, PendingWork.filesOf(parts), moves);
       }
     }
+    recordLineage(work, transaction);
     recordPositions(work, transaction);
     return transaction;
   }

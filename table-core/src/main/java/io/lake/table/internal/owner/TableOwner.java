@@ -27,15 +27,13 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * The right to change a table, for one epoch. Threads do slow work on their own, staging what they
  * write, and take the owner's lock only to look at the state and to publish.
  */
 public final class TableOwner implements Closeable {
-  private static final Logger LOG = LoggerFactory.getLogger(TableOwner.class);
+
   private static final int IO_THREADS = 32;
   private static final int TAKEOVER_ATTEMPTS = 5;
 
@@ -110,11 +108,7 @@ public final class TableOwner implements Closeable {
   private static TableOwner claim(
       Storage storage, Holder holder, Clock clock, Predicate<List<Edit>> giveUp)
       throws IOException {
-    if (!storage.settlesRaces()) {
-      LOG.warn(
-          "The file system of table {} is not known to have an atomic create-if-absent, so only a timed lease keeps out a second writer. Never start two writers on this table at once.",
-          storage.location());
-    }
+
     for (int attempt = 1; ; attempt++) {
       try {
         return tryTakeOver(storage, holder, clock, giveUp);

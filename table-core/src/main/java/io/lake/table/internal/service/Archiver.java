@@ -240,7 +240,8 @@ public final class Archiver {
           owner.publish(
               transaction
                   .then(obsolete)
-                  .then(Retractions.dropReplacedBy(archived, state, transaction)));
+                  .then(Retractions.dropReplacedBy(archived, state, transaction))
+                  .then(TombstoneFolder.dropRetiredBy(archived, state, transaction)));
           return state;
         });
   }

@@ -63,7 +63,8 @@ public final class Merges {
    * Plans the one commit of a statement, whose input has ended. Nothing of it is durable before
    * that commit, so a statement that fails leaves the table as it was. No log may be waiting.
    */
-  public RewritePlan planStatement(List<PendingWork> work, @Nullable Overwrite overwrite)
+  public RewritePlan planStatement(
+      List<PendingWork> work, @Nullable Overwrite overwrite, Committer committer)
       throws IOException {
     return owner.exclusively(
         state -> {
@@ -89,14 +90,16 @@ public final class Merges {
                 WriteAccess.checkTimeline(owner.storage(), current);
                 Transaction transaction =
                     new Transaction().edit(new Edit.SetMark(Edit.Mark.DATA_VERSION, time));
-                List<FileChange> deletes =
-                    overwrite != null && overwrite.coversTable(table)
-                        ? TombstoneFolder.drop(current.tombstones(), transaction)
-                        : List.of();
+                if (overwrite != null
+                    && overwrite.coversTable(table)
+                    && !current.tombstones().isEmpty()) {
+                  transaction.edit(new Edit.RetireTombstones(time, current.tombstones()));
+                }
                 transaction.edit(new Edit.EndJob(owner.holder().id()));
                 Retractions.record(work, current, transaction);
                 List<FileChange> moves = Committer.record(work, transaction);
                 Committer.recordPositions(work, transaction);
+                committer.recordLineage(work, transaction);
                 if (work.isEmpty()) {
                   transaction.edit(new Edit.Published(owner.epoch(), time));
                   if (overwrite != null
@@ -112,7 +115,7 @@ public final class Merges {
                         operationOf(overwrite, table, files),
                         ready ? files : baseFiles,
                         List.copyOf(replaced));
-                owner.publish(commit.addTo(transaction, moves, owner, current).then(deletes));
+                owner.publish(commit.addTo(transaction, moves, owner, current));
               });
         });
   }
@@ -131,7 +134,7 @@ public final class Merges {
       // A stopped job's staged work rests on rows that are about to go, so its times are free.
       owner.times().settleAll();
       new Compactions(owner).finishPending(memoryBytes);
-      planStatement(List.of(), partitions).run(owner, memoryBytes);
+      planStatement(List.of(), partitions, new Committer(owner)).run(owner, memoryBytes);
     }
     return any;
   }

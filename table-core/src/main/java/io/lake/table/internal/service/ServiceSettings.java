@@ -19,9 +19,11 @@ public record ServiceSettings(
     long targetFileBytes,
     int retainedCommits)
     implements Serializable {
+  /** A retention that never ends. */
+  public static final Duration FOREVER = Duration.ofDays(36_500);
+
   public static final ServiceSettings DEFAULT =
-      new ServiceSettings(
-          true, Duration.ofMinutes(30), Duration.ofHours(1), Duration.ofDays(30), 256L << 20);
+      new ServiceSettings(true, Duration.ofMinutes(30), Duration.ofHours(1), FOREVER, 256L << 20);
 
   /** Keeps files by time alone. */
   public ServiceSettings(

@@ -69,7 +69,36 @@ public final class TombstoneFolder {
     return drop(inputs, transaction);
   }
 
-  static List<FileChange> drop(List<TombstoneFile> files, Transaction transaction) {
+  /**
+   * Adds to a transaction that tombstones retired after a time count again. Returns all files that
+   * then count.
+   */
+  static List<TombstoneFile> reviveAfter(
+      InstantTime kept, TableState state, Transaction transaction) {
+    List<TombstoneFile> files = new ArrayList<>(state.tombstones());
+    for (Edit.RetireTombstones retired : state.retiredTombstones().tailMap(kept, false).values()) {
+      transaction.edit(new Edit.DropRetiredTombstones(retired.time()));
+      retired.files().forEach(file -> transaction.edit(new Edit.AddTombstones(file)));
+      files.addAll(retired.files());
+    }
+    return files;
+  }
+
+  /**
+   * Forgets the tombstones that were retired by a time behind which no rollback can go. Returns the
+   * deletes.
+   */
+  static List<FileChange> dropRetiredBy(
+      InstantTime time, TableState state, Transaction transaction) {
+    List<FileChange> deletes = new ArrayList<>();
+    for (Edit.RetireTombstones retired : state.retiredTombstones().headMap(time, true).values()) {
+      transaction.edit(new Edit.DropRetiredTombstones(retired.time()));
+      retired.files().forEach(file -> deletes.add(FileChange.delete(file.path())));
+    }
+    return deletes;
+  }
+
+  private static List<FileChange> drop(List<TombstoneFile> files, Transaction transaction) {
     files.forEach(file -> transaction.edit(new Edit.DropTombstones(file.name())));
     return files.stream().map(file -> FileChange.delete(file.path())).toList();
   }

@@ -258,11 +258,16 @@ public final class Undo {
     if (state.positions().movedAfter(kept)) {
       transaction.edit(new Edit.DropPositions(kept));
     }
+    if (state.streamCommits().anyAfter(kept)) {
+      transaction.edit(new Edit.DropStreamCommits(kept));
+    }
     List<FileChange> deletes = new ArrayList<>(Retractions.dropAfter(kept, state, transaction));
     deletes.addAll(
         new TombstoneFolder(owner)
             .rewrite(
-                state.tombstones().stream().filter(file -> file.newest().isAfter(kept)).toList(),
+                TombstoneFolder.reviveAfter(kept, state, transaction).stream()
+                    .filter(file -> file.newest().isAfter(kept))
+                    .toList(),
                 time -> !time.isAfter(kept),
                 transaction));
     return deletes;

@@ -61,8 +61,8 @@ public abstract class FileSystemStorage implements Storage {
     return root;
   }
 
-  @Override
-  public boolean settlesRaces() throws IOException {
+  /** Whether the store itself lets exactly one of several rivals create a file. */
+  protected boolean settlesRaces() throws IOException {
     return false;
   }
 
@@ -125,6 +125,9 @@ public abstract class FileSystemStorage implements Storage {
   public boolean createIfAbsent(String path, byte[] content) throws IOException {
     if (exists(path)) {
       return false;
+    }
+    if (!settlesRaces()) {
+      return Ballots.createIfAbsent(this, path, content);
     }
     if (appearsOnClose(path)) {
       // The loser of a race gets an exception that a lost reply could give as well. The retry

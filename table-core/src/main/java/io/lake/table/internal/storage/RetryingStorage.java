@@ -39,11 +39,6 @@ public final class RetryingStorage implements Storage {
   }
 
   @Override
-  public boolean settlesRaces() throws IOException {
-    return storage.settlesRaces();
-  }
-
-  @Override
   public List<Child> list(String directory) throws IOException {
     return ask("list", directory, repeated -> storage.list(directory));
   }

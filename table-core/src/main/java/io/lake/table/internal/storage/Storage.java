@@ -34,14 +34,9 @@ public interface Storage {
    */
   OutputStream create(String path) throws IOException;
 
-  /** Whether exactly one of the rivals who call {@link #createIfAbsent} at once succeeds. */
-  default boolean settlesRaces() throws IOException {
-    return true;
-  }
-
   /**
-   * All or nothing. Returns false, changing nothing, if the path already exists. A remote store may
-   * have to tell rivals apart by their content, so that should differ.
+   * All or nothing. Exactly one of the rivals who call at once succeeds, and the others get false.
+   * A remote store may have to tell rivals apart by their content, so that should differ.
    */
   boolean createIfAbsent(String path, byte[] content) throws IOException;
 

@@ -2,6 +2,7 @@ package io.lake.table.internal.ingest;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.lake.table.internal.owner.Lineage;
 import io.lake.table.internal.owner.PendingWork;
 import io.lake.table.internal.timeline.InstantTime;
 import io.lake.table.internal.write.RetractionFile;
@@ -15,7 +16,7 @@ class SkippedBarriersTest {
 
   @Test
   void theLastInstantOfACheckpointHasWhatEveryWriterHolds() {
-    CommitLedger ledger = new CommitLedger("table", InstantTime.ZERO);
+    CommitLedger ledger = new CommitLedger("table", InstantTime.ZERO, Lineage.UNKNOWN);
     // Only writer 0 sees the barrier of checkpoint 1, which is aborted.
     ledger.add(holding(FIRST, "0-2-0"));
     ledger.add(holding(SECOND, "0-2-0"));

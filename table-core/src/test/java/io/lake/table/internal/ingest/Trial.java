@@ -47,6 +47,7 @@ final class Trial implements Closeable {
   final ManualClock clock;
   WatchedStorage storage;
   ServiceSettings settings = ServiceSettings.DEFAULT;
+  private int jobs;
   TestJob job;
   TestJob.Checkpoint checkpoint;
 
@@ -65,6 +66,7 @@ final class Trial implements Closeable {
     Trial copy = new Trial(files.copy(), clock.copy());
     copy.input = input;
     copy.badRows = badRows;
+    copy.jobs = jobs;
     copy.positions = positions;
     copy.settings = settings;
     copy.checkpoint = checkpoint;
@@ -72,7 +74,13 @@ final class Trial implements Closeable {
   }
 
   void start() throws IOException {
-    job = new TestJob("job", storage, clock, settings, input, checkpoint);
+    // With no state it is a new job, which goes on from what the table has.
+    if (checkpoint == null) {
+      jobs++;
+    }
+    job =
+        new TestJob(
+            "job" + (jobs == 1 ? "" : "-" + jobs), storage, clock, settings, input, checkpoint);
     if (badRows) {
       job.setRowsAside();
     }

@@ -13,7 +13,7 @@ final class GcsStorage extends HadoopStorage {
   }
 
   @Override
-  public boolean settlesRaces() {
+  protected boolean settlesRaces() {
     return true;
   }
 

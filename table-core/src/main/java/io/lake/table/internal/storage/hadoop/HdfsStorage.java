@@ -17,7 +17,7 @@ final class HdfsStorage extends HadoopStorage {
   }
 
   @Override
-  public boolean settlesRaces() {
+  protected boolean settlesRaces() {
     return true;
   }
 

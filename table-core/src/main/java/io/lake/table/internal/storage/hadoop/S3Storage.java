@@ -16,7 +16,7 @@ final class S3Storage extends HadoopStorage {
   }
 
   @Override
-  public boolean settlesRaces() throws IOException {
+  protected boolean settlesRaces() throws IOException {
     return client.hasPathCapability(path(""), IF_ABSENT);
   }
 
@@ -27,7 +27,7 @@ final class S3Storage extends HadoopStorage {
 
   @Override
   protected OutputStream createNew(String path) throws IOException {
-    return settlesRaces() ? builder(path).must(IF_ABSENT, true).build() : super.createNew(path);
+    return builder(path).must(IF_ABSENT, true).build();
   }
 
   @Override

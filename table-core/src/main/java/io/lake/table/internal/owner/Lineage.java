@@ -1,0 +1,19 @@
+package io.lake.table.internal.owner;
+
+import io.lake.table.internal.timeline.InstantTime;
+import java.io.Serializable;
+
+/**
+ * Where a job with checkpoints stands in the line of commits that it and the jobs it was restored
+ * from have made.
+ *
+ * @param id drawn when a job starts with no state; empty in a checkpoint of version 1
+ * @param last the instant of its last rows; {@link InstantTime#ZERO} if it has had none
+ */
+public record Lineage(String id, InstantTime last) implements Serializable {
+  public static final Lineage UNKNOWN = new Lineage("", InstantTime.ZERO);
+
+  public Lineage through(InstantTime instant) {
+    return new Lineage(id, InstantTime.max(last, instant));
+  }
+}
