@@ -2,10 +2,11 @@ package io.lake.cli;
 
 import io.lake.LakeException;
 import io.lake.cli.output.Console;
+import io.lake.table.TableMaintenance;
+import io.lake.table.internal.settings.TableSettings;
 import io.lake.table.internal.util.Text;
 import java.io.IOException;
 import java.time.Duration;
-import java.time.temporal.ChronoUnit;
 import org.apache.flink.util.TimeUtils;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -21,22 +22,22 @@ import picocli.CommandLine.Option;
 final class CleanCommand extends Subcommand {
   @Mixin private TableOption table;
 
-  // No default: the table does not know its job's retention, and a shorter one loses history.
   @Option(
       names = "--retention",
       paramLabel = "DURATION",
       description =
-          "Delete the files that were replaced longer ago than this, such as 30min or 7d. Without it, replaced files stay.")
+          "Delete the files that were replaced longer ago than this, such as 30min or 7d. By default the table's clean.retention; if it has none, replaced files stay.")
   private @Nullable String retention;
 
   @Mixin private DryRunOption dryRun;
 
   @Override
   void run(Console console) throws IOException {
-    Duration kept = retention == null ? ChronoUnit.FOREVER.getDuration() : parse(retention);
-    dryRun.report(dryRun.tools(table.open()).clean(kept), console);
-    if (retention == null) {
-      console.message("Note: replaced files stay unless you give --retention.");
+    TableMaintenance tools = dryRun.tools(table.open());
+    dryRun.report(retention == null ? tools.clean() : tools.clean(parse(retention)), console);
+    if (retention == null && TableSettings.read(table.location().open()).retention().isEmpty()) {
+      console.message(
+          "Note: the table has no 'clean.retention', so replaced files stay unless you give --retention.");
     }
   }
 

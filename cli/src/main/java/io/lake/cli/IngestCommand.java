@@ -75,7 +75,7 @@ final class IngestCommand extends Subcommand {
       names = "--delete-field",
       paramLabel = "COL",
       description =
-          "A boolean column that is true in a row that deletes its key. Give it on every run.")
+          "A boolean column that is true in a row that deletes its key. The table remembers it; '' is none for this run.")
   private @Nullable String deleteField;
 
   @Option(
@@ -185,7 +185,7 @@ final class IngestCommand extends Subcommand {
             translated.key(),
             flagOrOption("--ordering", ordering, "ordering.field"),
             translated.partitions().isEmpty() ? partitions : translated.partitions(),
-            flagOrOption("--delete-field", deleteField, "delete.field"),
+            deleteField(),
             schema,
             ignored,
             optional,
@@ -205,6 +205,16 @@ final class IngestCommand extends Subcommand {
       }
     }
     return taken;
+  }
+
+  /** An empty name stays among the options, where it keeps the table's delete field out. */
+  private @Nullable String deleteField() {
+    String name = flagOrOption("--delete-field", deleteField, LakeOptions.DELETE_FIELD.key());
+    if (name != null && name.isEmpty()) {
+      options.put(LakeOptions.DELETE_FIELD.key(), name);
+      return null;
+    }
+    return name;
   }
 
   private @Nullable String flagOrOption(String flag, @Nullable String fromFlag, String option) {

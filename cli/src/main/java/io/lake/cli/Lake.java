@@ -42,6 +42,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
       FilesCommand.class,
       StatsCommand.class,
       VerifyCommand.class,
+      SettingsCommand.class,
       CompactCommand.class,
       CleanCommand.class,
       SavepointCommand.class,

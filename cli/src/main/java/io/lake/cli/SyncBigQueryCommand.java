@@ -22,7 +22,7 @@ import picocli.CommandLine.Option;
     name = "bigquery",
     header = "Make a table queryable from BigQuery, or bring it up to date there.",
     description =
-        "It works while a job is writing, and on tables that Hudi wrote. The dataset must exist. Credentials are those of --storage gcp.credentials-file=FILE, or else the application default ones.",
+        "It works while a job is writing, and on tables that Hudi wrote. The table remembers the options, but for --replace. The dataset must exist. Credentials are those of --storage gcp.credentials-file=FILE, or else the application default ones.",
     footer = {
       "  lake sync bigquery --table gs://shop/orders --project my-project --dataset shop",
       "  lake sync bigquery --table /data/orders --project my-project --dataset shop --dry-run"
@@ -30,15 +30,11 @@ import picocli.CommandLine.Option;
 final class SyncBigQueryCommand extends Subcommand {
   @Mixin private TableOption table;
 
-  @Option(
-      names = "--project",
-      required = true,
-      paramLabel = "ID",
-      description = "The dataset's project.")
-  private String project;
+  @Option(names = "--project", paramLabel = "ID", description = "The dataset's project.")
+  private @Nullable String project;
 
-  @Option(names = "--dataset", required = true, paramLabel = "NAME", description = "The dataset.")
-  private String dataset;
+  @Option(names = "--dataset", paramLabel = "NAME", description = "The dataset.")
+  private @Nullable String dataset;
 
   @Option(
       names = "--location",
@@ -56,7 +52,7 @@ final class SyncBigQueryCommand extends Subcommand {
       names = "--mode",
       paramLabel = "MODE",
       description =
-          "manifest (the default): a table of the base files. view: the same rows through Hudi's classic view. fresh: every committed change.")
+          "manifest (the default for a new name): a table of the base files. view: the same rows through Hudi's classic view. fresh: every committed change.")
   private @Nullable String mode;
 
   @Option(
@@ -68,7 +64,7 @@ final class SyncBigQueryCommand extends Subcommand {
   @Option(
       names = "--require-partition-filter",
       description = "Make BigQuery refuse queries of every partition.")
-  private boolean requirePartitionFilter;
+  private @Nullable Boolean requirePartitionFilter;
 
   @Option(
       names = "--billing-project",
@@ -99,14 +95,18 @@ final class SyncBigQueryCommand extends Subcommand {
     TableLocation where = table.location();
     SyncSource source = SyncSource.reading(where.open(), Clock.systemUTC());
     SyncTable snapshot = source.snapshot();
+    CommandSync command = new CommandSync(where, "bigquery", given());
+    Map<String, String> options =
+        BigQueryTarget.withPublishedMode(
+            source, snapshot.definition(), command.options().requests().get(0).options());
     if (dryRun) {
-      print(BigQueryTarget.plan(where, snapshot, options()), where, console);
-      warnOfLogs(snapshot, console);
+      print(BigQueryTarget.plan(where, snapshot, options), where, console);
+      warnOfLogs(snapshot, options, console);
       return;
     }
     BigQueryTarget target = new BigQueryTarget();
-    target.check(where, snapshot.definition(), options());
-    try (BigQuerySync sync = target.open(where, options())) {
+    target.check(where, snapshot.definition(), options);
+    try (BigQuerySync sync = target.open(where, options)) {
       BigQuerySync.Outcome outcome = sync.publish(source);
       outcome.plan().notes().forEach(console::message);
       console.message(
@@ -116,11 +116,12 @@ final class SyncBigQueryCommand extends Subcommand {
                   ? ", with no DDL."
                   : ", after " + Console.count(outcome.statements(), "statement") + "."));
     }
-    warnOfLogs(snapshot, console);
+    command.remember(console);
+    warnOfLogs(snapshot, options, console);
   }
 
-  private void warnOfLogs(SyncTable snapshot, Console console) {
-    if (snapshot.hasLogs() && !"fresh".equalsIgnoreCase(mode)) {
+  private static void warnOfLogs(SyncTable snapshot, Map<String, String> options, Console console) {
+    if (snapshot.hasLogs() && !"fresh".equalsIgnoreCase(options.get("mode"))) {
       console.message(
           "The table has changes in logs, which this mode does not show. Give --mode fresh, or compact the table and sync again.");
     }
@@ -140,19 +141,21 @@ final class SyncBigQueryCommand extends Subcommand {
     plan.notes().forEach(console::message);
   }
 
-  private Map<String, String> options() {
+  private Map<String, String> given() {
     Map<String, String> options = new HashMap<>();
     BiConsumer<String, @Nullable String> set =
-        (key, value) -> options.compute(key, (same, none) -> value);
+        (key, value) -> options.compute("sync.bigquery." + key, (same, none) -> value);
     set.accept("project", project);
     set.accept("dataset", dataset);
     set.accept("location", location);
     set.accept("table", name);
     set.accept("mode", mode);
     set.accept("connection", connection);
-    set.accept("require-partition-filter", String.valueOf(requirePartitionFilter));
+    set.accept(
+        "require-partition-filter",
+        requirePartitionFilter == null ? null : requirePartitionFilter.toString());
     set.accept("billing-project", billingProject);
-    set.accept("replace", String.valueOf(replace));
+    set.accept("replace", replace ? "true" : null);
     set.accept("grace", grace);
     set.accept("endpoint", endpoint);
     return options;

@@ -2,7 +2,6 @@ package io.lake.cli;
 
 import io.lake.LakeException;
 import io.lake.cli.output.Console;
-import io.lake.table.internal.sync.SyncOptions;
 import io.lake.table.internal.util.Text;
 import java.io.IOException;
 import java.util.HashMap;
@@ -17,7 +16,7 @@ import picocli.CommandLine.Option;
     name = "hive",
     header = "Register a table in a Hive metastore.",
     description =
-        "Registers its columns and partitions, so that Spark SQL, Hive and Trino find it by name. A merge-on-read table also gets NAME_ro and NAME_rt.",
+        "Registers its columns and partitions, so that Spark SQL, Hive and Trino find it by name. A merge-on-read table also gets NAME_ro and NAME_rt. The table remembers the options.",
     footer = "  lake sync hive --table /data/orders --uris thrift://metastore:9083 --database shop")
 final class SyncHiveCommand extends Subcommand {
   @Mixin private TableOption table;
@@ -51,17 +50,19 @@ final class SyncHiveCommand extends Subcommand {
     Map<String, String> all = new HashMap<>(options);
     for (String key : all.keySet()) {
       if (!key.matches("(sync\\.hive|(hoodie\\.datasource\\.)?hive_sync)\\..*")
-          || key.matches(".*hive_sync\\.enabled?")) {
+          || key.matches(".*\\.enabled?")) {
         throw new LakeException(
             Text.quote(key)
                 + " is not an option of this command. Give sync.hive.* options, such as sync.hive.strategy.");
       }
     }
-    all.put("hive_sync.enabled", "true");
+
     put(all, "sync.hive.uris", uris);
     put(all, "sync.hive.database", database);
     put(all, "sync.hive.table", name);
-    new SyncOptions(all).syncOnce(table.location());
+    CommandSync sync = new CommandSync(table.location(), "hive", all);
+    sync.options().syncOnce(table.location());
+    sync.remember(console);
     console.message("The metastore is up to date with " + table.location() + ".");
   }
 

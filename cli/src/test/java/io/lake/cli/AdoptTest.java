@@ -20,9 +20,23 @@ class AdoptTest {
     List<String> before = Run.rows(table);
     Run.lake("ingest", "--source", changes, "--table", table).failedWith("lake adopt");
 
-    assertThat(Run.lake("adopt", "--table", table, "--dry-run").succeeded().err())
+    Run.lake("adopt", "--table", table).failedWith("--index-scope", "--drop-history");
+    assertThat(
+            Run.lake(
+                    "adopt",
+                    "--table",
+                    table,
+                    "--index-scope",
+                    "global",
+                    "--drop-history",
+                    "--dry-run")
+                .succeeded()
+                .err())
         .contains("Switch off the metadata table", "'global'", "Nothing was changed");
-    assertThat(Run.lake("adopt", "--table", table, "--index-scope", "partition").succeeded().err())
+    assertThat(
+            Run.lake("adopt", "--table", table, "--index-scope", "partition", "--drop-history")
+                .succeeded()
+                .err())
         .contains("'partition'", "Adopted");
     Run.lake("adopt", "--table", table, "--index-scope", "global").succeeded();
     assertThat(Run.lake("adopt", "--table", table).succeeded().err()).contains("already");

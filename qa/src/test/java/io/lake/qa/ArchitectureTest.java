@@ -34,6 +34,7 @@ class ArchitectureTest {
               "datum",
               "timeline",
               "layout",
+              "settings",
               "key",
               "parquet",
               "basefile",

@@ -5,14 +5,17 @@ import io.lake.table.internal.layout.TableProperties;
 import io.lake.table.internal.scan.TableSnapshot;
 import io.lake.table.internal.storage.Storage;
 import io.lake.table.internal.storage.TableLocation;
+import io.lake.table.internal.sync.SyncOptions;
 import io.lake.table.internal.timeline.InstantTime;
 import io.lake.table.internal.timeline.Timeline;
 import java.io.IOException;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 /**
  * A table that Lake or Apache Hudi wrote. Instances are thread-safe and hold nothing open.
@@ -27,8 +30,11 @@ import java.util.Optional;
 public final class LakeTable {
   private final Storage storage;
 
-  private LakeTable(Storage storage) {
+  private final Consumer<String> sync;
+
+  private LakeTable(Storage storage, Consumer<String> sync) {
     this.storage = storage;
+    this.sync = sync;
   }
 
   /**
@@ -40,12 +46,18 @@ public final class LakeTable {
     return open(path, Map.of());
   }
 
-  /** Opens a table with storage options: {@code hadoop.*} and {@code gcp.credentials-file}. */
-  public static LakeTable open(String path, Map<String, String> storageSettings)
-      throws IOException {
-    Storage storage = new TableLocation(path, storageSettings).open();
+  /**
+   * Opens a table with storage options, {@code hadoop.*} and {@code gcp.credentials-file}, and with
+   * any {@code sync.*} options that its maintenance is to prefer to the table's.
+   */
+  public static LakeTable open(String path, Map<String, String> options) throws IOException {
+    SyncOptions syncs = new SyncOptions(options);
+    Map<String, String> storageSettings = new HashMap<>(options);
+    storageSettings.keySet().removeIf(SyncOptions::owns);
+    TableLocation location = new TableLocation(path, storageSettings);
+    Storage storage = location.open();
     TableProperties.require(storage);
-    return new LakeTable(storage);
+    return new LakeTable(storage, change -> syncs.syncAfter(change, location));
   }
 
   /** The table as it is now. */
@@ -81,7 +93,7 @@ public final class LakeTable {
 
   /** The tools to compact, clean, save, restore and verify this table. */
   public TableMaintenance maintenance() {
-    return new TableMaintenance(storage, false);
+    return new TableMaintenance(storage, sync, false);
   }
 
   /** The actions that are not archived yet, oldest first. */

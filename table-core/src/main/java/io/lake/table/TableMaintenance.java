@@ -2,6 +2,7 @@ package io.lake.table;
 
 import io.lake.LakeException;
 import io.lake.table.internal.adopt.Adoption;
+import io.lake.table.internal.adopt.Consent;
 import io.lake.table.internal.journal.Holder;
 import io.lake.table.internal.journal.Journal;
 import io.lake.table.internal.journal.JournalEnd;
@@ -19,10 +20,12 @@ import io.lake.table.internal.service.Compactions;
 import io.lake.table.internal.service.Inventory;
 import io.lake.table.internal.service.Merges;
 import io.lake.table.internal.service.Overwrite;
+import io.lake.table.internal.service.Retention;
 import io.lake.table.internal.service.Savepoints;
 import io.lake.table.internal.service.ServiceSettings;
 import io.lake.table.internal.service.Undo;
 import io.lake.table.internal.service.Verifier;
+import io.lake.table.internal.settings.TableSettings;
 import io.lake.table.internal.storage.Storage;
 import io.lake.table.internal.timeline.Action;
 import io.lake.table.internal.timeline.InstantTime;
@@ -41,7 +44,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * An operator's tools for a table. Each call that changes the table takes it over for its duration,
  * and is refused, with the writer's name, while a job is writing. A checkpoint of a stopped job
- * stays restorable after all but {@link #restore} and {@link #rollback}.
+ * stays restorable after all but {@link #restore} and {@link #rollback}. A call that changes what
+ * readers see also runs the table's syncs.
  */
 public final class TableMaintenance {
   private static final long MEMORY = Math.min(Runtime.getRuntime().maxMemory() / 8, 1L << 30);
@@ -60,11 +64,24 @@ public final class TableMaintenance {
     PARTITION
   }
 
+  /** What an adoption drops only if it is allowed to. */
+  public enum Loss {
+    /** Earlier instants, if they hold late rows that only event-time merging hides. */
+    HISTORY,
+    /** The work that another writer has begun. Only you can tell that it has stopped. */
+    UNFINISHED_WRITES
+  }
+
   private final Storage storage;
+
+  /** Takes a clause that says what is done. */
+  private final Consumer<String> sync;
+
   private final boolean dryRun;
 
-  TableMaintenance(Storage storage, boolean dryRun) {
+  TableMaintenance(Storage storage, Consumer<String> sync, boolean dryRun) {
     this.storage = storage;
+    this.sync = sync;
     this.dryRun = dryRun;
   }
 
@@ -73,36 +90,53 @@ public final class TableMaintenance {
    * report.
    */
   public TableMaintenance dryRun() {
-    return new TableMaintenance(storage, true);
+    return new TableMaintenance(storage, sync, true);
   }
 
   /**
    * Takes over a stopped Hudi table of version 8 or 9 in place, or a table of Lake's that another
-   * writer has changed. No row changes. If this is interrupted, call it again.
+   * writer has changed. No row changes, and it is refused if anything would be lost. If this is
+   * interrupted, call it again.
    *
-   * @param scope null to keep the one that Lake has recorded, or else global unless the table has
-   *     buckets or a key in two partitions
+   * @param scope null to keep the one that Lake has recorded, or that the table shows. If it does
+   *     not, that is refused
    * @param announce is given a sentence for each step, before anything is changed
    * @return false if Lake could write to the table already
    */
   public boolean adopt(@Nullable IndexScope scope, Consumer<String> announce) throws IOException {
+    return adopt(scope, Set.of(), announce);
+  }
+
+  /** Like {@link #adopt(IndexScope, Consumer)}, but may drop what is named. */
+  public boolean adopt(@Nullable IndexScope scope, Set<Loss> accepted, Consumer<String> announce)
+      throws IOException {
     return new Adoption(storage, holder("adopt"), Clock.systemUTC(), MEMORY)
         .run(
             scope == null ? null : TableDefinition.IndexScope.valueOf(scope.name()),
+            new Consent(accepted.contains(Loss.HISTORY), accepted.contains(Loss.UNFINISHED_WRITES)),
             dryRun,
             announce);
   }
 
   /** Compacts every file group that has logs, and returns the new base files. */
   public List<TableFile> compact() throws IOException {
-    return asOwner("compact", owner -> new Compactions(owner).compactAll(MEMORY)).stream()
-        .map(TableFile::of)
-        .toList();
+    List<DataFile> written = asOwner("compact", owner -> new Compactions(owner).compactAll(MEMORY));
+    sync.accept("it is compacted");
+    return written.stream().map(TableFile::of).toList();
+  }
+
+  /**
+   * Like {@link #clean(Duration)}, with the table's {@code clean.retention} and {@code
+   * clean.retained-commits}. If it has no retention, replaced files stay.
+   */
+  public Removed clean() throws IOException {
+    return cleanBy(
+        new Retention(ServiceSettings.FOREVER, 0).following(TableSettings.read(storage)));
   }
 
   /**
    * Deletes the files that were replaced longer ago than the retention and that no savepoint or
-   * consumer needs, and the data files that no commit wrote.
+   * consumer needs, and the data files that no commit wrote. The table's settings have no say.
    */
   public Removed clean(Duration retention) throws IOException {
     if (retention.isNegative()) {
@@ -110,6 +144,10 @@ public final class TableMaintenance {
     }
     Duration kept =
         retention.compareTo(ServiceSettings.FOREVER) < 0 ? retention : ServiceSettings.FOREVER;
+    return cleanBy(new Retention(kept, 0));
+  }
+
+  private Removed cleanBy(Retention kept) throws IOException {
     List<String> files = new ArrayList<>();
     if (dryRun) {
       Set<String> listed = Inventory.listDataFiles(storage);
@@ -120,7 +158,7 @@ public final class TableMaintenance {
           .forEach(file -> files.add(file.path()));
       files.addAll(Inventory.strays(listed, state));
     } else {
-      files.addAll(asOwner("clean", owner -> new Cleaner(owner).cleanAll(kept)));
+      files.addAll(asOwner("clean", owner -> Cleaner.cleanAll(owner, kept)));
     }
     return new Removed(List.of(), files);
   }
@@ -130,6 +168,7 @@ public final class TableMaintenance {
    */
   public void truncate() throws IOException {
     asOwner("truncate", owner -> new Merges(owner).drop(Overwrite.TABLE, MEMORY));
+    sync.accept("the rows are removed");
   }
 
   /**
@@ -145,8 +184,12 @@ public final class TableMaintenance {
       throw new LakeException(
           "No partition is named. Give a column and its value, or truncate the table.");
     }
-    return asOwner(
-        "drop-partition", owner -> new Merges(owner).drop(new Overwrite(values, false), MEMORY));
+    boolean dropped =
+        asOwner(
+            "drop-partition",
+            owner -> new Merges(owner).drop(new Overwrite(values, false), MEMORY));
+    sync.accept("the rows are removed");
+    return dropped;
   }
 
   /** Keeps the newest commit's snapshot from cleaning, and returns its instant. */
@@ -218,7 +261,10 @@ public final class TableMaintenance {
     return unfinished.isEmpty() ? Undo.planRollback(storage, state, expected) : unfinished;
   }
 
-  private static Removed removed(List<Undo.Step> steps) {
+  private Removed removed(List<Undo.Step> steps) {
+    if (!dryRun) {
+      sync.accept("the commits are undone, so do not repeat that");
+    }
     return new Removed(
         steps.stream().map(step -> step.instant().time().text()).toList(),
         steps.stream().flatMap(step -> step.files().stream()).map(DataFile::path).toList());

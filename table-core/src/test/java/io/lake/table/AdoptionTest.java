@@ -4,8 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.lake.table.TableMaintenance.IndexScope;
+import io.lake.table.TableMaintenance.Loss;
 import io.lake.table.internal.adopt.Adoption;
+import io.lake.table.internal.adopt.Consent;
 import io.lake.table.internal.layout.DataFile;
+import io.lake.table.internal.layout.TableDefinition;
 import io.lake.table.internal.layout.TableProperties;
 import io.lake.table.internal.owner.Committer;
 import io.lake.table.internal.owner.PendingWork;
@@ -18,6 +22,7 @@ import io.lake.table.internal.scan.SplitReader;
 import io.lake.table.internal.scan.TableSnapshot;
 import io.lake.table.internal.service.Archiver;
 import io.lake.table.internal.service.ServiceSettings;
+import io.lake.table.internal.settings.TableSettings;
 import io.lake.table.internal.storage.LocalStorage;
 import io.lake.table.internal.storage.Storage;
 import io.lake.table.internal.timeline.Action;
@@ -38,9 +43,12 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -77,11 +85,20 @@ class AdoptionTest {
     List<Path> files = files(table);
     assertThatThrownBy(tools(table)::compact).hasMessageContaining("lake adopt");
 
+    Map<InstantTime, List<String>> history = history(table);
+    if (!lossesOf(name).isEmpty()) {
+      assertRefused(table, "--drop-history");
+      history.clear();
+    }
+    if (scopeOf(name) != null) {
+      assertRefused(table, "--index-scope");
+    }
+
     List<String> planned = new ArrayList<>();
-    assertThat(tools(table).dryRun().adopt(null, planned::add)).isTrue();
+    assertThat(tools(table).dryRun().adopt(scopeOf(name), lossesOf(name), planned::add)).isTrue();
     assertThat(files(table)).isEqualTo(files);
     List<String> steps = new ArrayList<>();
-    assertThat(tools(table).adopt(null, steps::add)).isTrue();
+    assertThat(tools(table).adopt(scopeOf(name), lossesOf(name), steps::add)).isTrue();
 
     assertThat(steps).isEqualTo(planned);
     assertThat(steps.get(0).contains("metadata table")).isEqualTo(name.endsWith("defaults"));
@@ -89,10 +106,42 @@ class AdoptionTest {
     assertThat(table.resolve(".hoodie/metadata")).doesNotExist();
     assertThat(rows(table)).isEqualTo(rows);
     assertThat(tools(table).verify()).isEmpty();
+    assertThat(history(table)).containsAllEntriesOf(history);
+    assertThat(TableSettings.read(new LocalStorage(table.toString())).values())
+        .containsEntry("clean.retained-commits", "30")
+        .containsKey("clean.retention");
     assertThat(tools(table).adopt(null, steps::add)).isFalse();
     tools(table).compact();
     tools(table).clean(Duration.ZERO);
     assertThat(rows(table)).isEqualTo(rows);
+  }
+
+  /** Null where the table shows its scope, or has no partitions. */
+  private static IndexScope scopeOf(String name) {
+    return Set.of("cow_three_level_lists", "mor_all_types", "mor_composite_key", "mor_parquet_logs")
+            .contains(name)
+        ? null
+        : IndexScope.GLOBAL;
+  }
+
+  /** These tables were sent a stale row. */
+  private static Set<Loss> lossesOf(String name) {
+    return name.equals("mor_partitioned") || name.endsWith("defaults")
+        ? Set.of(Loss.HISTORY)
+        : Set.of();
+  }
+
+  /** The rows at each commit that can be read. */
+  private static Map<InstantTime, List<String>> history(Path table) throws IOException {
+    Storage storage = new LocalStorage(table.toString());
+    TableSnapshot latest = TableSnapshot.latest(storage);
+    Map<InstantTime, List<String>> history = new HashMap<>();
+    for (TimelineInstant commit : latest.timeline().commits()) {
+      if (!commit.time().isBefore(latest.earliestRetained())) {
+        history.put(commit.time(), rows(storage, latest.asOf(commit.time())));
+      }
+    }
+    return history;
   }
 
   @ParameterizedTest
@@ -180,7 +229,7 @@ class AdoptionTest {
       assertThat(rows(stored)).as("after crash %d", crashAt).isEqualTo(rows);
       adopt(stored);
       assertThat(rows(stored)).as("adopted after crash %d", crashAt).isEqualTo(rows);
-      assertThat(new TableMaintenance(stored, false).verify()).isEmpty();
+      assertThat(new TableMaintenance(stored, change -> {}, false).verify()).isEmpty();
       assertThat(WriteAccess.obstacle(TableProperties.require(stored))).isNull();
       if (crash == null) {
         assertThat(crashAt).isGreaterThan(15);
@@ -199,12 +248,21 @@ class AdoptionTest {
     storage.delete(Staging.pathOf(failed));
     List<String> rows = rows(table);
 
+    assertRefused(table, "--drop-unfinished");
+    String heartbeat = ".hoodie/.heartbeat/" + failed.time();
+    storage.write(heartbeat, new byte[0]);
+    assertThatThrownBy(
+            () -> tools(table).adopt(IndexScope.GLOBAL, Set.of(Loss.UNFINISHED_WRITES), step -> {}))
+        .hasMessageContaining("is at work");
+    storage.delete(heartbeat);
+
     List<String> steps = new ArrayList<>();
     Clock behind =
         Clock.fixed(
             Instant.ofEpochMilli(failed.time().epochMilli()).minus(Duration.ofHours(9)),
             ZoneOffset.UTC);
-    new Adoption(storage, TestJob.holder("adopt"), behind, 1 << 20).run(null, false, steps::add);
+    new Adoption(storage, TestJob.holder("adopt"), behind, 1 << 20)
+        .run(TableDefinition.IndexScope.GLOBAL, new Consent(false, true), false, steps::add);
 
     assertThat(steps.toString()).contains("Drop the unfinished deltacommit", "ahead of UTC");
     assertThat(files(table)).noneMatch(file -> file.toString().contains(failed.time().text()));
@@ -237,7 +295,7 @@ class AdoptionTest {
     assertThat(storage.list(".hoodie/timeline/history"))
         .anyMatch(file -> file.name().endsWith("_1.parquet"));
     assertThat(rows(storage)).isEqualTo(rows);
-    assertThat(new TableMaintenance(storage, false).verify()).isEmpty();
+    assertThat(new TableMaintenance(storage, change -> {}, false).verify()).isEmpty();
   }
 
   @Test
@@ -285,12 +343,12 @@ class AdoptionTest {
       assertThat(job.session().isIndexValid()).isFalse();
       job.commitBatch();
     }
-    assertThat(new TableMaintenance(storage, false).verify()).isEmpty();
+    assertThat(new TableMaintenance(storage, change -> {}, false).verify()).isEmpty();
   }
 
   private static void adopt(Storage storage) throws IOException {
     new Adoption(storage, TestJob.holder("adopt"), Clock.systemUTC(), 1 << 20)
-        .run(null, false, step -> {});
+        .run(TableDefinition.IndexScope.GLOBAL, new Consent(true, false), false, step -> {});
   }
 
   private static TableMaintenance tools(Path table) throws IOException {
@@ -303,7 +361,10 @@ class AdoptionTest {
 
   /** Each row's key, commit time and bytes. */
   private static List<String> rows(Storage storage) throws IOException {
-    TableSnapshot snapshot = TableSnapshot.latest(storage);
+    return rows(storage, TableSnapshot.latest(storage));
+  }
+
+  private static List<String> rows(Storage storage, TableSnapshot snapshot) throws IOException {
     List<String> rows = new ArrayList<>();
     for (ScanSplit split : snapshot.plan(ScanRequest.ALL)) {
       try (SplitReader reader =

@@ -8,6 +8,7 @@ import io.lake.table.internal.journal.Journal;
 import io.lake.table.internal.journal.TableState;
 import io.lake.table.internal.service.Cleaner;
 import io.lake.table.internal.service.NamedConsumer;
+import io.lake.table.internal.service.Retention;
 import io.lake.table.internal.service.ServiceSettings;
 import io.lake.table.internal.storage.Storage;
 import io.lake.table.internal.storage.TableLocation;
@@ -91,10 +92,14 @@ class ChangeFeedTest {
     consumer.hold(first, false);
     TableState state = Journal.read(storage).orElseThrow().state();
 
-    assertThat(Cleaner.plan(storage, state, Duration.ZERO, clock.millis()).earliestRetained())
+    assertThat(
+            Cleaner.plan(storage, state, new Retention(Duration.ZERO, 0), clock.millis())
+                .earliestRetained())
         .isLessThanOrEqualTo(first);
     clock.advance(Duration.ofMinutes(2));
-    assertThat(Cleaner.plan(storage, state, Duration.ZERO, clock.millis()).earliestRetained())
+    assertThat(
+            Cleaner.plan(storage, state, new Retention(Duration.ZERO, 0), clock.millis())
+                .earliestRetained())
         .isGreaterThan(first);
   }
 

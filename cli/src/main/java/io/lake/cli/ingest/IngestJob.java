@@ -154,14 +154,21 @@ public final class IngestJob {
     }
     if (plan.deleteField() != null && plan.type().getFieldNames().contains(plan.deleteField())) {
       options.put(LakeOptions.DELETE_FIELD.key(), plan.deleteField());
+    } else if (asked.deleteField() != null) {
+      options.put(LakeOptions.DELETE_FIELD.key(), "");
     }
-    return new SinkDeclaration(
-            asked.table(),
-            plan.type(),
-            plan.key(),
-            plan.partitions(),
-            OptionParser.parse(options, LakeOptions.WRITE))
-        .resolve(null);
+    SinkSettings settings =
+        new SinkDeclaration(
+                asked.table(),
+                plan.type(),
+                plan.key(),
+                plan.partitions(),
+                OptionParser.parse(options, LakeOptions.WRITE))
+            .resolve(null);
+    // The sink knows only a delete field that is one of the table's columns.
+    return asked.deleteField() == null || plan.deleteField() == null
+        ? settings
+        : settings.remembering(LakeOptions.DELETE_FIELD.key(), plan.deleteField());
   }
 
   private Map<String, Object> await(JobClient job) throws InterruptedException, ExecutionException {

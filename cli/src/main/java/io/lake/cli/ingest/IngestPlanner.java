@@ -9,6 +9,7 @@ import io.lake.cli.output.Console;
 import io.lake.cli.schema.SchemaText;
 import io.lake.flink.internal.types.AvroSchemas;
 import io.lake.table.internal.layout.TableDefinition;
+import io.lake.table.internal.settings.TableSettings;
 import io.lake.table.internal.util.Text;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -33,7 +34,7 @@ final class IngestPlanner {
   private final @Nullable TableDefinition existing;
   private final List<? extends RecordSource> samples;
 
-  /** A column that marks deletes without being asked to, and is not stored. */
+  /** A column that marks deletes without being asked to, and is never added to the table. */
   private final @Nullable String mark;
 
   private final InputSettings input;
@@ -80,7 +81,15 @@ final class IngestPlanner {
             request.encoding(),
             request.setsBadRowsAside(),
             request.source().format());
-    this.mark = marksDeletes ? Records.DELETED : hasHudisMark() ? HUDI_MARK : null;
+    this.mark = marksDeletes ? Records.DELETED : hasHudisMark() ? HUDI_MARK : tablesDeleteField();
+  }
+
+  private @Nullable String tablesDeleteField() throws IOException {
+    boolean given =
+        request.deleteField() != null || request.options().containsKey(TableSettings.DELETE_FIELD);
+    return given || existing == null || existing.isAppendOnly()
+        ? null
+        : TableSettings.read(request.table().open()).deleteField().orElse(null);
   }
 
   private boolean hasHudisMark() throws IOException {
@@ -127,12 +136,21 @@ final class IngestPlanner {
             resolve("--partition", partitions, type),
             deleteField(type),
             request.ignored(),
-            resolve("--fill-null", optional, type));
+            withMark(resolve("--fill-null", optional, type), type));
     // A new table is fixed to its schema, so a run that cannot succeed must not create it, nor add
     // columns for good.
     boolean setsSchema = existing == null || !type.equals(AvroSchemas.toRowType(existing.schema()));
     preview(plan, setsSchema ? Long.MAX_VALUE : ROWS_TO_PREVIEW);
     return plan;
+  }
+
+  /** Nobody has named the mark for this input, so a file may lack it. */
+  private List<String> withMark(List<String> optional, RowType type) {
+    List<String> all = new ArrayList<>(optional);
+    if (mark != null && ColumnNames.find(type.getFieldNames(), mark) < 0) {
+      all.add(mark);
+    }
+    return all;
   }
 
   private static List<String> resolve(String option, List<String> names, RowType type) {
@@ -169,7 +187,7 @@ final class IngestPlanner {
                           + Text.quote(column)
                           + " is stored like any column. If it marks deletes, give --delete-field "
                           + column
-                          + " on every run."));
+                          + "."));
       return null;
     }
     int index = ColumnNames.find(type.getFieldNames(), name);

@@ -4,6 +4,7 @@ import io.lake.cli.input.Records;
 import io.lake.cli.schema.Spelling;
 import io.lake.flink.internal.options.LakeOptions;
 import io.lake.flink.internal.options.OptionParser;
+import io.lake.flink.internal.sink.BadRowMode;
 import io.lake.flink.internal.sink.SinkTuning;
 import io.lake.table.internal.layout.TableDefinition;
 import io.lake.table.internal.storage.TableLocation;
@@ -111,6 +112,7 @@ public record IngestRequest(
   }
 
   boolean setsBadRowsAside() {
-    return SinkTuning.from(OptionParser.parse(options, LakeOptions.WRITE)).setsBadRowsAside();
+    return OptionParser.parse(options, LakeOptions.WRITE).get(SinkTuning.BAD_ROWS)
+        == BadRowMode.SET_ASIDE;
   }
 }

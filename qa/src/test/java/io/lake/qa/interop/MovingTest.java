@@ -11,6 +11,7 @@ import io.lake.qa.Project;
 import io.lake.qa.Readers;
 import io.lake.qa.SparkValues;
 import io.lake.table.LakeTable;
+import io.lake.table.TableMaintenance;
 import io.lake.table.internal.layout.TableDefinition;
 import io.lake.table.internal.scan.TableSnapshot;
 import io.lake.table.internal.storage.TableLocation;
@@ -20,6 +21,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.flink.configuration.Configuration;
@@ -166,7 +168,14 @@ class MovingTest {
   }
 
   private static void adopt(Path table) throws IOException {
-    assertThat(LakeTable.open(table.toString()).maintenance().adopt(null, step -> {})).isTrue();
+    // Buckets show the scope.
+    TableMaintenance.IndexScope scope =
+        table.endsWith("mor_parquet_logs") ? null : TableMaintenance.IndexScope.GLOBAL;
+    assertThat(
+            LakeTable.open(table.toString())
+                .maintenance()
+                .adopt(scope, Set.of(TableMaintenance.Loss.HISTORY), step -> {}))
+        .isTrue();
   }
 
   /** How many rows have each version. */

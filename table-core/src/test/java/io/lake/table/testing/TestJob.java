@@ -74,6 +74,19 @@ public final class TestJob implements Closeable {
       Batches input,
       Checkpoint restored)
       throws IOException {
+    this(holder, intent, storage, clock, settings, input, restored, Map.of());
+  }
+
+  public TestJob(
+      Holder holder,
+      Intent intent,
+      Storage storage,
+      ManualClock clock,
+      ServiceSettings settings,
+      Batches input,
+      Checkpoint restored,
+      Map<String, String> given)
+      throws IOException {
     this.storage = storage;
     this.clock = clock;
     this.input = input;
@@ -81,7 +94,7 @@ public final class TestJob implements Closeable {
     session =
         IngestSession.start(
             storage,
-            new IngestSession.Job(holder, input.table(), settings, intent),
+            new IngestSession.Job(holder, input.table(), settings, intent, given),
             clock,
             restored == null ? null : CommitState.fromBytes(restored.committer()));
     try {

@@ -13,6 +13,7 @@ import io.lake.table.internal.scan.TableSnapshot;
 import io.lake.table.internal.service.SchemaCommits;
 import io.lake.table.internal.storage.Storage;
 import io.lake.table.internal.storage.TableLocation;
+import io.lake.table.internal.sync.SyncOptions;
 import io.lake.table.internal.util.Text;
 import java.io.IOException;
 import java.util.List;
@@ -20,6 +21,7 @@ import java.util.Map;
 import org.apache.flink.table.catalog.CatalogTable;
 import org.apache.flink.table.catalog.ResolvedCatalogTable;
 import org.apache.flink.table.catalog.UniqueConstraint;
+import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
 
 /**
@@ -56,33 +58,39 @@ final class AlterColumns {
             after.getPartitionKeys(),
             OptionParser.parse(ported.options(), LakeOptions.SQL));
     TableDefinition table = ExistingTable.reconcile(location, declared.resolve(null).definition());
-    requireSameNullability(location, AvroSchemas.toRowType(table.schema()), type, key);
+    requireKept(location, AvroSchemas.toRowType(table.schema()), type, key);
 
     Storage storage = location.open();
-    if (!table.schema().equals(TableSnapshot.latest(storage).definition().schema())) {
+    boolean widens = !table.schema().equals(TableSnapshot.latest(storage).definition().schema());
+    if (widens) {
       try (TableOwner owner = TableDirectories.takeOver(storage, "ALTER TABLE")) {
         SchemaCommits.commitForCommand(owner, table.schema());
       }
     }
-    storage.replace(Declaration.PATH, Declaration.of(after).withOptions(options).encode());
+    storage.replace(
+        Declaration.PATH, Declaration.of(after).withOptions(options, ported.options()).encode());
+    if (widens) {
+      new SyncOptions(options).syncAfter("its columns are changed", location);
+    }
   }
 
-  /** A sink may declare either, but here the statement would seem to have changed it. */
-  private static void requireSameNullability(
+  /**
+   * A sink may declare another nullability, but here the statement would seem to have changed it.
+   */
+  private static void requireKept(
       TableLocation location, RowType stored, RowType declared, List<String> key) {
     for (RowType.RowField column : stored.getFields()) {
-      boolean nullable = column.getType().isNullable();
-      if (!key.contains(column.getName())
-          && nullable
-              != declared.getTypeAt(declared.getFieldIndex(column.getName())).isNullable()) {
+      LogicalType wanted = declared.getTypeAt(declared.getFieldIndex(column.getName()));
+      LogicalType kept = DeclaredTypes.fit(wanted, column.getType());
+      if (!wanted.equals(key.contains(column.getName()) ? kept.copy(false) : kept)) {
         throw new LakeException(
             "The column "
                 + Text.quote(column.getName())
                 + " of "
                 + Text.quote(location.path())
-                + " is "
-                + (nullable ? "nullable" : "NOT NULL")
-                + ", and that cannot change. Declare it so, or copy the rows into a new table.");
+                + " can only be "
+                + kept.asSummaryString()
+                + ", as what is nullable and what is NOT NULL cannot change. Declare it so, or copy the rows into a new table.");
       }
     }
   }

@@ -7,7 +7,7 @@ import io.lake.flink.internal.options.LakeOptions;
 import io.lake.flink.internal.options.OptionParser;
 import io.lake.flink.internal.options.SinkDeclaration;
 import io.lake.flink.internal.options.Translation;
-import io.lake.flink.internal.sink.SinkSettings;
+import io.lake.flink.internal.sink.ExistingTable;
 import io.lake.flink.internal.types.AvroSchemas;
 import io.lake.table.internal.key.PartitionPaths;
 import io.lake.table.internal.layout.TableDefinition;
@@ -16,13 +16,16 @@ import io.lake.table.internal.scan.TableSnapshot;
 import io.lake.table.internal.storage.Storage;
 import io.lake.table.internal.storage.StorageSettings;
 import io.lake.table.internal.storage.TableLocation;
+import io.lake.table.internal.sync.SyncMemory;
 import io.lake.table.internal.sync.SyncOptions;
 import io.lake.table.internal.util.Text;
 import java.io.IOException;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Stream;
 import org.apache.flink.configuration.Configuration;
@@ -129,10 +132,12 @@ final class CatalogTables {
   }
 
   private static Declaration declaration(ResolvedCatalogTable table, Translation options) {
-    return Declaration.of(table).withOptions(options.withoutLayoutAliases());
+    return Declaration.of(table).withOptions(options.withoutLayoutAliases(), options.options());
   }
 
-  static void replaceOptions(TableLocation location, Map<String, String> given) throws IOException {
+  /** Takes the options that are to remain, and the keys that the statement resets. */
+  static void replaceOptions(TableLocation location, Map<String, String> given, List<String> reset)
+      throws IOException {
     Storage storage = location.open();
     Map<String, String> options = storable(given);
     TableDefinition table = TableSnapshot.latest(storage).definition();
@@ -153,11 +158,27 @@ final class CatalogTables {
                 + " keeps the key, partitioning, 'table.type', 'ordering.field' and 'index.scope' that it was created with. To change them, copy its rows into a new table.");
       }
       // Refuses now what the next INSERT would.
-      SinkSettings unused =
-          new SinkDeclaration(location, AvroSchemas.toRowType(table.schema()), null, null, parsed)
-              .resolve(null);
+      TableDefinition unused =
+          ExistingTable.reconcile(
+              location,
+              new SinkDeclaration(
+                      location, AvroSchemas.toRowType(table.schema()), null, null, parsed)
+                  .resolve(null)
+                  .definition());
     }
-    storage.replace(Declaration.PATH, Declaration.read(storage).withOptions(options).encode());
+    Declaration before = Declaration.read(storage);
+    // What the table remembers would otherwise come back into force.
+    Set<String> removed = new HashSet<>(reset);
+    removed.addAll(
+        Translation.forWriting(before.options(), table.keyFields(), table.partitionFields())
+            .options()
+            .keySet());
+    removed.removeAll(ported.options().keySet());
+    SyncMemory memory = SyncMemory.read(storage);
+    for (String key : removed) {
+      memory.forget(key);
+    }
+    storage.replace(Declaration.PATH, before.withOptions(options, ported.options()).encode());
   }
 
   static Map<String, String> storable(Map<String, String> given) {
@@ -178,7 +199,7 @@ final class CatalogTables {
                 + " may be a secret, and the catalog stores none. Give it in CREATE CATALOG.");
       }
     }
-    PropertyFiles.refuseSecrets(options);
+    Secrets.refuse(options);
     return options;
   }
 

@@ -2,7 +2,8 @@ package io.lake.flink.internal.catalog;
 
 import static java.util.Objects.requireNonNull;
 
-import io.lake.flink.internal.types.AvroSchemas;
+import io.lake.table.internal.settings.PropertyFiles;
+import io.lake.table.internal.settings.TableSettings;
 import io.lake.table.internal.storage.Storage;
 import java.io.IOException;
 import java.util.HashMap;
@@ -26,9 +27,9 @@ import org.jspecify.annotations.Nullable;
  * partitioning come from the table itself. A table that no catalog created has an empty one.
  */
 record Declaration(Map<String, String> values) {
-  static final String PATH = ".hoodie/.lake/catalog.properties";
+  static final String PATH = TableSettings.DECLARATION;
 
-  private static final String OPTION = "option.";
+  private static final String OPTION = TableSettings.AS_WRITTEN;
   private static final String COMMENT = "comment";
   private static final String KEY_NAME = "key.name";
   private static final String WATERMARK_COLUMN = "watermark.column";
@@ -73,9 +74,15 @@ record Declaration(Map<String, String> values) {
     return PropertyFiles.section(values, OPTION);
   }
 
-  Declaration withOptions(Map<String, String> options) {
+  /** Takes the options as they were written, and in Lake's spelling. */
+  Declaration withOptions(Map<String, String> options, Map<String, String> translated) {
     Map<String, String> changed = new HashMap<>(values);
-    changed.keySet().removeIf(key -> key.startsWith(OPTION));
+    changed
+        .keySet()
+        .removeIf(key -> key.startsWith(OPTION) || key.startsWith(TableSettings.TRANSLATED));
+    Map<String, String> settings = TableSettings.among(translated);
+    settings.entrySet().removeAll(options.entrySet());
+    settings.forEach((key, value) -> changed.put(TableSettings.TRANSLATED + key, value));
     options.forEach((key, value) -> changed.put(OPTION + key, value));
     return new Declaration(changed);
   }
@@ -148,9 +155,8 @@ record Declaration(Map<String, String> values) {
     if (text == null) {
       return stored;
     }
-    LogicalType declared = LogicalTypeParser.parse(text, Declaration.class.getClassLoader());
-    RowType asStored = AvroSchemas.toRowType(AvroSchemas.of("table", RowType.of(declared)));
-    return asStored.getTypeAt(0).equals(stored) ? declared : stored;
+    return DeclaredTypes.fit(
+        LogicalTypeParser.parse(text, Declaration.class.getClassLoader()), stored);
   }
 
   private static DataType dataType(LogicalType type, boolean inKey) {

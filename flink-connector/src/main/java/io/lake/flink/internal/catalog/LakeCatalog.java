@@ -5,7 +5,6 @@ import io.lake.table.LakeTable;
 import io.lake.table.internal.key.PartitionPaths;
 import io.lake.table.internal.scan.TableSnapshot;
 import io.lake.table.internal.storage.TableLocation;
-import io.lake.table.internal.sync.SyncOptions;
 import io.lake.table.internal.util.Text;
 import java.io.IOException;
 import java.util.HashMap;
@@ -181,10 +180,18 @@ final class LakeCatalog extends TablesOnlyCatalog {
   public void alterTable(ObjectPath path, CatalogBaseTable table, boolean ignoreIfNotExists)
       throws TableNotExistException {
     if (hasChangeable(path, ignoreIfNotExists)) {
-      if (!table.getUnresolvedSchema().equals(getTable(path).getUnresolvedSchema())) {
+      CatalogTable before = (CatalogTable) getTable(path);
+      if (!(table instanceof CatalogTable after)
+          || after.getDistribution().isPresent()
+          || !after.getUnresolvedSchema().equals(before.getUnresolvedSchema())
+          || !after.getPartitionKeys().equals(before.getPartitionKeys())
+          || !Objects.equals(after.getComment(), before.getComment())) {
         alterColumns(path, table);
       } else {
-        run(() -> CatalogTables.replaceOptions(warehouse.location(path), table.getOptions()));
+        run(
+            () ->
+                CatalogTables.replaceOptions(
+                    warehouse.location(path), table.getOptions(), List.of()));
       }
     }
   }
@@ -201,7 +208,14 @@ final class LakeCatalog extends TablesOnlyCatalog {
                       || change instanceof TableChange.ResetOption)) {
         alterColumns(path, table);
       } else {
-        run(() -> CatalogTables.replaceOptions(warehouse.location(path), table.getOptions()));
+        List<String> reset =
+            changes.stream()
+                .filter(TableChange.ResetOption.class::isInstance)
+                .map(change -> ((TableChange.ResetOption) change).getKey())
+                .toList();
+        run(
+            () ->
+                CatalogTables.replaceOptions(warehouse.location(path), table.getOptions(), reset));
       }
     }
   }
@@ -273,13 +287,7 @@ final class LakeCatalog extends TablesOnlyCatalog {
                     LakeTable.open(table.path(), table.settings())
                         .maintenance()
                         .dropPartitions(values));
-    if (dropped) {
-      try {
-        new SyncOptions(describe(path).getOptions()).syncAfterRemoval(table);
-      } catch (TableNotExistException e) {
-        throw new PartitionNotExistException(name, path, spec, e);
-      }
-    } else if (!ignoreIfNotExists) {
+    if (!dropped && !ignoreIfNotExists) {
       throw new PartitionNotExistException(name, path, spec);
     }
   }

@@ -8,7 +8,6 @@ import io.lake.table.internal.storage.TableLocation;
 import io.lake.table.internal.util.Text;
 import java.io.IOException;
 import java.time.Duration;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -59,7 +58,7 @@ public final class Procedures {
     }
   }
 
-  /** Returns the deleted files. Replaced files stay unless a retention is given. */
+  /** Returns the deleted files. With no retention, it goes by the table's. */
   public record Clean(Procedures tables) implements Procedure {
     public String[] call(
         ProcedureContext context,
@@ -67,8 +66,10 @@ public final class Procedures {
         @ArgumentHint(name = "retention", type = @DataTypeHint("STRING"), isOptional = true)
             @Nullable String retention)
         throws IOException {
-      Duration kept = retention == null ? ChronoUnit.FOREVER.getDuration() : duration(retention);
-      return tables.maintenance(table).clean(kept).files().toArray(String[]::new);
+      TableMaintenance tools = tables.maintenance(table);
+      return (retention == null ? tools.clean() : tools.clean(duration(retention)))
+          .files()
+          .toArray(String[]::new);
     }
   }
 

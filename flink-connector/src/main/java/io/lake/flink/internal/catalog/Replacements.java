@@ -2,6 +2,7 @@ package io.lake.flink.internal.catalog;
 
 import io.lake.LakeException;
 import io.lake.table.internal.layout.TableProperties;
+import io.lake.table.internal.settings.PropertyFiles;
 import io.lake.table.internal.storage.Storage;
 import io.lake.table.internal.storage.TableLocation;
 import io.lake.table.internal.util.Text;

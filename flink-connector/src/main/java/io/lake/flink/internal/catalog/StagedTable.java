@@ -46,6 +46,7 @@ record StagedTable(
     Map<String, String> syncs = new HashMap<>(options);
     syncs.keySet().removeIf(key -> !SyncOptions.owns(key));
     options.keySet().removeAll(syncs.keySet());
+    options.putAll(SyncOptions.allOff());
     return new SyncOptions(syncs);
   }
 

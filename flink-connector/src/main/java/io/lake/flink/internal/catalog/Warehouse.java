@@ -2,6 +2,7 @@ package io.lake.flink.internal.catalog;
 
 import io.lake.LakeException;
 import io.lake.table.internal.layout.TableProperties;
+import io.lake.table.internal.settings.PropertyFiles;
 import io.lake.table.internal.storage.Storage;
 import io.lake.table.internal.storage.TableLocation;
 import io.lake.table.internal.util.Text;
@@ -150,7 +151,7 @@ record Warehouse(TableLocation root, String defaultDatabase) {
   }
 
   private static byte[] encode(CatalogDatabase database) throws IOException {
-    PropertyFiles.refuseSecrets(database.getProperties());
+    Secrets.refuse(database.getProperties());
     Map<String, String> values = new HashMap<>();
     database.getProperties().forEach((key, value) -> values.put(OPTION + key, value));
     if (database.getComment() != null) {

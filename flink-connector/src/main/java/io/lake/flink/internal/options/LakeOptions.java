@@ -6,6 +6,7 @@ import io.lake.flink.internal.sink.SinkTuning;
 import io.lake.table.internal.layout.TableDefinition;
 import io.lake.table.internal.layout.TableDefinition.IndexScope;
 import io.lake.table.internal.service.NamedConsumer;
+import io.lake.table.internal.settings.TableSettings;
 import io.lake.table.internal.storage.StorageSettings;
 import java.time.Duration;
 import java.util.List;
@@ -56,10 +57,11 @@ public final class LakeOptions {
               "The column whose greatest value wins among the rows of a key. Without one, the last arrival wins. An existing table keeps its own.");
 
   public static final ConfigOption<String> DELETE_FIELD =
-      key("delete.field")
+      key(TableSettings.DELETE_FIELD)
           .stringType()
           .noDefaultValue()
-          .withDescription("A BOOLEAN column. A row in which it is true deletes its key.");
+          .withDescription(
+              "A BOOLEAN column. A row in which it is true deletes its key. Empty for none, where the table remembers one.");
 
   public static final ConfigOption<IndexScope> INDEX_SCOPE =
       key("index.scope")

@@ -9,8 +9,10 @@ import io.lake.table.internal.ingest.Intent;
 import io.lake.table.internal.key.ChangeEncoder;
 import io.lake.table.internal.layout.TableDefinition;
 import io.lake.table.internal.layout.TableProperties;
+import io.lake.table.internal.settings.TableSettings;
 import io.lake.table.internal.storage.PathRules;
 import io.lake.table.internal.storage.TableLocation;
+import io.lake.table.internal.sync.SyncMemory;
 import io.lake.table.internal.util.Text;
 import java.io.IOException;
 import java.util.HashSet;
@@ -42,12 +44,13 @@ public record SinkDeclaration(
     TableDefinition definition = definition(existingTable());
     // An encoder refuses key, partition and ordering columns that it cannot use.
     ChangeEncoder unused = new ChangeEncoder(definition, paths);
-    SinkTuning tuning = SinkTuning.from(options);
+    SyncMemory memory = memory();
+    SinkTuning tuning = SinkTuning.from(options, memory);
     tuning.syncs().check(location, definition);
     return new SinkSettings(
         location,
         definition,
-        deleteField(definition),
+        deleteField(definition, memory.settings()),
         tuning,
         options.getOptional(LakeOptions.SINK_PARALLELISM).orElse(null),
         uidPrefix,
@@ -89,7 +92,7 @@ public record SinkDeclaration(
   private void refuseOptionsOfKeyedTables() {
     for (ConfigOption<?> option :
         List.of(LakeOptions.ORDERING_FIELD, LakeOptions.DELETE_FIELD, LakeOptions.INDEX_SCOPE)) {
-      if (options.getOptional(option).isPresent()) {
+      if (options.getOptional(option).filter(value -> !value.equals("")).isPresent()) {
         throw new LakeException(
             "Table "
                 + Text.quote(location.path())
@@ -126,9 +129,18 @@ public record SinkDeclaration(
             .toList());
   }
 
-  private @Nullable String deleteField(TableDefinition table) {
-    String column = options.getOptional(LakeOptions.DELETE_FIELD).orElse(null);
-    if (column == null) {
+  private @Nullable String deleteField(TableDefinition table, TableSettings settings) {
+    // The table may remember a column that only the files of `lake ingest` have.
+    String column =
+        options
+            .getOptional(LakeOptions.DELETE_FIELD)
+            .or(
+                () ->
+                    settings
+                        .deleteField()
+                        .filter(name -> !table.isAppendOnly() && type.getFieldIndex(name) >= 0))
+            .orElse("");
+    if (column.isEmpty()) {
       return null;
     }
     int position = Schemas.column(table.schema(), column).pos();
@@ -151,6 +163,14 @@ public record SinkDeclaration(
     return column;
   }
 
+  private SyncMemory memory() {
+    try {
+      return SyncMemory.read(location.open());
+    } catch (IOException e) {
+      throw unreadable(e);
+    }
+  }
+
   private @Nullable TableDefinition existingTable() {
     try {
       // A table that Hudi made may state its schema only in commits, and it is not needed here.
@@ -158,13 +178,17 @@ public record SinkDeclaration(
           .map(properties -> properties.definition(AvroSchemas.of(location.name(), type)))
           .orElse(null);
     } catch (IOException e) {
-      throw new LakeException(
-          "Cannot look for a table at "
-              + Text.quote(location.path())
-              + ": "
-              + e
-              + ". Check the path and its permissions.",
-          e);
+      throw unreadable(e);
     }
+  }
+
+  private LakeException unreadable(IOException e) {
+    return new LakeException(
+        "Cannot look for a table at "
+            + Text.quote(location.path())
+            + ": "
+            + e
+            + ". Check the path and its permissions.",
+        e);
   }
 }

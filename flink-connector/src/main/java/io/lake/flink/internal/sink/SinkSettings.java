@@ -26,6 +26,18 @@ public record SinkSettings(
     return new SinkSettings(location, other, deleteField, tuning, parallelism, uidPrefix, intent);
   }
 
+  /** The same, with one more option for the table to remember. */
+  public SinkSettings remembering(String key, String value) {
+    return new SinkSettings(
+        location,
+        definition,
+        deleteField,
+        tuning.remembering(key, value),
+        parallelism,
+        uidPrefix,
+        intent);
+  }
+
   public SinkSettings withIntent(Intent other) {
     return new SinkSettings(
         location, definition, deleteField, tuning, parallelism, uidPrefix, other);

@@ -5,22 +5,32 @@ import static org.apache.flink.configuration.ConfigOptions.key;
 import io.lake.LakeException;
 import io.lake.index.internal.IndexSettings;
 import io.lake.table.internal.service.ServiceSettings;
+import io.lake.table.internal.settings.TableSettings;
+import io.lake.table.internal.sync.SyncMemory;
 import io.lake.table.internal.sync.SyncOptions;
 import io.lake.table.internal.write.BadRowFile;
 import java.io.Serializable;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.configuration.ReadableConfig;
 
-/** The options that change what a sink costs and what it keeps, but not the table's rows. */
+/**
+ * The options that change what a sink costs and what it keeps, but not the table's rows.
+ *
+ * @param given the options that the table is to remember
+ */
 public record SinkTuning(
     long bufferBytes,
     IndexSettings index,
     ServiceSettings services,
     SyncOptions syncs,
-    boolean setsBadRowsAside)
+    boolean setsBadRowsAside,
+    Map<String, String> given)
     implements Serializable {
   private static final ConfigOption<Boolean> COMPACTION =
       key("compaction.enabled")
@@ -37,21 +47,21 @@ public record SinkTuning(
               "How far base files, and so read-optimized queries, may lag behind the last commit.");
 
   private static final ConfigOption<Duration> RETENTION =
-      key("clean.retention")
+      key(TableSettings.RETENTION)
           .durationType()
           .defaultValue(ServiceSettings.DEFAULT.retention())
           .withDescription(
               "How long files stay after compaction replaces them. It must cover the longest query, and bounds time travel.");
 
   private static final ConfigOption<Integer> RETAINED_COMMITS =
-      key("clean.retained-commits")
+      key(TableSettings.RETAINED_COMMITS)
           .intType()
           .defaultValue(0)
           .withDescription(
               "How many of the newest commits the job keeps readable, even beyond `clean.retention`. Compactions count as commits.");
 
   private static final ConfigOption<Duration> TOMBSTONE_RETENTION =
-      key("index.tombstone-retention")
+      key(TableSettings.TOMBSTONE_RETENTION)
           .durationType()
           .noDefaultValue()
           .withDescription(
@@ -65,7 +75,7 @@ public record SinkTuning(
               "The heap that each writer's index may use before it overflows to RocksDB. Without it, the writers in a TaskManager share a part of its heap.");
 
   private static final ConfigOption<MemorySize> TARGET_FILE_SIZE =
-      key("write.target-file-size")
+      key(TableSettings.TARGET_FILE_SIZE)
           .memoryType()
           .defaultValue(new MemorySize(ServiceSettings.DEFAULT.targetFileBytes()))
           .withDescription(
@@ -99,7 +109,14 @@ public record SinkTuning(
           TARGET_FILE_SIZE,
           BUFFER_SIZE);
 
-  public static SinkTuning from(ReadableConfig options) {
+  /** Takes what the options leave out from the table's settings. */
+  public static SinkTuning from(ReadableConfig given, SyncMemory table) {
+    Map<String, String> all = table.settings().values();
+    all.putAll(given.toMap());
+    ReadableConfig options = Configuration.fromMap(all);
+    SyncOptions syncs = new SyncOptions(all);
+    Map<String, String> news = table.settings().newsIn(given.toMap());
+    news.putAll(table.newsIn(syncs));
     Duration tombstoneRetention =
         options.getOptional(TOMBSTONE_RETENTION).isPresent()
             ? duration(options, TOMBSTONE_RETENTION)
@@ -116,8 +133,15 @@ public record SinkTuning(
             tombstoneRetention,
             bytes(options, TARGET_FILE_SIZE),
             retainedCommits(options)),
-        new SyncOptions(options.toMap()),
-        options.get(BAD_ROWS) == BadRowMode.SET_ASIDE);
+        table.complete(syncs),
+        options.get(BAD_ROWS) == BadRowMode.SET_ASIDE,
+        news);
+  }
+
+  SinkTuning remembering(String key, String value) {
+    Map<String, String> all = new TreeMap<>(given);
+    all.put(key, value);
+    return new SinkTuning(bufferBytes, index, services, syncs, setsBadRowsAside, all);
   }
 
   private static int retainedCommits(ReadableConfig options) {

@@ -173,7 +173,11 @@ final class TableCoordinator implements OperatorCoordinator, CoordinationRequest
           IngestSession.start(
               storage,
               new IngestSession.Job(
-                  holder, settings.definition(), settings.tuning().services(), settings.intent()),
+                  holder,
+                  settings.definition(),
+                  settings.tuning().services(),
+                  settings.intent(),
+                  settings.tuning().given()),
               Clock.systemUTC(),
               restored == null ? null : CommitState.fromBytes(restored));
       session.startSyncs(settings.location(), syncs);

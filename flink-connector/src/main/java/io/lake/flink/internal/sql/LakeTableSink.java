@@ -20,10 +20,12 @@ import io.lake.table.internal.layout.TableDefinition;
 import io.lake.table.internal.layout.TableProperties;
 import io.lake.table.internal.service.Overwrite;
 import io.lake.table.internal.storage.TableLocation;
+import io.lake.table.internal.sync.SyncOptions;
 import io.lake.table.internal.util.Text;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -330,13 +332,14 @@ final class LakeTableSink
     try {
       // A table that was declared and never written has no rows to remove.
       if (TableProperties.read(location.open()).isPresent()) {
-        TableMaintenance table = LakeTable.open(location.path(), location.settings()).maintenance();
+        Map<String, String> options = new HashMap<>(location.settings());
+        options.putAll(new SyncOptions(declaration.options().toMap()).given());
+        TableMaintenance table = LakeTable.open(location.path(), options).maintenance();
         if (values.isEmpty()) {
           table.truncate();
         } else {
           table.dropPartitions(values);
         }
-        settings.tuning().syncs().syncAfterRemoval(location);
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);

@@ -4,9 +4,12 @@ import io.lake.LakeException;
 import io.lake.table.internal.layout.TableDefinition;
 import io.lake.table.internal.storage.TableLocation;
 import io.lake.table.internal.sync.SyncOption;
+import io.lake.table.internal.sync.SyncSource;
 import io.lake.table.internal.sync.SyncTable;
 import io.lake.table.internal.sync.SyncTarget;
 import io.lake.table.internal.util.Text;
+import java.io.IOException;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -45,6 +48,26 @@ public final class BigQueryTarget implements SyncTarget {
   public BigQuerySync open(TableLocation location, Map<String, String> options) {
     BigQuerySettings settings = BigQuerySettings.of(options);
     return new BigQuerySync(settings, new BigQueryApi(settings, location.settings()));
+  }
+
+  /**
+   * The options, with the mode that BigQuery was last given if they name none. An earlier release
+   * recorded it only in its manifest's name.
+   */
+  public static Map<String, String> withPublishedMode(
+      SyncSource source, TableDefinition table, Map<String, String> options) throws IOException {
+    BigQuerySettings settings = BigQuerySettings.of(options);
+    Publication publication =
+        new Publication(source, settings.destination(table), settings.grace());
+    publication.load();
+    String manifest = publication.liveManifest();
+    Map<String, String> all = new HashMap<>(options);
+    for (Mode mode : Mode.values()) {
+      if (manifest != null && manifest.contains("/" + mode + "-")) {
+        all.putIfAbsent("mode", mode.toString());
+      }
+    }
+    return all;
   }
 
   /** What a sync would publish. It contacts and changes nothing. */

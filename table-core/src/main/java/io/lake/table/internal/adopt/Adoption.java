@@ -14,6 +14,7 @@ import io.lake.table.internal.owner.TableOwner;
 import io.lake.table.internal.owner.WriteAccess;
 import io.lake.table.internal.service.Compactions;
 import io.lake.table.internal.service.RewritePlan;
+import io.lake.table.internal.settings.TableSettings;
 import io.lake.table.internal.storage.Storage;
 import io.lake.table.internal.timeline.InstantTime;
 import io.lake.table.internal.timeline.Timeline;
@@ -39,12 +40,13 @@ public record Adoption(Storage storage, Holder holder, Clock clock, long memoryB
    *
    * @param scope null to keep Lake's, or else to go by the rows
    */
-  public boolean run(@Nullable IndexScope scope, boolean dryRun, Consumer<String> announce)
+  public boolean run(
+      @Nullable IndexScope scope, Consent consent, boolean dryRun, Consumer<String> announce)
       throws IOException {
     if (isAdopted(scope)) {
       return false;
     }
-    Survey survey = Survey.of(storage, scope, memoryBytes, clock);
+    Survey survey = Survey.of(storage, scope, consent, memoryBytes, clock);
     if (dryRun) {
       survey.steps().forEach(announce);
       return true;
@@ -52,7 +54,7 @@ public record Adoption(Storage storage, Holder holder, Clock clock, long memoryB
     try (TableOwner owner = TableOwner.takeOverToAdopt(storage, holder, clock)) {
       if (hasChanged(survey) && survey.listed().properties().tableId() != null) {
         // The takeover has finished what Lake's last owner left half done.
-        survey = Survey.of(storage, scope, memoryBytes, clock);
+        survey = Survey.of(storage, scope, consent, memoryBytes, clock);
       }
       survey.steps().forEach(announce);
       record(owner, survey);
@@ -61,7 +63,7 @@ public record Adoption(Storage storage, Holder holder, Clock clock, long memoryB
     try (TableOwner owner = TableOwner.takeOverToAdopt(storage, holder, clock)) {
       MergeRules rules = survey.listed().snapshot().mergeRules();
       if (rules.orderingColumn() != null) {
-        retireLogs(owner, rules);
+        retireLogs(owner, rules, consent.history());
       }
       owner.exclusively(
           state -> {
@@ -107,6 +109,7 @@ public record Adoption(Storage storage, Holder holder, Clock clock, long memoryB
           storage,
           "its timeline changed just now. Stop every writer and table service, and try again.");
     }
+    TableSettings.remember(storage, survey.settings());
     properties.beginAdoption(storage, survey.definition(), owner.epoch());
     // Hudi would trust an outdated metadata table if it were switched on again.
     for (String directory : List.of("metadata", ".index_defs", ".temp")) {
@@ -116,7 +119,8 @@ public record Adoption(Storage storage, Holder holder, Clock clock, long memoryB
   }
 
   /** Logs that were written for event-time merging give other rows when merged by commit time. */
-  private void retireLogs(TableOwner owner, MergeRules rules) throws IOException {
+  private void retireLogs(TableOwner owner, MergeRules rules, boolean dropHistory)
+      throws IOException {
     owner.times().settleAll();
     Compactions compactions = new Compactions(owner);
     for (Optional<RewritePlan> plan = compactions.plan(Compactions.EVERYTHING);
@@ -126,9 +130,10 @@ public record Adoption(Storage storage, Holder holder, Clock clock, long memoryB
     }
     owner.exclusively(
         state -> {
-          if (state.groups().values().stream()
-              .flatMap(List::stream)
-              .anyMatch(tracked -> tracked.file().isLog())) {
+          if (dropHistory
+              && state.groups().values().stream()
+                  .flatMap(List::stream)
+                  .anyMatch(tracked -> tracked.file().isLog())) {
             owner.publish(
                 new Transaction()
                     .edit(

@@ -1,21 +1,17 @@
 package io.lake.table.internal.adopt;
 
 import io.lake.LakeException;
-import io.lake.table.internal.datum.RowCursor;
 import io.lake.table.internal.journal.Journal;
 import io.lake.table.internal.journal.TrackedFile;
 import io.lake.table.internal.key.ChangeEncoder;
-import io.lake.table.internal.key.KeyHash;
 import io.lake.table.internal.layout.DataFile;
-import io.lake.table.internal.layout.FileSlice;
 import io.lake.table.internal.layout.TableDefinition;
 import io.lake.table.internal.layout.TableDefinition.IndexScope;
 import io.lake.table.internal.layout.TableProperties;
-import io.lake.table.internal.merge.MergeRules;
-import io.lake.table.internal.merge.SliceReader;
 import io.lake.table.internal.scan.ListedTable;
 import io.lake.table.internal.scan.TableSnapshot;
 import io.lake.table.internal.service.DoubledKeys;
+import io.lake.table.internal.settings.TableSettings;
 import io.lake.table.internal.storage.Storage;
 import io.lake.table.internal.timeline.Action;
 import io.lake.table.internal.timeline.InstantTime;
@@ -23,28 +19,40 @@ import io.lake.table.internal.timeline.TimelineInstant;
 import io.lake.table.internal.util.Text;
 import java.io.IOException;
 import java.time.Clock;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.regex.Pattern;
-import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What adopting a table takes, found without changing it.
  *
  * @param definition the table as Lake will write it
+ * @param settings what the table is to remember
  * @param steps a sentence for each change, for the user
  */
-record Survey(ListedTable listed, TableDefinition definition, List<String> steps) {
+record Survey(
+    ListedTable listed,
+    TableDefinition definition,
+    Map<String, String> settings,
+    List<String> steps) {
   static final String COPY = "Copy the rows into a new table, with `lake read` and `lake ingest`.";
+
+  /** How many commits Hudi's Flink connector keeps by default. Spark keeps 10. */
+  private static final int HUDIS_COMMITS = 30;
 
   private static final Pattern BUCKET = Pattern.compile("000\\d{5}-.*");
 
   /** Refuses a table that Lake could not go on writing rightly. */
-  static Survey of(Storage storage, @Nullable IndexScope wanted, long memoryBytes, Clock clock)
+  static Survey of(
+      Storage storage, @Nullable IndexScope wanted, Consent consent, long memoryBytes, Clock clock)
       throws IOException {
     int version = TableProperties.require(storage).version();
     if (version != 8 && version != 9) {
@@ -54,6 +62,8 @@ record Survey(ListedTable listed, TableDefinition definition, List<String> steps
     ListedTable listed = ListedTable.of(storage);
     TableSnapshot snapshot = listed.snapshot();
     requireWritable(storage, listed);
+    List<TimelineInstant> unfinished = OtherWriters.unfinished(storage, snapshot.timeline());
+    OtherWriters.refuseHeartbeat(storage, unfinished, clock);
     TableDefinition table = snapshot.definition();
     boolean eventTime = snapshot.mergeRules().orderingColumn() != null;
     // In Lake's own tables the index applies the ordering. In Hudi's, only event-time merging does.
@@ -65,15 +75,75 @@ record Survey(ListedTable listed, TableDefinition definition, List<String> steps
     } catch (LakeException e) {
       throw refusal(storage, String.valueOf(e.getMessage()));
     }
+    LateRows lateRows = new LateRows(storage, memoryBytes);
     if (eventTime) {
-      requireSavepointsHold(storage, snapshot, memoryBytes);
+      requireSavepointsHold(storage, snapshot, lateRows);
     }
     StoredKeys keys = StoredKeys.read(storage, snapshot, memoryBytes);
     table = table.withBareKey(keys.bare());
     if (!table.isAppendOnly()) {
       table = table.withIndexScope(scope(storage, listed, wanted, keys.rows(), memoryBytes));
     }
-    return new Survey(listed, table, describe(listed, table, clock));
+    // All in one refusal, as each attempt reads the whole table.
+    List<String> questions = new ArrayList<>();
+    if (!unfinished.isEmpty() && !consent.unfinished()) {
+      questions.add(
+          "The "
+              + unfinished.get(0).action().word()
+              + " "
+              + unfinished.get(0).time()
+              + " is unfinished, so its writer may still be running. Let it finish, or, once every writer has stopped, give --drop-unfinished.");
+    }
+    if (wanted == null && isScopeOpen(listed, table)) {
+      questions.add(
+          "Hudi does not record where a key is unique. Give --index-scope global if a new partition value moves a row, as by default in Flink, or --index-scope partition if it adds one, as by default in Spark.");
+    }
+    if (eventTime && !consent.history()) {
+      lateRows
+          .newestInstant(listed)
+          .ifPresent(
+              time ->
+                  questions.add(
+                      "The instant "
+                          + time
+                          + " holds late rows that only event-time merging hides, so the time before the adoption could not be read afterwards. To accept that, give --drop-history."));
+    }
+    if (!questions.isEmpty()) {
+      throw refusal(storage, "it needs your word. " + String.join(" ", questions));
+    }
+    Map<String, String> settings = retention(storage, listed);
+    return new Survey(listed, table, settings, describe(listed, table, consent, settings, clock));
+  }
+
+  /** Whether both scopes fit the rows, and would treat later ones differently. */
+  private static boolean isScopeOpen(ListedTable listed, TableDefinition table) {
+    return listed.properties().tableId() == null
+        && !table.isAppendOnly()
+        && table.indexScope() == IndexScope.GLOBAL
+        && !table.keyFields().containsAll(table.partitionFields());
+  }
+
+  /** Hudi does not record its retention either, so the table goes on keeping as much as it has. */
+  private static Map<String, String> retention(Storage storage, ListedTable listed)
+      throws IOException {
+    if (listed.properties().tableId() != null) {
+      return Map.of();
+    }
+    InstantTime last = Adoption.lastCommit(listed.snapshot().timeline());
+    InstantTime first =
+        InstantTime.max(
+            listed.snapshot().earliestRetained(),
+            listed.files(0).stream()
+                .map(tracked -> tracked.file().instant())
+                .min(Comparator.naturalOrder())
+                .orElse(last));
+    long hours =
+        Duration.ofMillis(Math.max(0, last.epochMilli() - first.epochMilli())).toHours() + 1;
+    Map<String, String> settings = new TreeMap<>();
+    settings.put(TableSettings.RETENTION, Math.min(hours, TableSettings.FOREVER.toHours()) + " h");
+    settings.put(TableSettings.RETAINED_COMMITS, Integer.toString(HUDIS_COMMITS));
+    settings.keySet().removeAll(TableSettings.read(storage).values().keySet());
+    return settings;
   }
 
   static LakeException refusal(Storage storage, String reason) {
@@ -128,37 +198,17 @@ record Survey(ListedTable listed, TableDefinition definition, List<String> steps
 
   /** Restoring a savepoint brings back its logs, which would then be merged by commit time. */
   private static void requireSavepointsHold(
-      Storage storage, TableSnapshot snapshot, long memoryBytes) throws IOException {
+      Storage storage, TableSnapshot snapshot, LateRows lateRows) throws IOException {
     for (TimelineInstant instant : snapshot.timeline().instants()) {
-      if (instant.action() != Action.SAVEPOINT || !instant.isCompleted()) {
-        continue;
+      if (instant.action() == Action.SAVEPOINT
+          && instant.isCompleted()
+          && lateRows.existIn(snapshot.asOf(instant.time()))) {
+        throw refusal(
+            storage,
+            "the savepoint "
+                + instant.time()
+                + " holds late rows that only event-time merging hides. Delete that savepoint with Hudi first.");
       }
-      TableSnapshot saved = snapshot.asOf(instant.time());
-      Schema schema = saved.definition().baseFileSchema();
-      for (FileSlice slice : saved.slices()) {
-        if (!slice.logs().isEmpty()
-            && digest(SliceReader.open(storage, slice, schema, saved.mergeRules(), memoryBytes))
-                != digest(
-                    SliceReader.open(
-                        storage, slice, schema, MergeRules.COMMIT_TIME, memoryBytes))) {
-          throw refusal(
-              storage,
-              "the savepoint "
-                  + instant.time()
-                  + " holds late rows that only event-time merging hides. Delete that savepoint with Hudi first.");
-        }
-      }
-    }
-  }
-
-  /** The same for the same rows in any order. */
-  private static long digest(RowCursor rows) throws IOException {
-    try (rows) {
-      long sum = 0;
-      while (rows.next()) {
-        sum += KeyHash.of(rows.row()).high();
-      }
-      return sum;
     }
   }
 
@@ -205,7 +255,12 @@ record Survey(ListedTable listed, TableDefinition definition, List<String> steps
     return snapshot.slices().stream().filter(slice -> !slice.logs().isEmpty()).count();
   }
 
-  private static List<String> describe(ListedTable listed, TableDefinition table, Clock clock)
+  private static List<String> describe(
+      ListedTable listed,
+      TableDefinition table,
+      Consent consent,
+      Map<String, String> settings,
+      Clock clock)
       throws IOException {
     TableSnapshot snapshot = listed.snapshot();
     List<String> steps = new ArrayList<>();
@@ -225,10 +280,11 @@ record Survey(ListedTable listed, TableDefinition definition, List<String> steps
     steps.add("Record the timeline and the files in Lake's journal.");
     if (snapshot.mergeRules().orderingColumn() != null) {
       if (slicesWithLogs(snapshot) > 0) {
-        steps.add(
-            "Compact the file groups that have logs: "
-                + slicesWithLogs(snapshot)
-                + ". Time travel will start there, but for savepoints.");
+        steps.add("Compact the file groups that have logs: " + slicesWithLogs(snapshot) + ".");
+      }
+      if (consent.history()
+          && listed.files(0).stream().anyMatch(tracked -> tracked.file().isLog())) {
+        steps.add("Drop the history: time travel will start here, but for savepoints.");
       }
       steps.add(
           "Change merging from event time to commit time. Lake's index will drop late rows by "
@@ -247,6 +303,10 @@ record Survey(ListedTable listed, TableDefinition definition, List<String> steps
               ? "Use the index scope 'global': a key is unique in the table, and a new partition value moves its row."
               : "Use the index scope 'partition': a key is unique only within its partition.");
     }
+    settings.forEach(
+        (key, value) ->
+            steps.add(
+                "Remember '" + key + "' = '" + value + "', to keep as much history as Hudi did."));
     if (!listed.properties().hasUtcTimeline()) {
       steps.add("Change the timeline from local time to UTC.");
     }

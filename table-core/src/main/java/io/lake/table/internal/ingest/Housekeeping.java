@@ -5,16 +5,18 @@ import io.lake.table.internal.owner.TableOwner;
 import io.lake.table.internal.service.Archiver;
 import io.lake.table.internal.service.Cleaner;
 import io.lake.table.internal.service.Inventory;
+import io.lake.table.internal.service.Retention;
 import io.lake.table.internal.service.ServiceSettings;
 import io.lake.table.internal.service.TombstoneFolder;
+import io.lake.table.internal.settings.TableSettings;
 import io.lake.table.internal.timeline.InstantTime;
-import io.lake.table.internal.timeline.TimelineInstant;
 import io.lake.table.internal.util.Text;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -32,13 +34,17 @@ final class Housekeeping {
   private final ServiceSettings settings;
   private final IngestStats stats;
   private final Rewrites rewrites;
+  private final Set<String> ownSettings;
+  private Retention retention;
   private long nextSweep;
   private boolean leftoversDropped;
 
-  Housekeeping(TableOwner owner, ServiceSettings settings, IngestStats stats, Rewrites rewrites)
+  Housekeeping(TableOwner owner, IngestSession.Job job, IngestStats stats, Rewrites rewrites)
       throws IOException {
     this.owner = owner;
-    this.settings = settings;
+    this.settings = job.settings();
+    this.ownSettings = job.given().keySet();
+    this.retention = new Retention(settings.retention(), settings.retainedCommits());
     this.stats = stats;
     this.rewrites = rewrites;
     this.nextSweep = owner.clock().millis() + SWEEP_INTERVAL.toMillis();
@@ -56,9 +62,7 @@ final class Housekeeping {
     List<Optional<Exception>> outcomes =
         List.of(
             compaction,
-            attempt(
-                "Cleaning",
-                () -> new Cleaner(owner, oldestRetainedCommit()).clean(settings.retention())),
+            attempt("Cleaning", this::clean),
             attempt("Archiving", this::archive),
             attempt(
                 "Folding tombstones",
@@ -72,7 +76,15 @@ final class Housekeeping {
     return compaction;
   }
 
-  /** Retained commits stay on the active timeline, where they can be counted. */
+  /** The table may have been given a longer retention since the job was planned. */
+  private void clean() throws IOException {
+    // Settings and pins cost requests, so an idle table does not look at them.
+    if (new Cleaner(owner, oldestRetainedCommit()).isDue(retention.age())) {
+      retention = retention.following(TableSettings.read(owner.storage()).without(ownSettings));
+      new Cleaner(owner, oldestRetainedCommit()).clean(retention.age());
+    }
+  }
+
   private void archive() throws IOException {
     new Archiver(owner)
         .archive(
@@ -81,12 +93,7 @@ final class Housekeeping {
   }
 
   private Optional<InstantTime> oldestRetainedCommit() throws IOException {
-    if (settings.retainedCommits() == 0) {
-      return Optional.empty();
-    }
-    List<TimelineInstant> commits = owner.exclusively(state -> state.timeline().commits());
-    return Optional.of(
-        commits.get(Math.max(0, commits.size() - settings.retainedCommits())).time());
+    return owner.exclusively(retention::oldestCommit);
   }
 
   // Lake leaves no stray itself, and finding others' takes a listing of every partition.

@@ -15,8 +15,10 @@ import io.lake.table.internal.owner.PendingWork;
 import io.lake.table.internal.owner.TableOwner;
 import io.lake.table.internal.owner.WriteAccess;
 import io.lake.table.internal.service.ServiceSettings;
+import io.lake.table.internal.settings.TableSettings;
 import io.lake.table.internal.storage.Storage;
 import io.lake.table.internal.storage.TableLocation;
+import io.lake.table.internal.sync.SyncMemory;
 import io.lake.table.internal.sync.SyncOptions;
 import io.lake.table.internal.sync.SyncRunner;
 import io.lake.table.internal.timeline.InstantTime;
@@ -26,6 +28,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.time.Clock;
 import java.util.List;
+import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentSkipListMap;
@@ -44,9 +47,17 @@ public final class IngestSession implements Closeable {
   private static final Logger LOG = LoggerFactory.getLogger(IngestSession.class);
   private static final int ATTEMPTS_AT_END = 4;
 
-  /** Who writes, what, and how. */
+  /**
+   * Who writes, what, and how.
+   *
+   * @param given the options that the table is to remember
+   */
   public record Job(
-      Holder holder, TableDefinition definition, ServiceSettings settings, Intent intent) {}
+      Holder holder,
+      TableDefinition definition,
+      ServiceSettings settings,
+      Intent intent,
+      Map<String, String> given) {}
 
   private final TableOwner owner;
   private final Committer committer;
@@ -91,8 +102,12 @@ public final class IngestSession implements Closeable {
     syncs = new SyncRunner(owner);
     stats = new IngestStats(owner.clock(), settings.freshness(), syncs);
     rewrites = new Rewrites(owner, settings, intent);
-    housekeeping = new Housekeeping(owner, settings, stats, rewrites);
+    housekeeping = new Housekeeping(owner, job, stats, rewrites);
     Leftovers.dropForJob(owner);
+    if (!committed && !job.given().isEmpty()) {
+      TableSettings.remember(owner.storage(), job.given());
+      SyncMemory.read(owner.storage()).remember(job.given(), true);
+    }
     if (committed) {
       commitLast(List.of());
     } else if (isBatch()) {

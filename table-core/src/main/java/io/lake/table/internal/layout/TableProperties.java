@@ -189,6 +189,10 @@ public final class TableProperties {
     return value.isEmpty() ? null : value;
   }
 
+  public String name() {
+    return values.getProperty(NAME, "");
+  }
+
   /** The id that Lake gave the table; null if another writer created it. */
   public @Nullable String tableId() {
     return get(TABLE_ID);
@@ -265,7 +269,7 @@ public final class TableProperties {
     boolean dropsColumns = Boolean.parseBoolean(get(DROP_COLUMNS));
     String bareKey = get(BARE_KEY);
     return new TableDefinition(
-            values.getProperty(NAME, ""),
+            name(),
             choice(TYPE, TableDefinition.Type.COPY_ON_WRITE),
             dropsColumns ? withColumns(schema, partitionFields) : schema,
             list(KEY_FIELDS),

@@ -57,10 +57,17 @@ public final class Cleaner {
   }
 
   /** What may be deleted now. */
-  public static Plan plan(Storage storage, TableState state, Duration retention, long now)
+  public static Plan plan(Storage storage, TableState state, Retention retention, long now)
       throws IOException {
     return plan(
-        state, now - retention.toMillis(), Pins.earliest(storage, now), MOST_FILES_PER_PLAN);
+        state,
+        now - retention.age().toMillis(),
+        earliest(retention.oldestCommit(state), Pins.earliest(storage, now)),
+        MOST_FILES_PER_PLAN);
+  }
+
+  private static Optional<InstantTime> earliest(Optional<InstantTime> a, Optional<InstantTime> b) {
+    return Stream.concat(a.stream(), b.stream()).min(Comparator.naturalOrder());
   }
 
   private static Plan plan(
@@ -100,6 +107,15 @@ public final class Cleaner {
     return new Plan(files, earliest);
   }
 
+  /** Whether a clean may have work. It asks nothing of storage, so it knows of no pin. */
+  public boolean isDue(Duration retention) throws IOException {
+    long publishedBy = owner.clock().millis() - retention.toMillis();
+    return owner.exclusively(
+        state ->
+            !state.pending(Action.CLEAN).isEmpty()
+                || !plan(state, publishedBy, keptFrom, 1).files().isEmpty());
+  }
+
   /** Finishes an interrupted clean, or else runs a new one. Returns the paths that it deleted. */
   public List<String> clean(Duration retention) throws IOException {
     return clean(retention, MOST_FILES_PER_PLAN);
@@ -119,7 +135,8 @@ public final class Cleaner {
   }
 
   /** For a command: cleans until nothing is left to, removes strays and archives. */
-  public List<String> cleanAll(Duration retention) throws IOException {
+  public static List<String> cleanAll(TableOwner owner, Retention retention) throws IOException {
+    Cleaner cleaner = new Cleaner(owner, owner.exclusively(retention::oldestCommit));
     List<String> deleted = new ArrayList<>();
     while (owner.exclusively(
         state ->
@@ -128,14 +145,15 @@ public final class Cleaner {
                     .files()
                     .isEmpty())) {
       if (!deleted.addAll(
-              clean(retention, deleted.isEmpty() ? FILES_OF_FIRST_PLAN : MOST_FILES_PER_PLAN))
+              cleaner.clean(
+                  retention.age(), deleted.isEmpty() ? FILES_OF_FIRST_PLAN : MOST_FILES_PER_PLAN))
           || owner.exclusively(state -> !state.pending(Action.CLEAN).isEmpty())) {
         throw CommandTimes.exhausted(owner);
       }
     }
     deleted.addAll(Inventory.removeStrays(owner));
     Archiver archiver = new Archiver(owner);
-    while (archiver.archive()) {
+    while (archiver.archive(cleaner.keptFrom)) {
       owner.summarizeJournal();
     }
     return deleted;
@@ -144,13 +162,8 @@ public final class Cleaner {
   private void request(Duration retention, int mostFiles) throws IOException {
     long now = owner.clock().millis();
     long publishedBy = now - retention.toMillis();
-    // Pins cost a listing, so an idle table does not look at them.
-    if (owner.exclusively(state -> plan(state, publishedBy, keptFrom, 1)).files().isEmpty()) {
-      return;
-    }
-    Optional<InstantTime> pin =
-        Stream.concat(keptFrom.stream(), Pins.earliest(owner.storage(), now).stream())
-            .min(Comparator.naturalOrder());
+
+    Optional<InstantTime> pin = earliest(keptFrom, Pins.earliest(owner.storage(), now));
     Plan plan = owner.exclusively(state -> plan(state, publishedBy, pin, mostFiles));
     Optional<InstantTime> time =
         plan.files().isEmpty()

@@ -9,6 +9,7 @@ import io.lake.table.internal.layout.FileGroupId;
 import io.lake.table.internal.layout.FileSlice;
 import io.lake.table.internal.owner.Commit;
 import io.lake.table.internal.owner.TableOwner;
+import io.lake.table.internal.settings.TableSettings;
 import io.lake.table.internal.timeline.Action;
 import io.lake.table.internal.timeline.InstantTime;
 import io.lake.table.internal.timeline.MetadataFiles;
@@ -127,7 +128,12 @@ public final class Compactions {
 
   private Optional<RewritePlan> planAnything() throws IOException {
     return owner.definition().isAppendOnly()
-        ? new SmallFiles(owner, ServiceSettings.DEFAULT.targetFileBytes()).plan(EVERYTHING)
+        ? new SmallFiles(
+                owner,
+                TableSettings.read(owner.storage())
+                    .targetFileBytes()
+                    .orElse(ServiceSettings.DEFAULT.targetFileBytes()))
+            .plan(EVERYTHING)
         : plan(EVERYTHING);
   }
 

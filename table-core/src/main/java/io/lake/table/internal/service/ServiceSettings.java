@@ -1,5 +1,6 @@
 package io.lake.table.internal.service;
 
+import io.lake.table.internal.settings.TableSettings;
 import java.io.Serializable;
 import java.time.Duration;
 
@@ -20,7 +21,7 @@ public record ServiceSettings(
     int retainedCommits)
     implements Serializable {
   /** A retention that never ends. */
-  public static final Duration FOREVER = Duration.ofDays(36_500);
+  public static final Duration FOREVER = TableSettings.FOREVER;
 
   public static final ServiceSettings DEFAULT =
       new ServiceSettings(true, Duration.ofMinutes(30), Duration.ofHours(1), FOREVER, 256L << 20);

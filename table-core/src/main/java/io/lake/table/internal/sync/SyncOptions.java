@@ -8,7 +8,6 @@ import java.io.IOException;
 import java.io.Serializable;
 import java.time.Clock;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -42,8 +41,12 @@ public record SyncOptions(Map<String, String> given) implements Serializable {
     return value.equalsIgnoreCase("true");
   }
 
-  /** Refuses unknown keys, and targets whose jar is missing. */
-  public List<Request> requests() {
+  /** The options that switch every sync off, a table's own too. */
+  public static Map<String, String> allOff() {
+    return SyncKind.ALL.stream().collect(Collectors.toMap(SyncKind::switchKey, kind -> "false"));
+  }
+
+  void refuseUnknownKinds() {
     for (String key : given.keySet()) {
       if (SyncKind.ALL.stream().noneMatch(kind -> kind.owns(key))) {
         throw new LakeException(
@@ -56,10 +59,14 @@ public record SyncOptions(Map<String, String> given) implements Serializable {
                 + ".");
       }
     }
+  }
+
+  /** Refuses unknown keys, and targets whose jar is missing. */
+  public List<Request> requests() {
+    refuseUnknownKinds();
     List<Request> requests = new ArrayList<>();
     for (SyncKind kind : SyncKind.ALL) {
-      Map<String, String> own = new HashMap<>(given);
-      own.keySet().removeIf(key -> !kind.owns(key));
+      Map<String, String> own = kind.among(given);
       if (kind.isOn(own)) {
         SyncTarget target = kind.load();
         requests.add(new Request(target, kind.resolve(target, own)));
@@ -84,15 +91,21 @@ public record SyncOptions(Map<String, String> given) implements Serializable {
     }
   }
 
-  /** For a statement that removes rows with no job, which targets would otherwise go on showing. */
-  public void syncAfterRemoval(TableLocation location) {
+  /**
+   * For a change that no job has made: brings these syncs and the table's own up to date.
+   *
+   * @param change a clause that says what is done
+   */
+  public void syncAfter(String change, TableLocation location) {
     try {
-      syncOnce(location);
+      SyncMemory.read(location.open()).complete(this).syncOnce(location);
     } catch (IOException | LakeException e) {
       throw new LakeException(
           "Table "
               + location
-              + ": the rows are removed, but syncing that failed. Run `lake sync` once this is put right: "
+              + ": "
+              + change
+              + ", but syncing that failed. Run `lake sync` once this is put right: "
               + e.getMessage(),
           e);
     }

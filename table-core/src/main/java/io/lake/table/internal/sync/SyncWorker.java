@@ -99,7 +99,7 @@ final class SyncWorker {
               + location
               + ": every row is committed, so do not write them again, but the last sync keeps failing. Run `lake sync "
               + request.target().name()
-              + "` with the job's sync options once this is put right: "
+              + "` once this is put right: "
               + Objects.requireNonNullElse(lastFailure.getMessage(), lastFailure.toString()),
           lastFailure);
     }

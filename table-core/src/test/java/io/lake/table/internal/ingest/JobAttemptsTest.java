@@ -14,6 +14,7 @@ import io.lake.table.internal.owner.PendingWork;
 import io.lake.table.internal.owner.Staging;
 import io.lake.table.internal.owner.TableOwner;
 import io.lake.table.internal.service.Cleaner;
+import io.lake.table.internal.service.Retention;
 import io.lake.table.internal.service.Verifier;
 import io.lake.table.internal.timeline.InstantTime;
 import io.lake.table.testing.Batches;
@@ -194,7 +195,7 @@ class JobAttemptsTest {
     Basis current = Basis.of(trial.files);
     trial.crash();
     try (TableOwner owner = trial.command()) {
-      new Cleaner(owner).cleanAll(Duration.ZERO);
+      Cleaner.cleanAll(owner, new Retention(Duration.ZERO, 0));
     }
 
     assertThatThrownBy(() -> statementOn(early)).hasMessageContaining("It has changed nothing");

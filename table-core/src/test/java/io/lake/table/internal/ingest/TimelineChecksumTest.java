@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.lake.table.internal.adopt.Adoption;
+import io.lake.table.internal.adopt.Consent;
 import io.lake.table.internal.journal.Journal;
 import io.lake.table.internal.layout.TableProperties;
 import io.lake.table.internal.service.Verifier;
@@ -91,7 +92,7 @@ class TimelineChecksumTest {
 
     assertThat(
             new Adoption(trial.files, TestJob.holder("adopt"), trial.clock, 1 << 20)
-                .run(null, false, step -> {}))
+                .run(null, Consent.NONE, false, step -> {}))
         .isTrue();
     assertThat(trial.assertWholeSnapshot()).isEqualTo(2);
     assertThat(Verifier.verify(trial.files, 1 << 20)).isEmpty();

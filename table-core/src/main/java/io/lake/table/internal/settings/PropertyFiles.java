@@ -1,4 +1,4 @@
-package io.lake.flink.internal.catalog;
+package io.lake.table.internal.settings;
 
 import io.lake.LakeException;
 import io.lake.table.internal.layout.DamagedFileException;
@@ -11,16 +11,15 @@ import java.nio.file.NoSuchFileException;
 import java.util.Map;
 import java.util.Properties;
 import java.util.TreeMap;
-import org.apache.flink.configuration.GlobalConfiguration;
 
-/** The catalog's files: Java properties with a version. */
-final class PropertyFiles {
+/** Lake's files of settings: Java properties with a version. */
+public final class PropertyFiles {
   private static final String VERSION_KEY = "version";
   private static final String VERSION = "1";
 
   private PropertyFiles() {}
 
-  static byte[] encode(Map<String, String> values) throws IOException {
+  public static byte[] encode(Map<String, String> values) throws IOException {
     Properties properties = new Properties();
     properties.putAll(values);
     properties.setProperty(VERSION_KEY, VERSION);
@@ -30,7 +29,7 @@ final class PropertyFiles {
   }
 
   /** No values if the file does not exist. */
-  static Map<String, String> read(Storage storage, String path) throws IOException {
+  public static Map<String, String> read(Storage storage, String path) throws IOException {
     Properties properties = new Properties();
     try {
       properties.load(new ByteArrayInputStream(storage.read(path)));
@@ -53,7 +52,7 @@ final class PropertyFiles {
   }
 
   /** The values whose keys start with the prefix, without it. */
-  static Map<String, String> section(Map<String, String> values, String prefix) {
+  public static Map<String, String> section(Map<String, String> values, String prefix) {
     Map<String, String> section = new TreeMap<>();
     values.forEach(
         (key, value) -> {
@@ -62,17 +61,5 @@ final class PropertyFiles {
           }
         });
     return section;
-  }
-
-  /** Whoever can read the warehouse can read these files. */
-  static void refuseSecrets(Map<String, String> options) {
-    for (String key : options.keySet()) {
-      if (GlobalConfiguration.isSensitive(key)) {
-        throw new LakeException(
-            "The option "
-                + Text.quote(key)
-                + " looks like a secret, and the catalog stores none. Put it in the cluster's configuration.");
-      }
-    }
   }
 }

@@ -1,0 +1,93 @@
+package io.lake.cli;
+
+import io.lake.LakeException;
+import io.lake.cli.output.Console;
+import io.lake.table.internal.layout.TableProperties;
+import io.lake.table.internal.settings.TableSettings;
+import io.lake.table.internal.storage.Storage;
+import io.lake.table.internal.sync.SyncMemory;
+import io.lake.table.internal.sync.SyncOptions;
+import io.lake.table.internal.util.Text;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "settings",
+    header = "Show, set or unset what a table remembers.",
+    description =
+        "Jobs and commands obey these settings unless they are given others. It works while a job is writing.",
+    footer = {
+      "  lake settings --table /data/orders --set clean.retention=7d",
+      "  lake settings --table /data/orders --unset sync.bigquery"
+    })
+final class SettingsCommand extends Subcommand {
+  @Mixin private TableOption table;
+
+  @Option(
+      names = "--set",
+      paramLabel = "KEY=VALUE",
+      description = "A retention, the delete field or the target file size.")
+  private Map<String, String> set = new LinkedHashMap<>();
+
+  @Option(
+      names = "--unset",
+      paramLabel = "KEY",
+      description = "A setting to forget, or sync.bigquery or sync.hive for a whole sync.")
+  private List<String> unset = new ArrayList<>();
+
+  @Mixin private FormatOption format;
+
+  @Override
+  void run(Console console) throws IOException {
+    Storage storage = table.location().open();
+    TableProperties.require(storage);
+    SyncMemory memory = SyncMemory.read(storage);
+    set.keySet().forEach(key -> check(key, false, memory.settings()));
+    unset.forEach(key -> check(key, true, memory.settings()));
+    TableSettings.remember(storage, set);
+    for (String key : unset) {
+      if (!memory.forget(key)) {
+        console.message("Note: the table did not remember " + Text.quote(key) + ".");
+      }
+    }
+    show(SyncMemory.read(storage), console);
+  }
+
+  private static void check(String key, boolean orSync, TableSettings settings) {
+    boolean sync = key.matches("sync\\.(bigquery|hive)(\\..+)?");
+    if (!TableSettings.KEYS.contains(key) && !(sync && orSync)) {
+      throw new LakeException(
+          Text.quote(key)
+              + " is not one of "
+              + String.join(", ", TableSettings.KEYS)
+              + (orSync
+                  ? ", sync.bigquery and sync.hive."
+                  : ". To set up a sync, run `lake sync`."));
+    }
+    if (settings.declared().keySet().stream()
+        .anyMatch(declared -> (declared + ".").startsWith(key + "."))) {
+      throw new LakeException(
+          "The catalog declares "
+              + Text.quote(key)
+              + ", which outranks what the table remembers. Change it with ALTER TABLE ... SET or RESET.");
+    }
+  }
+
+  private void show(SyncMemory memory, Console console) throws IOException {
+    Map<String, List<String>> rows = new TreeMap<>();
+    memory.settings().remembered().forEach((k, v) -> rows.put(k, List.of(k, v, "remembered")));
+    memory.settings().declared().forEach((k, v) -> rows.put(k, List.of(k, v, "catalog")));
+    rows.keySet().removeIf(key -> !TableSettings.KEYS.contains(key) && !SyncOptions.owns(key));
+    if (!memory.isHome() && rows.keySet().removeIf(SyncOptions::owns)) {
+      console.message("Note: the table's syncs were set up at another path, and do not apply.");
+    }
+    console.result(format.get(), List.of("key", "value", "from"), List.copyOf(rows.values()));
+  }
+}

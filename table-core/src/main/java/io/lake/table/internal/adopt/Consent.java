@@ -1,0 +1,12 @@
+package io.lake.table.internal.adopt;
+
+/**
+ * What the user lets an adoption drop.
+ *
+ * @param history the earlier instants, if they read differently once the table merges by commit
+ *     time
+ * @param unfinished what another writer has begun and not finished
+ */
+public record Consent(boolean history, boolean unfinished) {
+  public static final Consent NONE = new Consent(false, false);
+}
