@@ -56,7 +56,8 @@ class BigQueryTest {
       assertThat(sync(table, "--endpoint", server.endpoint()).succeeded().err())
           .contains("changes in logs", "--mode fresh");
     }
-    sync(table).failedWith("not a gs:// path", "--dry-run");
+    lake("settings", "--table", table, "--unset", "sync.bigquery").succeeded();
+sync(table).failedWith("not a gs:// path", "--dry-run");
     sync(table, "--dry-run", "--mode", "frsh").failedWith("manifest, view or fresh");
     lake("sync").failedWith("bigquery");
   }

@@ -2,6 +2,7 @@ package io.lake.cli;
 
 import static io.lake.cli.Run.lake;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.lake.sync.internal.hive.FakeMetastore;
 import io.lake.sync.testing.LoopbackBigQuery;
@@ -179,6 +180,20 @@ class SettingsTest {
         assertThat(completed(storage, Map.of())).as("seed %d", seed).isEqualTo(model.get(current));
       }
     }
+  }
+
+  @Test
+  void aTableCannotSendCredentialsElsewhere() throws IOException {
+    Storage storage = TableLocation.of(table.toString()).open();
+    Map<String, String> endpoint =
+        Map.of("sync.bigquery.endpoint", "https://googleapis.com.invalid");
+    Map<String, String> options = new HashMap<>(endpoint);
+    options.put("sync.bigquery.dataset", "shop");
+    SyncMemory memory = SyncMemory.read(storage);
+    memory.remember(memory.newsIn(new SyncOptions(options)), true);
+
+    assertThatThrownBy(() -> completed(storage, Map.of())).hasMessageContaining("not Google's");
+    assertThat(completed(storage, endpoint)).containsEntry("dataset", "shop");
   }
 
   private static Map<String, String> completed(Storage storage, Map<String, String> given)

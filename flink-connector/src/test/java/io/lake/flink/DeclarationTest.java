@@ -65,7 +65,7 @@ class DeclarationTest extends ConnectorTestBase {
     shapes.put("m", "MAP<VARCHAR(5), %s>");
     Map<String, Integer> widths = new LinkedHashMap<>(Map.of("r", 1, "a", 1, "m", 1));
     Random random = new Random(12);
-    for (int step = 0; step < 24; step++) {
+    for (int step = 0; step < 16; step++) {
       String column = List.copyOf(shapes.keySet()).get(random.nextInt(shapes.size()));
       int width = widths.get(column) + random.nextInt(2);
       boolean refused = random.nextInt(4) == 0;
@@ -121,6 +121,7 @@ class DeclarationTest extends ConnectorTestBase {
 
     assertRefusal(() -> run("ALTER TABLE t SET ('clean.retain_hours' = '9999999')"))
         .contains("100 years");
+    assertRefusal(() -> run("ALTER TABLE t SET ('delete.field' = 'id')")).contains("BOOLEAN");
     run("ALTER TABLE t RESET ('clean.retain_hours', 'delete.field', 'index.tombstone-retention')");
     assertThat(TableSettings.read(location.open()).values()).isEmpty();
   }

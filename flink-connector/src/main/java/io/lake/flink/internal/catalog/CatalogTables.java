@@ -8,10 +8,12 @@ import io.lake.flink.internal.options.OptionParser;
 import io.lake.flink.internal.options.SinkDeclaration;
 import io.lake.flink.internal.options.Translation;
 import io.lake.flink.internal.sink.ExistingTable;
+import io.lake.flink.internal.sink.SinkSettings;
 import io.lake.flink.internal.types.AvroSchemas;
 import io.lake.table.internal.key.PartitionPaths;
 import io.lake.table.internal.layout.TableDefinition;
 import io.lake.table.internal.layout.TableProperties;
+import io.lake.table.internal.owner.WriteAccess;
 import io.lake.table.internal.scan.TableSnapshot;
 import io.lake.table.internal.storage.Storage;
 import io.lake.table.internal.storage.StorageSettings;
@@ -158,13 +160,12 @@ final class CatalogTables {
                 + " keeps the key, partitioning, 'table.type', 'ordering.field' and 'index.scope' that it was created with. To change them, copy its rows into a new table.");
       }
       // Refuses now what the next INSERT would.
-      TableDefinition unused =
-          ExistingTable.reconcile(
-              location,
-              new SinkDeclaration(
-                      location, AvroSchemas.toRowType(table.schema()), null, null, parsed)
-                  .resolve(null)
-                  .definition());
+      SinkSettings sink =
+          new SinkDeclaration(location, AvroSchemas.toRowType(table.schema()), null, null, parsed)
+              .resolve(null);
+      if (WriteAccess.obstacle(TableProperties.require(storage)) == null) {
+        TableDefinition unused = ExistingTable.reconcile(location, sink.definition());
+      }
     }
     Declaration before = Declaration.read(storage);
     // What the table remembers would otherwise come back into force.

@@ -13,9 +13,14 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 
 /** The {@code sync.bigquery.*} options. */
 public final class BigQueryTarget implements SyncTarget {
+  private static final Pattern TRUSTED_ENDPOINT =
+      Pattern.compile(
+          "(https://[\\w.-]+\\.googleapis\\.com|http://(127\\.0\\.0\\.1|localhost))(:\\d+)?/?");
+
   @Override
   public String name() {
     return "bigquery";
@@ -42,6 +47,17 @@ public final class BigQueryTarget implements SyncTarget {
     }
     Destination unused = settings.destination(table);
     Layout.check(table, settings.requirePartitionFilter());
+  }
+
+  @Override
+  public void checkInherited(Map<String, String> options) {
+    String endpoint = options.get("endpoint");
+    if (endpoint != null && !TRUSTED_ENDPOINT.matcher(endpoint).matches()) {
+      throw new LakeException(
+          "The table's BigQuery sync has the endpoint "
+              + Text.quote(endpoint)
+              + ", which is not Google's and would be sent your credentials. If you trust it, give it as 'sync.bigquery.endpoint' (--endpoint).");
+    }
   }
 
   @Override

@@ -53,7 +53,7 @@ final class LateRows {
         // The two rules pick different versions of a key only if their ordering values differ.
         Schema columns =
             Schemas.project(
-                snapshot.definition().baseFileSchema(),
+                Schemas.withMetaColumns(snapshot.definition().schema()),
                 List.of(
                     Schemas.COMMIT_TIME,
                     Schemas.RECORD_KEY,

@@ -90,6 +90,12 @@ record SyncKind(
         .map(key -> SyncOptions.flag(key, options.getOrDefault(key, "")));
   }
 
+  /** The resolved options of this kind; none if they ask for no sync. */
+  Map<String, String> requestedIn(Map<String, String> options) {
+    Map<String, String> own = among(options);
+    return isOn(own) ? resolve(load(), own) : Map.of();
+  }
+
   /** Resolved options as a user would give them. */
   Map<String, String> switchedOn(Map<String, String> resolved) {
     Map<String, String> options = prefixed(resolved);

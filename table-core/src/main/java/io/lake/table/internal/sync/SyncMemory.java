@@ -56,7 +56,11 @@ public final class SyncMemory {
     for (SyncKind kind : SyncKind.ALL) {
       List<Map<String, String>> layers = layers(kind, kind.among(given.given()));
       if (!layers.isEmpty()) {
-        all.putAll(kind.switchedOn(merge(kind, layers)));
+        Map<String, String> merged = merge(kind, layers);
+        Map<String, String> inherited = new HashMap<>(merged);
+        inherited.keySet().removeAll(kind.requestedIn(given.given()).keySet());
+        kind.load().checkInherited(inherited);
+        all.putAll(kind.switchedOn(merged));
       }
     }
     return new SyncOptions(all);
@@ -67,7 +71,9 @@ public final class SyncMemory {
     Map<String, String> news = new TreeMap<>();
     for (SyncOptions.Request request : given.requests()) {
       SyncKind kind = SyncKind.named(request.target().name());
-      if (!declared(kind).entrySet().containsAll(request.options().entrySet())) {
+      if (!kind.requestedIn(settings.declared())
+          .entrySet()
+          .containsAll(request.options().entrySet())) {
         news.putAll(kind.storable(request.options()));
       }
       news.put(LOCATION, storage.location());
@@ -131,7 +137,7 @@ public final class SyncMemory {
   private List<Map<String, String>> layers(SyncKind kind, Map<String, String> given) {
     List<Map<String, String>> layers = new ArrayList<>();
     if (kind.isOn(given)) {
-      layers.add(kind.resolve(kind.load(), given));
+      layers.add(kind.requestedIn(given));
     } else if (kind.isOff(given) || kind.isOff(settings.declared())) {
       return List.of();
     }
@@ -144,16 +150,13 @@ public final class SyncMemory {
             kind.name(),
             kind.jar());
       } else {
-        layers.add(declared(kind));
+        Map<String, String> declared = new HashMap<>(kind.requestedIn(settings.declared()));
+        declared.keySet().removeAll(kind.unremembered());
+        layers.add(declared);
         layers.add(remembered);
       }
     }
     return layers;
-  }
-
-  private Map<String, String> declared(SyncKind kind) {
-    Map<String, String> options = kind.among(settings.declared());
-    return kind.isOn(options) ? kind.resolve(kind.load(), options) : Map.of();
   }
 
   private Map<String, String> merge(SyncKind kind, List<Map<String, String>> layers) {

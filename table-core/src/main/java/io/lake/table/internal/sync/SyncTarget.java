@@ -25,6 +25,12 @@ public interface SyncTarget {
    */
   void check(TableLocation location, TableDefinition table, Map<String, String> options);
 
+  /**
+   * Refuses options that must not be taken from a table's files, which any of its writers can
+   * change.
+   */
+  default void checkInherited(Map<String, String> options) {}
+
   /** Makes a sync with options that {@link #check} has passed. If it fails, it is tried again. */
   TableSync open(TableLocation location, Map<String, String> options) throws IOException;
 }
