@@ -57,7 +57,7 @@ class BigQueryTest {
           .contains("changes in logs", "--mode fresh");
     }
     lake("settings", "--table", table, "--unset", "sync.bigquery").succeeded();
-sync(table).failedWith("not a gs:// path", "--dry-run");
+    sync(table).failedWith("not a gs:// path", "--dry-run");
     sync(table, "--dry-run", "--mode", "frsh").failedWith("manifest, view or fresh");
     lake("sync").failedWith("bigquery");
   }

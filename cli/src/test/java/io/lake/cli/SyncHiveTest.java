@@ -47,7 +47,7 @@ class SyncHiveTest {
   @Test
   void saysWhatIsWrong() throws IOException {
     Run.lake("settings", "--table", table, "--unset", "sync.hive").succeeded();
-Run.lake("sync", "hive", "--table", table).failedWith("needs the metastore's address");
+    Run.lake("sync", "hive", "--table", table).failedWith("needs the metastore's address");
     Run.lake("sync", "hive", "--table", table, "--option", "strategy=rt")
         .failedWith("not an option of this command");
     try (FakeMetastore broken = new FakeMetastore("set_ugi")) {

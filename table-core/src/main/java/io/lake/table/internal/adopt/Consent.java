@@ -7,6 +7,4 @@ package io.lake.table.internal.adopt;
  *     time
  * @param unfinished what another writer has begun and not finished
  */
-public record Consent(boolean history, boolean unfinished) {
-  public static final Consent NONE = new Consent(false, false);
-}
+public record Consent(boolean history, boolean unfinished) {}

@@ -92,7 +92,7 @@ class TimelineChecksumTest {
 
     assertThat(
             new Adoption(trial.files, TestJob.holder("adopt"), trial.clock, 1 << 20)
-                .run(null, Consent.NONE, false, step -> {}))
+                .run(null, new Consent(false, false), false, step -> {}))
         .isTrue();
     assertThat(trial.assertWholeSnapshot()).isEqualTo(2);
     assertThat(Verifier.verify(trial.files, 1 << 20)).isEmpty();
