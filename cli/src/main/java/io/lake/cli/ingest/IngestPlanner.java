@@ -144,10 +144,12 @@ final class IngestPlanner {
     return plan;
   }
 
-  /** Nobody has named the mark for this input, so a file may lack it. */
+  /** A file may lack a mark that nobody has named for this input. */
   private List<String> withMark(List<String> optional, RowType type) {
     List<String> all = new ArrayList<>(optional);
-    if (mark != null && ColumnNames.find(type.getFieldNames(), mark) < 0) {
+    if (mark != null
+        && request.deleteField() == null
+        && ColumnNames.find(type.getFieldNames(), mark) < 0) {
       all.add(mark);
     }
     return all;
