@@ -5,13 +5,9 @@ import static java.util.Objects.requireNonNull;
 import io.lake.LakeException;
 import io.lake.table.Scan;
 import io.lake.table.Snapshot;
-import io.lake.table.internal.datum.MalformedDataException;
 import io.lake.table.internal.datum.Schemas;
 import io.lake.table.internal.key.ColumnValues;
 import io.lake.table.internal.util.Text;
-import java.time.DateTimeException;
-import java.time.Instant;
-import java.time.LocalDateTime;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -115,23 +111,15 @@ final class ScanOptions {
 
   /** Gives the type that a {@link Row} has for the column. */
   private static Object parse(Schema.Field column, String text) {
-    Schema type = Schemas.valueType(column.schema());
-    String logical = type.getLogicalType() == null ? "" : type.getLogicalType().getName();
-    try {
-      if (logical.contains("timestamp")) {
-        String iso = text.replace(' ', 'T');
-        return logical.startsWith("local-")
-            ? LocalDateTime.parse(iso)
-            : Instant.parse(iso.endsWith("Z") ? iso : iso + "Z");
-      }
-      return ColumnValues.parse(column, text);
-    } catch (DateTimeException | MalformedDataException e) {
+    Object value = ColumnValues.coerce(column, text);
+    if (value instanceof String
+        && Schemas.valueType(column.schema()).getType() != Schema.Type.STRING) {
       throw new LakeException(
           Text.quote(text)
               + " is not a value of the column "
               + Text.quote(column.name())
-              + ". Write a date as 2026-01-31, a timestamp as 2026-01-31T12:00:00, and bytes in hexadecimal.",
-          e);
+              + ". Write a date as 2026-01-31, a timestamp as 2026-01-31T12:00:00, and bytes in hexadecimal.");
     }
+    return value;
   }
 }

@@ -2,6 +2,7 @@ package io.lake.table;
 
 import io.lake.LakeException;
 import io.lake.table.internal.layout.TableProperties;
+import io.lake.table.internal.owner.SettledPast;
 import io.lake.table.internal.scan.TableSnapshot;
 import io.lake.table.internal.storage.Storage;
 import io.lake.table.internal.storage.TableLocation;
@@ -69,11 +70,11 @@ public final class LakeTable {
    * The table as it was at an instant ({@code 20260131120000000}) or a time ({@code 2026-01-31
    * 12:00:00}, in UTC for a table that Lake wrote, or with an offset).
    *
-   * @throws LakeException if that point has been cleaned, naming the earliest one left
+   * @throws LakeException if that point has been cleaned or rolled back, or if a commit could still
+   *     appear before it. This waits up to 30 s for a running job to settle it.
    */
   public Snapshot snapshotAsOf(String point) throws IOException {
-    TableSnapshot latest = TableSnapshot.latest(storage);
-    return new Snapshot(storage, latest.asOf(latest.parseTime(point)));
+    return new Snapshot(storage, SettledPast.asOf(storage, point));
   }
 
   /** Like {@link #snapshotAsOf(String)}. */

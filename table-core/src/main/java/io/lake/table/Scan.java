@@ -51,7 +51,10 @@ public final class Scan {
     return with(request.inPartitions(test));
   }
 
-  /** Only the rows with these keys, each a list of values in the order of the key columns. */
+  /**
+   * Only the rows with these keys, each a list of values in the order of the key columns. A value
+   * may be given as text.
+   */
   public Scan keys(Collection<? extends List<?>> keys) {
     LookupKeys lookups = snapshot.lookupKeys();
     return with(

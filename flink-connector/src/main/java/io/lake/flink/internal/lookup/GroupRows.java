@@ -46,7 +46,7 @@ final class GroupRows {
     FileSlice slice = slice(split);
     DataFile base = slice.base();
     this.filter =
-        base != null && (isLayered(split) || slice.logs().isEmpty())
+        base != null && split.spelling() == null && (isLayered(split) || slice.logs().isEmpty())
             ? BaseFileReader.keyFilter(storage, base)
             : null;
     if (isLayered(split)) {

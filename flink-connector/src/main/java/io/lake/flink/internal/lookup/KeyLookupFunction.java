@@ -5,7 +5,6 @@ import io.lake.table.internal.datum.Bytes;
 import io.lake.table.internal.layout.DamagedFileException;
 import io.lake.table.internal.layout.TableProperties;
 import io.lake.table.internal.scan.LookupKeys;
-import io.lake.table.internal.scan.ScanRequest;
 import io.lake.table.internal.scan.TableSnapshot;
 import io.lake.table.internal.storage.Storage;
 import io.lake.table.internal.util.Threads;
@@ -78,9 +77,7 @@ public final class KeyLookupFunction extends LookupFunction {
 
     Session() throws IOException {
       boolean own = TableProperties.require(storage).tableId() != null;
-      if (!own) {
-        settings.requireKeysOfOneSpelling();
-      }
+
       rows = new TableRows(storage, settings.readSchema(), own);
     }
 
@@ -88,7 +85,7 @@ public final class KeyLookupFunction extends LookupFunction {
       if (keys == null
           || Duration.ofNanos(System.nanoTime() - refreshedAt).compareTo(refreshInterval) >= 0) {
         TableSnapshot snapshot = settings.snapshot(storage);
-        rows.advanceTo(snapshot.plan(ScanRequest.ALL));
+        rows.advanceTo(snapshot.planForLookups());
         keys = snapshot.lookupKeys();
         // Taken last, so that probes get their turn even if a refresh outlasts the interval.
         refreshedAt = System.nanoTime();

@@ -3,6 +3,7 @@ package io.lake.flink.internal.source;
 import io.lake.LakeException;
 import io.lake.flink.internal.options.LakeOptions;
 import io.lake.flink.internal.options.ReadView;
+import io.lake.table.internal.owner.SettledPast;
 import io.lake.table.internal.scan.ScanRequest;
 import io.lake.table.internal.scan.TableSnapshot;
 import io.lake.table.internal.service.NamedConsumer;
@@ -62,8 +63,7 @@ public record ReadMode(
 
   /** The snapshot that a bounded read is of. */
   TableSnapshot snapshot(Storage storage) throws IOException {
-    TableSnapshot latest = TableSnapshot.latest(storage);
-    return asOf == null ? latest : latest.asOf(latest.parseTime(asOf));
+    return asOf == null ? TableSnapshot.latest(storage) : SettledPast.asOf(storage, asOf);
   }
 
   /** Narrows a request for all of that snapshot. */

@@ -3,6 +3,7 @@ package io.lake.flink.internal.source;
 import io.lake.LakeException;
 import io.lake.table.internal.datum.ScalarValues;
 import io.lake.table.internal.datum.Schemas;
+import io.lake.table.internal.key.ColumnValues;
 import io.lake.table.internal.layout.TableDefinition;
 import io.lake.table.internal.scan.LookupKeys;
 import io.lake.table.internal.scan.ScanRequest;
@@ -75,9 +76,10 @@ public record ScanFilter(
 
   /** The same for equal values, such as an int and a long. */
   private static String encoded(Schema row, String column, @Nullable Object value) {
+    Schema.Field field = Schemas.column(row, column);
     return value == null
         ? "null"
-        : Arrays.toString(ScalarValues.encode(Schemas.column(row, column), value));
+        : Arrays.toString(ScalarValues.encode(field, ColumnValues.coerce(field, value)));
   }
 
   private static Set<String> recordKeys(ScanSettings scan, List<List<?>> keys) {

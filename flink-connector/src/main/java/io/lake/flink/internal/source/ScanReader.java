@@ -1,5 +1,7 @@
 package io.lake.flink.internal.source;
 
+import static java.util.Objects.requireNonNull;
+
 import io.lake.LakeException;
 import io.lake.flink.internal.types.BatchDecoder;
 import io.lake.flink.internal.types.RowDecoder;
@@ -11,12 +13,14 @@ import io.lake.table.internal.storage.Storage;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.apache.avro.Schema;
 import org.apache.flink.api.connector.source.ReaderOutput;
+import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.core.io.InputStatus;
@@ -39,6 +43,7 @@ final class ScanReader implements SourceReader<RowData, LakeSplit> {
   private final ChangeRows changes;
   private final Deque<LakeSplit> splits = new ArrayDeque<>();
   private CompletableFuture<Void> available = new CompletableFuture<>();
+  private @Nullable HeldWatermarks watermarks;
   private boolean noMoreSplits;
   private long rowsWanted;
 
@@ -69,7 +74,7 @@ final class ScanReader implements SourceReader<RowData, LakeSplit> {
       return InputStatus.END_OF_INPUT;
     }
     if (cursor == null) {
-      return openNext();
+      return openNext(output);
     }
     // Returning now and then while skipping lets checkpoints and cancellation through.
     for (int i = 0; i < SKIPS_PER_POLL; i++) {
@@ -77,13 +82,18 @@ final class ScanReader implements SourceReader<RowData, LakeSplit> {
         finishSplit();
         break;
       }
+      if (cursor.isPause()) {
+        break;
+      }
       if (position++ >= resumeAt) {
         rowsWanted--;
         Bytes deleted = cursor.deleted();
-        output.collect(
-            deleted != null
-                ? changes.deleted(deleted)
-                : changes.live(cursor.row(), splits.element().scan()));
+        requireNonNull(watermarks)
+            .rows()
+            .collect(
+                deleted != null
+                    ? changes.deleted(deleted)
+                    : changes.live(cursor.row(), splits.element().scan()));
         break;
       }
     }
@@ -118,6 +128,17 @@ final class ScanReader implements SourceReader<RowData, LakeSplit> {
   }
 
   @Override
+  public void handleSourceEvents(SourceEvent event) {
+    if (event instanceof HeldWatermarks.CommitRead && watermarks != null && splits.isEmpty()) {
+      watermarks.release();
+    }
+  }
+
+  /** All rows leave by one output, which has no other to be aligned with. */
+  @Override
+  public void pauseOrResumeSplits(Collection<String> toPause, Collection<String> toResume) {}
+
+  @Override
   public void close() throws IOException {
     SplitRows open = cursor;
     cursor = null;
@@ -126,9 +147,13 @@ final class ScanReader implements SourceReader<RowData, LakeSplit> {
     }
   }
 
-  private InputStatus openNext() throws IOException {
+  private InputStatus openNext(ReaderOutput<RowData> output) throws IOException {
     LakeSplit split = splits.peek();
     if (split != null) {
+      if (watermarks == null) {
+        watermarks = new HeldWatermarks(output);
+      }
+      watermarks.begin(split);
       cursor = open(split.scan());
       position = 0;
       resumeAt = split.emitted();
@@ -144,11 +169,14 @@ final class ScanReader implements SourceReader<RowData, LakeSplit> {
   }
 
   private SplitRows open(ScanSplit split) throws IOException {
+    long memory = Math.min(MOST_MERGE_BYTES, Runtime.getRuntime().maxMemory() / 16);
+    if (split.order() != null) {
+      return new OrderedRows(storage, split, schema, decoder, memory);
+    }
     Optional<BaseFileBatches> batches = SplitReader.openBatches(storage, split, schema);
     if (batches.isPresent()) {
       return new SplitRows.Batched(batches.get(), batchDecoder);
     }
-    long memory = Math.min(MOST_MERGE_BYTES, Runtime.getRuntime().maxMemory() / 16);
     return new SplitRows.Merged(new SplitReader(storage, split, schema, memory), decoder);
   }
 

@@ -6,11 +6,14 @@ import io.lake.flink.internal.types.AvroSchemas;
 import io.lake.table.internal.datum.Schemas;
 import io.lake.table.internal.layout.TableDefinition;
 import io.lake.table.internal.scan.ScanRequest;
+import io.lake.table.internal.scan.ScanSplit;
 import io.lake.table.internal.scan.TableSnapshot;
 import io.lake.table.internal.storage.TableLocation;
+import io.lake.table.internal.timeline.InstantTime;
 import io.lake.table.internal.util.Text;
 import java.io.IOException;
 import java.io.Serializable;
+import java.util.List;
 import org.apache.avro.Schema;
 import org.apache.flink.api.connector.source.Source;
 import org.apache.flink.configuration.ReadableConfig;
@@ -32,7 +35,8 @@ public record ScanSettings(
     RowType type,
     ScanFilter filter,
     long limit,
-    boolean marksDeletes)
+    boolean marksDeletes,
+    QueryNeeds needs)
     implements Serializable {
 
   /** All rows and columns of a table, which must exist. */
@@ -45,13 +49,7 @@ public record ScanSettings(
       mode.narrow(ScanRequest.ALL, snapshot);
       table = snapshot.definition();
     } catch (IOException e) {
-      throw new LakeException(
-          "Cannot read the table at "
-              + Text.quote(location.path())
-              + ": "
-              + e
-              + ". Check the path and its permissions.",
-          e);
+      throw unreadable(location, e);
     }
     return new ScanSettings(
         location,
@@ -60,23 +58,46 @@ public record ScanSettings(
         AvroSchemas.toRowType(table.schema()),
         ScanFilter.ALL,
         Long.MAX_VALUE,
-        false);
+        false,
+        QueryNeeds.NONE);
   }
 
   public ScanSettings withType(RowType columns) {
-    return new ScanSettings(location, table, mode, columns, filter, limit, marksDeletes);
+    return new ScanSettings(location, table, mode, columns, filter, limit, marksDeletes, needs);
   }
 
   public ScanSettings withFilter(ScanFilter wanted) {
-    return new ScanSettings(location, table, mode, type, wanted, limit, marksDeletes);
+    return new ScanSettings(location, table, mode, type, wanted, limit, marksDeletes, needs);
   }
 
   public ScanSettings withLimit(long rows) {
-    return new ScanSettings(location, table, mode, type, filter, rows, marksDeletes);
+    return new ScanSettings(location, table, mode, type, filter, rows, marksDeletes, needs);
   }
 
   public ScanSettings withDeleteMarks() {
-    return new ScanSettings(location, table, mode, type, filter, limit, true);
+    return new ScanSettings(location, table, mode, type, filter, limit, true, needs);
+  }
+
+  public ScanSettings withNeeds(QueryNeeds ofQuery) {
+    return new ScanSettings(location, table, mode, type, filter, limit, marksDeletes, ofQuery);
+  }
+
+  /** The same rows in today's columns, of which those that were added since are null. */
+  public ScanSettings withLatestColumns() {
+    try {
+      TableDefinition latest = TableSnapshot.latest(location.open()).definition();
+      return new ScanSettings(
+          location,
+          latest,
+          mode,
+          AvroSchemas.toRowType(latest.schema()),
+          filter,
+          limit,
+          marksDeletes,
+          needs);
+    } catch (IOException e) {
+      throw unreadable(location, e);
+    }
   }
 
   public boolean reportsDeletes() {
@@ -90,6 +111,25 @@ public record ScanSettings(
 
   public Source<RowData, ?, ?> toSource() {
     return mode.streaming() ? new StreamSource(this) : new ScanSource(this);
+  }
+
+  /** Adds to a plan of changes the earlier rows that the query needs. */
+  List<ScanSplit> withFormerRows(TableSnapshot snapshot, List<ScanSplit> plan) throws IOException {
+    InstantTime unseen =
+        needs.knownRows() && mode.from() != null ? snapshot.parseTime(mode.from()) : null;
+    return unseen == null && !needs.wholeDeletes()
+        ? plan
+        : snapshot.withFormerRows(plan, needs.wholeDeletes(), unseen);
+  }
+
+  static LakeException unreadable(TableLocation location, IOException cause) {
+    return new LakeException(
+        "Cannot read the table at "
+            + Text.quote(location.path())
+            + ": "
+            + cause
+            + ". Check the path and its permissions.",
+        cause);
   }
 
   Schema readSchema() {

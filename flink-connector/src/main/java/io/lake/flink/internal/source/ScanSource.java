@@ -56,10 +56,15 @@ public final class ScanSource
         snapshot.plan(settings.mode().narrow(settings.request(), snapshot)).stream()
             .sorted(Comparator.comparingLong(ScanSplit::bytes).reversed())
             .toList();
+    List<String> order = settings.needs().order();
+    List<ScanSplit> splits =
+        settings.withFormerRows(
+            snapshot,
+            order == null ? plan : Shares.dealt(plan, context.currentParallelism(), order));
     return restoreEnumerator(
         context,
-        IntStream.range(0, plan.size())
-            .mapToObj(i -> new LakeSplit(Integer.toString(i), plan.get(i), 0))
+        IntStream.range(0, splits.size())
+            .mapToObj(i -> new LakeSplit(Integer.toString(i), splits.get(i), 0))
             .toList());
   }
 

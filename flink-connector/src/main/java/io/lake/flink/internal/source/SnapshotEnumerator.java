@@ -2,6 +2,7 @@ package io.lake.flink.internal.source;
 
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.Iterator;
 import java.util.List;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
@@ -29,7 +30,7 @@ final class SnapshotEnumerator implements SplitEnumerator<LakeSplit, List<LakeSp
     if (!context.registeredReaders().containsKey(subtask)) {
       return;
     }
-    LakeSplit split = pending.poll();
+    LakeSplit split = takeFor(subtask);
     if (split == null) {
       context.signalNoMoreSplits(subtask);
     } else {
@@ -49,4 +50,17 @@ final class SnapshotEnumerator implements SplitEnumerator<LakeSplit, List<LakeSp
 
   @Override
   public void close() {}
+
+  /** A reader that took a second split in order would find all of its rows late. */
+  private @Nullable LakeSplit takeFor(int subtask) {
+    for (Iterator<LakeSplit> splits = pending.iterator(); splits.hasNext(); ) {
+      LakeSplit split = splits.next();
+      if (split.scan().order() == null
+          || split.scan().lane() % context.currentParallelism() == subtask) {
+        splits.remove();
+        return split;
+      }
+    }
+    return null;
+  }
 }

@@ -14,6 +14,11 @@ import org.jspecify.annotations.Nullable;
 interface SplitRows extends Closeable {
   boolean next() throws IOException;
 
+  /** Whether {@link #next} gave no row, and returned only to let a checkpoint through. */
+  default boolean isPause() {
+    return false;
+  }
+
   RowData row();
 
   /** If this is a delete, which has no {@link #row}, the datum that identifies it. */

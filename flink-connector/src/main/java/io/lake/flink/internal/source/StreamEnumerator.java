@@ -4,6 +4,7 @@ import io.lake.LakeException;
 import io.lake.table.internal.scan.Follower;
 import io.lake.table.internal.scan.ScanRequest;
 import io.lake.table.internal.scan.ScanSplit;
+import io.lake.table.internal.scan.TableSnapshot;
 import io.lake.table.internal.service.NamedConsumer;
 import io.lake.table.internal.storage.Storage;
 import io.lake.table.internal.timeline.InstantTime;
@@ -32,6 +33,9 @@ import org.jspecify.annotations.Nullable;
  * key's next change waits for a checkpoint that was taken behind it.
  */
 final class StreamEnumerator implements SplitEnumerator<LakeSplit, StreamState> {
+  /** From this many files for each reader, all watermarks move on even if no file is shared. */
+  private static final int MANY_FILES = 64;
+
   private enum Phase {
     /** Readers finish the splits that Flink has dealt out to them, and get no others. */
     DEALT_SPLITS,
@@ -56,7 +60,10 @@ final class StreamEnumerator implements SplitEnumerator<LakeSplit, StreamState> 
   private final int readers;
   private final boolean keyed;
 
-  /** By reader. With no key there is no order to keep, and all readers share one queue. */
+  /**
+   * By reader. With no key and no watermark there is no order to keep, and all readers share one
+   * queue.
+   */
   private final List<Deque<LakeSplit>> queues;
 
   private final Set<Integer> waiting = new HashSet<>();
@@ -81,7 +88,9 @@ final class StreamEnumerator implements SplitEnumerator<LakeSplit, StreamState> 
     this.readers = context.currentParallelism();
     this.keyed = !settings.table().keyFields().isEmpty();
     this.queues =
-        Stream.<Deque<LakeSplit>>generate(ArrayDeque::new).limit(keyed ? readers : 1).toList();
+        Stream.<Deque<LakeSplit>>generate(ArrayDeque::new)
+            .limit(keyed || settings.needs().order() != null ? readers : 1)
+            .toList();
     this.planned = state.planned();
     this.read = state.read();
     this.checkpointed = read;
@@ -176,6 +185,10 @@ final class StreamEnumerator implements SplitEnumerator<LakeSplit, StreamState> 
       }
     }
     if (isDrained()) {
+      if (!read.equals(planned.time())) {
+        waiting.forEach(
+            subtask -> context.sendEventToSourceReader(subtask, new HeldWatermarks.CommitRead()));
+      }
       read = planned.time();
       if (phase == Phase.STEADY && !planning) {
         planning = true;
@@ -191,9 +204,24 @@ final class StreamEnumerator implements SplitEnumerator<LakeSplit, StreamState> 
     if (step == null) {
       return Optional.empty();
     }
-    ScanRequest request = step.narrow(settings.request()).inLanes(queues.size());
     return Optional.of(
-        new Plan(step.end(), step.isEmpty() ? List.of() : step.snapshot().plan(request)));
+        new Plan(
+            step.end(),
+            step.isEmpty()
+                ? List.of()
+                : splitsOf(step.snapshot(), step.narrow(settings.request()))));
+  }
+
+  private List<ScanSplit> splitsOf(TableSnapshot snapshot, ScanRequest request) throws IOException {
+    List<ScanSplit> plan = snapshot.plan(request.inLanes(queues.size()));
+    List<String> order = settings.needs().order();
+    if (order != null) {
+      plan =
+          !keyed && plan.size() / readers >= MANY_FILES * readers
+              ? Shares.dealt(snapshot.plan(request), readers, order)
+              : Shares.byLane(plan, order);
+    }
+    return settings.withFormerRows(snapshot, plan);
   }
 
   private void accept(Optional<Plan> plan, @Nullable Throwable failure) {

@@ -5,6 +5,7 @@ import io.lake.flink.internal.options.LakeOptions;
 import io.lake.flink.internal.options.OptionParser;
 import io.lake.flink.internal.options.SinkDeclaration;
 import io.lake.flink.internal.options.Translation;
+import io.lake.flink.internal.source.QueryNeeds;
 import io.lake.flink.internal.source.ScanSettings;
 import io.lake.table.internal.storage.TableLocation;
 import io.lake.table.internal.util.Text;
@@ -13,11 +14,14 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.ExecutionOptions;
 import org.apache.flink.table.api.config.ExecutionConfigOptions;
 import org.apache.flink.table.catalog.Column;
 import org.apache.flink.table.catalog.ResolvedCatalogTable;
+import org.apache.flink.table.catalog.ResolvedSchema;
 import org.apache.flink.table.catalog.UniqueConstraint;
 import org.apache.flink.table.connector.sink.DynamicTableSink;
 import org.apache.flink.table.connector.source.DynamicTableSource;
@@ -101,6 +105,10 @@ public final class LakeTableFactory implements DynamicTableSourceFactory, Dynami
         Translation.forReading(declaredOptions(table), primaryKey(table), table.getPartitionKeys());
     Configuration options = OptionParser.parse(ported.options(), LakeOptions.SQL);
     ScanSettings scan = ScanSettings.of(location(options), options);
+    if (scan.mode().asOf() != null
+        && !ReadDeclarations.hasColumns(scan, rowType(context), ported.key())) {
+      scan = scan.withLatestColumns();
+    }
     ReadDeclarations.check(scan, rowType(context), ported.key(), ported.partitions());
     boolean marked =
         table.getResolvedSchema().getColumns().stream()
@@ -108,9 +116,21 @@ public final class LakeTableFactory implements DynamicTableSourceFactory, Dynami
     scan = marked ? scan.withDeleteMarks() : scan;
     ReadDeclarations.checkDeletes(scan, rowType(context), primaryKey(table));
     return new LakeTableSource(
-        scan.withType(rowType(context)),
+        scan.withType(rowType(context)).withNeeds(needs(context, scan)),
+        primaryKey(table),
         options.getOptional(LakeOptions.SCAN_PARALLELISM).orElse(null),
         options);
+  }
+
+  private static QueryNeeds needs(Context context, ScanSettings scan) {
+    ResolvedSchema schema = context.getCatalogTable().getResolvedSchema();
+    boolean batch =
+        context.getConfiguration().get(ExecutionOptions.RUNTIME_MODE) == RuntimeExecutionMode.BATCH;
+    List<String> order = batch ? null : EventTime.columnsOf(schema);
+    boolean upserts = scan.reportsDeletes() && !scan.marksDeletes();
+    boolean computes =
+        schema.getColumns().stream().anyMatch(Column.ComputedColumn.class::isInstance);
+    return new QueryNeeds(upserts, order != null || (upserts && computes), order);
   }
 
   private static Map<String, String> declaredOptions(ResolvedCatalogTable table) {

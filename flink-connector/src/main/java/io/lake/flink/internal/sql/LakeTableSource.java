@@ -2,12 +2,16 @@ package io.lake.flink.internal.sql;
 
 import io.lake.LakeException;
 import io.lake.flink.internal.lookup.LookupJoin;
+import io.lake.flink.internal.source.DeclaredKey;
 import io.lake.flink.internal.source.ScanSettings;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import org.apache.flink.api.connector.source.Source;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.connector.ChangelogMode;
+import org.apache.flink.table.connector.RowLevelModificationScanContext;
 import org.apache.flink.table.connector.source.DynamicTableSource;
 import org.apache.flink.table.connector.source.LookupTableSource;
 import org.apache.flink.table.connector.source.LookupTableSource.LookupRuntimeProvider;
@@ -17,6 +21,8 @@ import org.apache.flink.table.connector.source.abilities.SupportsFilterPushDown;
 import org.apache.flink.table.connector.source.abilities.SupportsLimitPushDown;
 import org.apache.flink.table.connector.source.abilities.SupportsProjectionPushDown;
 import org.apache.flink.table.connector.source.abilities.SupportsReadingMetadata;
+import org.apache.flink.table.connector.source.abilities.SupportsRowLevelModificationScan;
+import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.expressions.ResolvedExpression;
 import org.apache.flink.table.types.DataType;
 import org.apache.flink.table.types.logical.RowType;
@@ -29,14 +35,23 @@ final class LakeTableSource
         SupportsProjectionPushDown,
         SupportsFilterPushDown,
         SupportsLimitPushDown,
-        SupportsReadingMetadata {
+        SupportsReadingMetadata,
+        SupportsRowLevelModificationScan {
   private static final String DELETED = "deleted";
 
   private final @Nullable Integer parallelism;
   private final ReadableConfig options;
   private ScanSettings scan;
 
-  LakeTableSource(ScanSettings scan, @Nullable Integer parallelism, ReadableConfig options) {
+  /** The primary key, if the planner's trust in it could change the answer. */
+  private List<String> trustedKey;
+
+  LakeTableSource(
+      ScanSettings scan,
+      List<String> trustedKey,
+      @Nullable Integer parallelism,
+      ReadableConfig options) {
+    this.trustedKey = trustedKey;
     this.options = options;
     this.scan = scan;
     this.parallelism = parallelism;
@@ -93,9 +108,20 @@ final class LakeTableSource
     }
   }
 
+  /** The first scan of an UPDATE or a DELETE is of its target, whose rows nothing groups. */
+  @Override
+  public RowLevelModificationScanContext applyRowLevelModificationScan(
+      RowLevelModificationType type, @Nullable RowLevelModificationScanContext previous) {
+    if (previous != null) {
+      return previous;
+    }
+    trustedKey = List.of();
+    return new RowLevelModificationScanContext() {};
+  }
+
   @Override
   public ScanRuntimeProvider getScanRuntimeProvider(ScanContext context) {
-    return SourceProvider.of(scan.toSource(), parallelism);
+    return new Provider(scan, trustedKey, parallelism);
   }
 
   @Override
@@ -110,11 +136,31 @@ final class LakeTableSource
 
   @Override
   public DynamicTableSource copy() {
-    return new LakeTableSource(scan, parallelism, options);
+    return new LakeTableSource(scan, trustedKey, parallelism, options);
   }
 
   @Override
   public String asSummaryString() {
     return "Lake";
+  }
+
+  /** The planner asks for many providers, and for the source of just the one that will run. */
+  private record Provider(ScanSettings scan, List<String> trustedKey, @Nullable Integer parallelism)
+      implements SourceProvider {
+    @Override
+    public Source<RowData, ?, ?> createSource() {
+      DeclaredKey.requireUnique(scan, trustedKey);
+      return scan.toSource();
+    }
+
+    @Override
+    public boolean isBounded() {
+      return !scan.mode().streaming();
+    }
+
+    @Override
+    public Optional<Integer> getParallelism() {
+      return Optional.ofNullable(parallelism);
+    }
   }
 }

@@ -11,7 +11,6 @@ import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import org.apache.flink.FlinkVersion;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
 
@@ -23,6 +22,31 @@ final class ReadDeclarations {
   static void check(
       ScanSettings scan, RowType declared, List<String> key, List<String> partitions) {
     TableDefinition table = scan.table();
+    List<String> differences = columnDifferences(scan, declared, key);
+    if (!key.isEmpty() && !isKey(Set.copyOf(key), table)) {
+      differences.add("its key is " + table.keyFields() + ", not " + key);
+    }
+    if (!partitions.isEmpty() && !partitions.equals(table.partitionFields())) {
+      differences.add("it is partitioned by " + table.partitionFields() + ", not " + partitions);
+    }
+    if (!differences.isEmpty()) {
+      throw new LakeException(
+          "The DDL contradicts the table at "
+              + Text.quote(scan.location().path())
+              + ": "
+              + String.join("; ", differences)
+              + ". Declare any of its columns "
+              + Schemas.columnNames(table.schema())
+              + " as the table has them.");
+    }
+  }
+
+  static boolean hasColumns(ScanSettings scan, RowType declared, List<String> key) {
+    return columnDifferences(scan, declared, key).isEmpty();
+  }
+
+  private static List<String> columnDifferences(
+      ScanSettings scan, RowType declared, List<String> key) {
     List<String> differences = new ArrayList<>();
     for (RowType.RowField column : declared.getFields()) {
       int position = scan.type().getFieldIndex(column.getName());
@@ -43,22 +67,7 @@ final class ReadDeclarations {
                 + column.getType().asSummaryString());
       }
     }
-    if (!key.isEmpty() && !isKey(Set.copyOf(key), table)) {
-      differences.add("its key is " + table.keyFields() + ", not " + key);
-    }
-    if (!partitions.isEmpty() && !partitions.equals(table.partitionFields())) {
-      differences.add("it is partitioned by " + table.partitionFields() + ", not " + partitions);
-    }
-    if (!differences.isEmpty()) {
-      throw new LakeException(
-          "The DDL contradicts the table at "
-              + Text.quote(scan.location().path())
-              + ": "
-              + String.join("; ", differences)
-              + ". Declare any of its columns "
-              + Schemas.columnNames(table.schema())
-              + " as the table has them.");
-    }
+    return differences;
   }
 
   /** Refuses DDL under which Flink would drop deletes, or apply them to the wrong rows. */
@@ -82,9 +91,6 @@ final class ReadDeclarations {
       }
     } else if (!scan.mode().streaming()) {
       advice = "Add the column: deleted BOOLEAN METADATA VIRTUAL";
-    } else if (scan.mode().from() != null && FlinkVersion.current() == FlinkVersion.v1_20) {
-      advice =
-          "After 'read.from', Flink 1.20 drops the deletes of keys that it has not seen. Leave out the primary key and add the column: deleted BOOLEAN METADATA VIRTUAL";
     } else if (!key.containsAll(identity)) {
       advice = "Declare PRIMARY KEY (" + String.join(", ", identity) + ") NOT ENFORCED";
     }

@@ -59,8 +59,7 @@ record StoredKeys(long rows, boolean bare) {
           Bytes row = reader.row();
           fields.locate(in.reset(row));
           for (Schema.Field column : columns.getFields()) {
-            offsets[column.pos()] =
-                valueOffset(column.schema(), row.array(), fields.start(column.pos()));
+            offsets[column.pos()] = fields.valueStart(column, row.array());
           }
           if (spellings.values().removeIf(keys -> differs(keys, row, offsets, reader.key()))
               && spellings.isEmpty()) {
@@ -79,13 +78,6 @@ record StoredKeys(long rows, boolean bare) {
       }
     }
     return new StoredKeys(rows, spellings.keySet().stream().findFirst().orElse(false));
-  }
-
-  private static int valueOffset(Schema type, byte[] row, int start) {
-    if (!type.isUnion()) {
-      return start;
-    }
-    return row[start] >> 1 == Schemas.valueBranch(type) ? start + 1 : -1;
   }
 
   private static boolean differs(RecordKeys keys, Bytes row, int[] offsets, Bytes stored) {

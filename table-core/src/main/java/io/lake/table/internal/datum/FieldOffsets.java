@@ -30,4 +30,13 @@ public final class FieldOffsets {
   public int start(int field) {
     return offsets[field];
   }
+
+  /** Where a field's value starts, behind any union branch; -1 if it is null. */
+  public int valueStart(Schema.Field field, byte[] array) {
+    int start = offsets[field.pos()];
+    if (!field.schema().isUnion()) {
+      return start;
+    }
+    return array[start] >> 1 == Schemas.valueBranch(field.schema()) ? start + 1 : -1;
+  }
 }

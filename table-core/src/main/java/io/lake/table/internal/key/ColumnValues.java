@@ -8,10 +8,15 @@ import io.lake.table.internal.datum.JavaValues;
 import io.lake.table.internal.datum.MalformedDataException;
 import io.lake.table.internal.datum.Schemas;
 import io.lake.table.internal.util.Text;
+import java.math.BigDecimal;
+import java.time.DateTimeException;
+import java.time.LocalDateTime;
+import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
 import java.util.List;
 import org.apache.avro.Schema;
 
-/** Reads values from the text that they have in record keys. */
+/** Reads values from the text that they have in record keys, or that users give. */
 public final class ColumnValues {
   private ColumnValues() {}
 
@@ -25,6 +30,47 @@ public final class ColumnValues {
         JavaValues.read(
             Schemas.valueType(column.schema()),
             new DatumInput().reset(Bytes.of(encode(column, text)))));
+  }
+
+  /**
+   * A value of the column's own type for text, or for a number of another type. What the column
+   * cannot hold is returned as it is. A timestamp with no offset is in UTC.
+   */
+  public static Object coerce(Schema.Field column, Object value) {
+    Schema type = Schemas.valueType(column.schema());
+    String logical = type.getLogicalType() == null ? "" : type.getLogicalType().getName();
+    try {
+      if (logical.contains("timestamp")) {
+        OffsetDateTime time = timestamp(value.toString());
+        return logical.startsWith("local-") ? time.toLocalDateTime() : time.toInstant();
+      }
+      boolean whole =
+          logical.isEmpty()
+              && (type.getType() == Schema.Type.INT || type.getType() == Schema.Type.LONG);
+      if (whole && (value instanceof Number || value instanceof String)) {
+        return parse(column, Long.toString(new BigDecimal(value.toString()).longValueExact()));
+      }
+      boolean fraction =
+          logical.equals("decimal")
+              || (type.getType() == Schema.Type.FLOAT && !(value instanceof Float))
+              || (type.getType() == Schema.Type.DOUBLE && !(value instanceof Double));
+      return value instanceof String || (fraction && value instanceof Number)
+          ? parse(column, value.toString())
+          : value;
+    } catch (DateTimeException
+        | NumberFormatException
+        | ArithmeticException
+        | MalformedDataException doesNotFit) {
+      return value;
+    }
+  }
+
+  private static OffsetDateTime timestamp(String text) {
+    String iso = text.trim().replace(' ', 'T');
+    if (iso.matches(".*T.*[Z+-].*")) {
+      return OffsetDateTime.parse(iso).withOffsetSameInstant(ZoneOffset.UTC);
+    }
+    return LocalDateTime.parse(iso.contains("T") ? iso : iso + "T00:00").atOffset(ZoneOffset.UTC);
   }
 
   /** Like {@link #parse}, but gives Avro's encoding with no union branch. */

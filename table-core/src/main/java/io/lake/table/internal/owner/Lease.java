@@ -16,12 +16,16 @@ import java.time.Duration;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
  * An owner's sign of life. It keeps a second writer from taking over a table that is in use; safety
- * does not rest on it, but on the journal's fence.
+ * does not rest on it, but on the journal's fence. It also tells readers how far a job has got,
+ * since an idle one leaves nothing in the journal.
  */
 public final class Lease implements Closeable {
   static final String DIRECTORY = ".hoodie/.lake/lease";
@@ -31,17 +35,32 @@ public final class Lease implements Closeable {
   private static final Duration TERM = Duration.ofSeconds(30);
   private static final Duration POLL = Duration.ofMillis(100);
   private static final String VERSION = "1 ";
+  private static final Pattern CONTENT = Pattern.compile(VERSION + "(\\d{1,18})(?: (\\d{1,18}))?");
   private static final long RELEASED = 0;
+
+  /**
+   * What an owner last wrote.
+   *
+   * @param settledBefore it has published every instant that it will ever have before this time;
+   *     zero if it has not said
+   */
+  record Sign(long renewedAt, long settledBefore) {
+    boolean isReleased() {
+      return renewedAt == RELEASED;
+    }
+  }
 
   private final Storage storage;
   private final long epoch;
   private final Clock clock;
+  private final LongSupplier settledBefore;
   private final ScheduledExecutorService timer =
       Executors.newSingleThreadScheduledExecutor(Threads.named("lake-lease"));
   private boolean released;
 
   @SuppressWarnings("FutureReturnValueIgnored") // renew() handles its own failures.
-  Lease(Storage storage, long epoch, Clock clock) {
+  Lease(Storage storage, long epoch, Clock clock, LongSupplier settledBefore) {
+    this.settledBefore = settledBefore;
     this.storage = storage;
     this.epoch = epoch;
     this.clock = clock;
@@ -118,7 +137,9 @@ public final class Lease implements Closeable {
 
   private boolean write(long renewedAt) {
     try {
-      storage.replace(DIRECTORY + "/" + epoch, (VERSION + renewedAt).getBytes(US_ASCII));
+      storage.replace(
+          DIRECTORY + "/" + epoch,
+          (VERSION + renewedAt + " " + settledBefore.getAsLong()).getBytes(US_ASCII));
       return true;
     } catch (IOException | RuntimeException e) {
       LOG.warn("Could not write the lease of table {}.", storage.location(), e);
@@ -136,16 +157,21 @@ public final class Lease implements Closeable {
   }
 
   private static long renewedAt(Storage storage, Edit.TakeOver owner) throws IOException {
+    return read(storage, owner).renewedAt();
+  }
+
+  static Sign read(Storage storage, Edit.TakeOver owner) throws IOException {
     try {
       String content = new String(storage.read(DIRECTORY + "/" + owner.epoch()), US_ASCII);
-      if (content.isEmpty()) {
-        return RELEASED;
+      Matcher times = CONTENT.matcher(content);
+      if (!times.matches()) {
+        return new Sign(content.isEmpty() ? RELEASED : owner.at(), 0);
       }
-      return content.matches(VERSION + "\\d{1,18}")
-          ? Long.parseLong(content.substring(VERSION.length()))
-          : owner.at();
+      return new Sign(
+          Long.parseLong(times.group(1)),
+          times.group(2) == null ? 0 : Long.parseLong(times.group(2)));
     } catch (NoSuchFileException notRenewedYet) {
-      return owner.at();
+      return new Sign(owner.at(), 0);
     }
   }
 }

@@ -82,12 +82,17 @@ public final class Staging {
   /** Whether an earlier epoch left files, which a checkpoint may still need. */
   boolean hasEarlierFiles() throws IOException {
     for (long earlier : earlierEpochs()) {
-      if (storage.list(directoryOf(earlier)).stream()
-          .anyMatch(child -> !child.name().startsWith(OWNERS_FILE))) {
+      if (hasWork(storage, earlier)) {
         return true;
       }
     }
     return false;
+  }
+
+  /** Whether an epoch has staged files that a checkpoint could name. */
+  static boolean hasWork(Storage storage, long epoch) throws IOException {
+    return storage.list(directoryOf(epoch)).stream()
+        .anyMatch(child -> !child.name().startsWith(OWNERS_FILE));
   }
 
   /**

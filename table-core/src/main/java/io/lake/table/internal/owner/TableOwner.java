@@ -73,7 +73,7 @@ public final class TableOwner implements Closeable {
     this.holder = journal.state().owner().orElseThrow().holder();
     this.staging = new Staging(storage, io, epoch);
     this.times = new TimeCounter(clock, journal.state().mark(Edit.Mark.LAST_TIME));
-    this.lease = new Lease(storage, epoch, clock);
+    this.lease = new Lease(storage, epoch, clock, times::settledBefore);
   }
 
   /**

@@ -22,6 +22,7 @@ public final class TimeCounter {
   private long reserved;
   private long earliestOpen;
   private long serviceLimit;
+  private long settledBefore;
 
   TimeCounter(Clock clock, InstantTime lastUsed) {
     this.clock = clock;
@@ -43,6 +44,12 @@ public final class TimeCounter {
   public synchronized void settleBefore(InstantTime time) {
     earliestOpen = time.epochMilli();
     serviceLimit = earliestOpen - SPARE;
+    settledBefore = earliestOpen;
+  }
+
+  /** The last time given to {@link #settleBefore}, or zero. */
+  synchronized long settledBefore() {
+    return settledBefore;
   }
 
   /** Declares that nothing more will be committed, and catches up with the clock. */

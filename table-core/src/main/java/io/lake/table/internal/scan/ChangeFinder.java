@@ -39,6 +39,8 @@ final class ChangeFinder {
     if (deletes) {
       snapshot.requireRetained(after);
       requireNotUndone(view, after);
+    } else {
+      snapshot.requireNotUndone(after);
     }
   }
 
@@ -112,7 +114,7 @@ final class ChangeFinder {
               + undoing.get().time()
               + " took back rows that the table had at "
               + after
-              + ", so the changes since then are not known. Start again from a snapshot.");
+              + ", so neither they nor the changes since then are known. Start again from a snapshot.");
     }
   }
 }

@@ -11,6 +11,7 @@ import io.lake.table.internal.merge.Selection;
 import io.lake.table.internal.merge.SliceReader;
 import io.lake.table.internal.storage.Storage;
 import java.io.IOException;
+import java.util.List;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
@@ -22,11 +23,14 @@ final class GroupsCursor implements ChangeCursor {
     /** The merged slice, deletes included. */
     AFTER,
     /** The keys that may be gone: a slice's deletes, or else all that the group held before. */
-    MAYBE_DELETED
+    MAYBE_DELETED,
+    /** The rows that the group held before the changes. */
+    FORMER
   }
 
   private final Storage storage;
   private final ScanSplit split;
+  private final List<GroupRead> groups;
   private final Side side;
   private final Schema readSchema;
   private final long memoryBytes;
@@ -36,12 +40,23 @@ final class GroupsCursor implements ChangeCursor {
   private boolean sawDelete;
 
   GroupsCursor(Storage storage, ScanSplit split, Side side, Schema readSchema, long memoryBytes) {
+    this(storage, split, side, readSchema, Selections.of(split), memoryBytes);
+  }
+
+  GroupsCursor(
+      Storage storage,
+      ScanSplit split,
+      Side side,
+      Schema readSchema,
+      Selection selection,
+      long memoryBytes) {
+    this.groups = side == Side.FORMER ? requireNonNull(split.former()).groups() : split.groups();
     this.storage = storage;
     this.split = split;
     this.side = side;
     this.readSchema = readSchema;
     this.memoryBytes = memoryBytes;
-    this.selection = Selections.of(split);
+    this.selection = selection;
   }
 
   @Override
@@ -55,7 +70,7 @@ final class GroupsCursor implements ChangeCursor {
         }
       }
       close();
-      if (index + 1 == split.groups().size()) {
+      if (index + 1 == groups.size()) {
         return false;
       }
       index++;
@@ -64,7 +79,7 @@ final class GroupsCursor implements ChangeCursor {
   }
 
   GroupRead group() {
-    return split.groups().get(index);
+    return groups.get(index);
   }
 
   /** Whether a delete has come by, returned or not. */
@@ -107,9 +122,14 @@ final class GroupsCursor implements ChangeCursor {
     if (side == Side.MAYBE_DELETED && read.before() != null) {
       slice = read.before();
       rules = rules.upTo(requireNonNull(split.after()));
+    } else if (side == Side.FORMER) {
+      rules = rules.upTo(requireNonNull(split.after()));
     }
     String keyColumn = split.keyColumn();
     Schema schema = keyColumn == null ? readSchema : KeysByValue.widen(readSchema, keyColumn);
+    if (split.spelling() != null) {
+      schema = RespelledKeys.widen(schema, split.spelling());
+    }
     Schema wanted = read.schemaFor(schema);
     Schema stored =
         read.fills(wanted) ? Schemas.without(wanted, read.pathValues().keySet()) : wanted;
@@ -117,6 +137,9 @@ final class GroupsCursor implements ChangeCursor {
         SliceReader.openWithDeletes(storage, slice, stored, rules, selection, memoryBytes);
     if (read.fills(wanted)) {
       changes = new PathColumns(changes, wanted, read.pathValues());
+    }
+    if (split.spelling() != null) {
+      return new RespelledKeys(changes, readSchema, split);
     }
     return keyColumn == null
         ? changes

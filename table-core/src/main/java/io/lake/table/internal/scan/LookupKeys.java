@@ -6,6 +6,7 @@ import io.lake.table.internal.datum.DatumOutput;
 import io.lake.table.internal.datum.JavaValues;
 import io.lake.table.internal.datum.ScalarValues;
 import io.lake.table.internal.datum.Schemas;
+import io.lake.table.internal.key.ColumnValues;
 import io.lake.table.internal.key.RecordKeys;
 import io.lake.table.internal.layout.TableDefinition;
 import java.util.List;
@@ -24,9 +25,12 @@ public final class LookupKeys {
     this.keys = new RecordKeys(table);
   }
 
-  /** Takes a value for each key column, in order, of the types that {@link JavaValues} lists. */
+  /**
+   * Takes a value for each key column, in order: of a type that {@link JavaValues} lists, or as
+   * text.
+   */
   public String recordKey(List<?> values) {
-    return spell(values, keys::keyOf);
+    return spell(values, ColumnValues::coerce, keys::keyOf);
   }
 
   /**
@@ -34,10 +38,13 @@ public final class LookupKeys {
    * must compare the columns of the rows that it finds.
    */
   public String possiblySharedKey(List<?> values) {
-    return spell(values, keys::possiblySharedKeyOf);
+    return spell(values, (column, value) -> value, keys::possiblySharedKeyOf);
   }
 
-  private String spell(List<?> values, BiFunction<Bytes, int[], Bytes> speller) {
+  private String spell(
+      List<?> values,
+      BiFunction<Schema.Field, Object, Object> typed,
+      BiFunction<Bytes, int[], Bytes> speller) {
     List<String> names = table.keyFields();
     if (values.size() != names.size() || values.stream().anyMatch(Objects::isNull)) {
       throw new LakeException(
@@ -50,7 +57,7 @@ public final class LookupKeys {
     for (int i = 0; i < names.size(); i++) {
       Schema.Field column = Schemas.column(table.schema(), names.get(i));
       offsets[column.pos()] = row.size();
-      row.writeRaw(ScalarValues.encode(column, values.get(i)));
+      row.writeRaw(ScalarValues.encode(column, typed.apply(column, values.get(i))));
     }
     return speller.apply(row.view(new Bytes()), offsets).toString();
   }

@@ -18,13 +18,12 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.avro.LogicalTypes;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
@@ -36,9 +35,11 @@ final class ScanPlanner {
 
   private final MergeRules rules;
   private final ScanRequest request;
+  private final boolean forLookups;
   private final Predicate<String> partitions;
 
-  ScanPlanner(TableSnapshot snapshot, ScanRequest request) {
+  ScanPlanner(TableSnapshot snapshot, ScanRequest request, boolean forLookups) {
+    this.forLookups = forLookups;
     this.snapshot = snapshot;
     this.view = snapshot.view();
     this.table = snapshot.definition();
@@ -70,22 +71,15 @@ final class ScanPlanner {
       return splits(changes.stream().map(List::of).toList(), null);
     }
     // Whether a key is gone or has moved shows only across all groups that it can move between.
-    boolean global = table.indexScope() == TableDefinition.IndexScope.GLOBAL;
-    Map<String, List<GroupRead>> scopes =
-        changes.stream()
-            .collect(
-                Collectors.groupingBy(
-                    read -> global ? "" : read.slice().group().partition(),
-                    TreeMap::new,
-                    Collectors.toList()));
-    return splits(scopes.values(), deletes());
+    return splits(ScanSplit.byScope(table, changes).values(), deletes());
   }
 
   private List<ScanSplit> splits(
       Collection<List<GroupRead>> units, ScanSplit.@Nullable Deletes deletes) {
     Set<String> keys = view.features().hasPlainKeys() ? request.keys() : null;
     String keyColumn = null;
-    if (keys != null && mayNameKeyColumn()) {
+    TableDefinition spelling = (keys != null || forLookups) && hasSeveralSpellings() ? table : null;
+    if (keys != null && spelling == null && mayNameKeyColumn()) {
       String column = table.keyFields().get(0);
       String label = column + ":";
       if (Schemas.valueType(Schemas.column(table.schema(), column).schema()).getType()
@@ -122,7 +116,10 @@ final class ScanPlanner {
                 keyColumn,
                 ranges,
                 lane,
-                request.lanes()));
+                request.lanes(),
+                null,
+                spelling,
+                null));
       }
     }
     return splits;
@@ -143,6 +140,22 @@ final class ScanPlanner {
         table,
         view.features().namesKeyColumns(),
         Objects.requireNonNullElse(snapshot.time(), newest));
+  }
+
+  /** How Hudi spells other types depends on its release, its settings and its time zone. */
+  private boolean hasSeveralSpellings() {
+    return !snapshot.isLakesOwn()
+        && !table.keyFields().stream()
+            .map(name -> Schemas.valueType(Schemas.column(table.schema(), name).schema()))
+            .allMatch(
+                type ->
+                    switch (type.getType()) {
+                      case STRING -> true;
+                      case INT, LONG ->
+                          type.getLogicalType() == null
+                              || type.getLogicalType() instanceof LogicalTypes.Date;
+                      default -> false;
+                    });
   }
 
   /** Releases of Hudi disagree on whether a key of one column names it, so both spellings count. */

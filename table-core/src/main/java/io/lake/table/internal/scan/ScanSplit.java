@@ -5,7 +5,10 @@ import io.lake.table.internal.merge.MergeRules;
 import io.lake.table.internal.timeline.InstantTime;
 import java.io.Serializable;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,6 +23,11 @@ import org.jspecify.annotations.Nullable;
  *     or may not name
  * @param lane a key has the same lane in every plan with the same number of lanes, so one reader
  *     for each lane sees all changes of its keys in order
+ * @param former if given, some rows are also read as they were before the changes
+ * @param spelling if given, another writer may have spelled record keys in its own way. Keys are
+ *     then spelled anew from their columns, as this table would.
+ * @param order if given, a reader should sort the rows of all {@link #parts} by these columns, or
+ *     with none by their commit time
  */
 public record ScanSplit(
     List<GroupRead> groups,
@@ -30,7 +38,10 @@ public record ScanSplit(
     @Nullable String keyColumn,
     List<ValueRange> ranges,
     int lane,
-    int lanes)
+    int lanes,
+    @Nullable Former former,
+    @Nullable TableDefinition spelling,
+    @Nullable List<String> order)
     implements Serializable {
 
   /**
@@ -42,10 +53,87 @@ public record ScanSplit(
   public record Deletes(TableDefinition table, boolean namedKey, InstantTime time)
       implements Serializable {}
 
+  /**
+   * Which of the rows that the changes replace are wanted.
+   *
+   * @param groups the changed groups as they were before
+   * @param inDeletes whether a delete holds the whole row that it deletes
+   * @param through if given, replaced rows that were committed up to this time come first, as rows
+   */
+  public record Former(List<GroupRead> groups, boolean inDeletes, @Nullable InstantTime through)
+      implements Serializable {}
+
+  /** A split with no former rows and no order, whose record keys are taken as they are. */
+  public ScanSplit(
+      List<GroupRead> groups,
+      MergeRules rules,
+      @Nullable InstantTime after,
+      @Nullable Deletes deletes,
+      @Nullable Set<String> keys,
+      @Nullable String keyColumn,
+      List<ValueRange> ranges,
+      int lane,
+      int lanes) {
+    this(groups, rules, after, deletes, keys, keyColumn, ranges, lane, lanes, null, null, null);
+  }
+
   public ScanSplit {
     groups = List.copyOf(groups);
     ranges = List.copyOf(ranges);
     keys = keys == null ? null : Set.copyOf(keys);
+  }
+
+  /** Makes one of several splits of a plan, which keep the same keys, for the reader of a lane. */
+  public static ScanSplit join(List<ScanSplit> splits, int lane, @Nullable List<String> order) {
+    ScanSplit first = splits.get(0);
+    return first.with(
+        splits.stream().flatMap(split -> split.groups.stream()).toList(), lane, null, order);
+  }
+
+  /** Undoes {@link #join}, since deletes have to be found for each scope of keys on its own. */
+  public List<ScanSplit> parts() {
+    if (deletes == null) {
+      return groups.stream().map(group -> with(List.of(group), lane, null, null)).toList();
+    }
+    TableDefinition table = deletes.table();
+    Map<String, List<GroupRead>> earlier =
+        byScope(table, former == null ? List.of() : former.groups());
+    return byScope(table, groups).entrySet().stream()
+        .map(
+            scope ->
+                with(
+                    scope.getValue(),
+                    lane,
+                    former == null
+                        ? null
+                        : new Former(
+                            earlier.getOrDefault(scope.getKey(), List.of()),
+                            former.inDeletes(),
+                            former.through()),
+                    null))
+        .toList();
+  }
+
+  /** The sets of groups that a key can move between. */
+  static Map<String, List<GroupRead>> byScope(TableDefinition table, List<GroupRead> groups) {
+    boolean global = table.indexScope() == TableDefinition.IndexScope.GLOBAL;
+    return groups.stream()
+        .collect(
+            Collectors.groupingBy(
+                read -> global ? "" : read.slice().group().partition(),
+                TreeMap::new,
+                Collectors.toList()));
+  }
+
+  ScanSplit withFormer(@Nullable Former rows) {
+    return with(groups, lane, rows, order);
+  }
+
+  private ScanSplit with(
+      List<GroupRead> reads, int inLane, @Nullable Former rows, @Nullable List<String> sortedBy) {
+    return new ScanSplit(
+        reads, rules, after, deletes, keys, keyColumn, ranges, inLane, lanes, rows, spelling,
+        sortedBy);
   }
 
   /** The size of the files that hold the rows. */

@@ -25,7 +25,7 @@ final class Selections {
     Predicate<Bytes> test =
         split.lanes() == 1 ? null : key -> laneOf(key, split.lanes()) == split.lane();
     List<Bytes> lookups = null;
-    if (split.keys() != null) {
+    if (split.keys() != null && split.spelling() == null) {
       String column = split.keyColumn();
       lookups =
           split.keys().stream()
@@ -34,10 +34,19 @@ final class Selections {
               .map(Bytes::utf8)
               .filter(test == null ? key -> true : test)
               .toList();
-      Set<KeyHash> hashes = lookups.stream().map(KeyHash::of).collect(Collectors.toSet());
-      test = key -> hashes.contains(KeyHash.of(key));
+      test = isAmong(lookups);
     }
     return new Selection(test, lookups, statistics(split));
+  }
+
+  /** Just these record keys, as they are stored. */
+  static Selection of(List<Bytes> keys) {
+    return new Selection(isAmong(keys), keys, List.of());
+  }
+
+  private static Predicate<Bytes> isAmong(List<Bytes> keys) {
+    Set<KeyHash> hashes = keys.stream().map(KeyHash::of).collect(Collectors.toSet());
+    return key -> hashes.contains(KeyHash.of(key));
   }
 
   private static int laneOf(Bytes key, int lanes) {

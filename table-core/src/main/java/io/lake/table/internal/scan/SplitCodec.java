@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The bytes of a split. Checkpoints hold them, so every released version must stay readable. */
 public final class SplitCodec {
-  private static final int VERSION = 1;
+  private static final int VERSION = 2;
 
   private SplitCodec() {}
 
@@ -41,6 +41,9 @@ public final class SplitCodec {
     Fields.writeList(out, split.ranges(), SplitCodec::writeRange);
     out.writeLong(split.lane());
     out.writeLong(split.lanes());
+    writeOptional(out, split.former(), SplitCodec::writeFormer);
+    writeOptional(out, split.spelling(), SplitCodec::writeTable);
+    writeOptional(out, split.order(), SplitCodec::writeStrings);
     Fields.appendChecksum(out);
     return out.toByteArray();
   }
@@ -49,7 +52,7 @@ public final class SplitCodec {
   public static ScanSplit decode(byte[] content) {
     try {
       DatumInput in = Fields.checked(content);
-      Fields.readVersion(in, VERSION, "a stored split");
+      boolean first = Fields.readVersion(in, VERSION, "a stored split") == 1;
       return new ScanSplit(
           Fields.readList(in, SplitCodec::readGroup),
           new MergeRules(
@@ -60,7 +63,10 @@ public final class SplitCodec {
           readOptional(in, DatumInput::readString),
           Fields.readList(in, SplitCodec::readRange),
           in.readInt(),
-          in.readInt());
+          in.readInt(),
+          first ? null : readOptional(in, SplitCodec::readFormer),
+          first ? null : readOptional(in, SplitCodec::readTable),
+          first ? null : readOptional(in, SplitCodec::readStrings));
     } catch (MalformedDataException e) {
       throw new LakeException(
           "A stored split is damaged: " + e.getMessage() + ". Start the read again.", e);
@@ -113,8 +119,30 @@ public final class SplitCodec {
         Fields.readTime(in), Set.copyOf(Fields.readList(in, Fields::readTime)));
   }
 
+  private static void writeFormer(DatumOutput out, ScanSplit.Former former) {
+    Fields.writeList(out, former.groups(), SplitCodec::writeGroup);
+    writeFlag(out, former.inDeletes());
+    writeOptional(out, former.through(), Fields::writeTime);
+  }
+
+  private static ScanSplit.Former readFormer(DatumInput in) {
+    return new ScanSplit.Former(
+        Fields.readList(in, SplitCodec::readGroup),
+        readFlag(in),
+        readOptional(in, Fields::readTime));
+  }
+
   private static void writeDeletes(DatumOutput out, ScanSplit.Deletes deletes) {
-    TableDefinition table = deletes.table();
+    writeTable(out, deletes.table());
+    writeFlag(out, deletes.namedKey());
+    Fields.writeTime(out, deletes.time());
+  }
+
+  private static ScanSplit.Deletes readDeletes(DatumInput in) {
+    return new ScanSplit.Deletes(readTable(in), readFlag(in), Fields.readTime(in));
+  }
+
+  private static void writeTable(DatumOutput out, TableDefinition table) {
     out.writeString(table.name());
     writeFlag(out, table.type() == TableDefinition.Type.MERGE_ON_READ);
     writeSchema(out, table.schema());
@@ -124,23 +152,19 @@ public final class SplitCodec {
     writeFlag(out, table.indexScope() == TableDefinition.IndexScope.GLOBAL);
     writeFlag(out, table.hiveStyle());
     writeFlag(out, table.escapePartitions());
-    writeFlag(out, deletes.namedKey());
-    Fields.writeTime(out, deletes.time());
   }
 
-  private static ScanSplit.Deletes readDeletes(DatumInput in) {
-    TableDefinition table =
-        new TableDefinition(
-            in.readString(),
-            readFlag(in) ? TableDefinition.Type.MERGE_ON_READ : TableDefinition.Type.COPY_ON_WRITE,
-            readSchema(in),
-            readStrings(in),
-            readStrings(in),
-            readOptional(in, DatumInput::readString),
-            readFlag(in) ? TableDefinition.IndexScope.GLOBAL : TableDefinition.IndexScope.PARTITION,
-            readFlag(in),
-            readFlag(in));
-    return new ScanSplit.Deletes(table, readFlag(in), Fields.readTime(in));
+  private static TableDefinition readTable(DatumInput in) {
+    return new TableDefinition(
+        in.readString(),
+        readFlag(in) ? TableDefinition.Type.MERGE_ON_READ : TableDefinition.Type.COPY_ON_WRITE,
+        readSchema(in),
+        readStrings(in),
+        readStrings(in),
+        readOptional(in, DatumInput::readString),
+        readFlag(in) ? TableDefinition.IndexScope.GLOBAL : TableDefinition.IndexScope.PARTITION,
+        readFlag(in),
+        readFlag(in));
   }
 
   private static void writeRange(DatumOutput out, ValueRange range) {

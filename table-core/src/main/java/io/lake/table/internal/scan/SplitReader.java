@@ -9,6 +9,7 @@ import io.lake.table.internal.basefile.BaseFileReader;
 import io.lake.table.internal.datum.Bytes;
 import io.lake.table.internal.datum.ChangeCursor;
 import io.lake.table.internal.datum.MalformedDataException;
+import io.lake.table.internal.datum.Projection;
 import io.lake.table.internal.datum.Schemas;
 import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.merge.KeyDifference;
@@ -16,10 +17,12 @@ import io.lake.table.internal.merge.Selection;
 import io.lake.table.internal.merge.SliceReader;
 import io.lake.table.internal.parquet.BatchReader;
 import io.lake.table.internal.storage.Storage;
+import io.lake.table.internal.timeline.InstantTime;
 import java.io.IOException;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
@@ -28,21 +31,28 @@ import org.jspecify.annotations.Nullable;
  * that has moved to another group comes as a row and never as a delete.
  *
  * <p>The row of a delete is a datum of {@link #deleteSchema}. It holds the key columns, and the
- * partition columns if keys are unique only within a partition. All other columns are null.
+ * partition columns if keys are unique only within a partition. All other columns are null. A split
+ * with {@link ScanSplit#former} rows may give those first, and whole rows as deletes.
  */
 public final class SplitReader implements ChangeCursor {
+  private enum Phase {
+    START,
+    FORMER,
+    ROWS,
+    DELETES
+  }
+
   private final Storage storage;
   private final ScanSplit split;
   private final Schema readSchema;
   private final long memoryBytes;
   private final byte @Nullable [] after;
-  private GroupsCursor cursor;
+  private final byte @Nullable [] formerThrough;
+  private Phase phase = Phase.START;
+  private ChosenRows cursor;
 
-  /** Null while the rows are read. */
-  private @Nullable DeletedRows deletedRows;
-
-  private BitSet deleted = new BitSet();
-  private int position = -1;
+  /** Gives the row of the current delete. */
+  private Supplier<Bytes> deletedRow = Bytes::new;
 
   /**
    * Creates a reader that opens no file until it is read.
@@ -54,9 +64,9 @@ public final class SplitReader implements ChangeCursor {
     this.split = split;
     this.readSchema = readSchema;
     this.memoryBytes = memoryBytes;
-    this.after = split.after() == null ? null : split.after().text().getBytes(US_ASCII);
-    this.cursor =
-        new GroupsCursor(storage, split, GroupsCursor.Side.AFTER, readSchema, memoryBytes);
+    this.after = digits(split.after());
+    this.formerThrough = split.former() == null ? null : digits(split.former().through());
+    this.cursor = changedRows();
   }
 
   /**
@@ -68,6 +78,7 @@ public final class SplitReader implements ChangeCursor {
     if (split.groups().size() != 1
         || split.after() != null
         || split.deletes() != null
+        || split.spelling() != null
         || !BatchReader.reads(readSchema)) {
       return Optional.empty();
     }
@@ -91,26 +102,24 @@ public final class SplitReader implements ChangeCursor {
 
   @Override
   public boolean next() throws IOException {
-    if (deletedRows == null) {
-      while (cursor.next()) {
-        if (after == null || cursor.commitTime().compare(after) > 0) {
+    do {
+      while (phase != Phase.START && cursor.next()) {
+        if (isWanted()) {
           return true;
         }
       }
-      if (!beginDeletes()) {
-        return false;
-      }
-    }
-    int target = deleted.nextSetBit(position + 1);
-    while (position < target && cursor.next()) {
-      position++;
-    }
-    return target >= 0;
+    } while (beginNextPhase());
+    return false;
   }
 
   @Override
   public boolean isDelete() {
-    return deletedRows != null;
+    return phase == Phase.DELETES;
+  }
+
+  /** Whether this is a row as it was before the change to its key that will follow. */
+  public boolean isFormer() {
+    return phase == Phase.FORMER;
   }
 
   @Override
@@ -120,18 +129,90 @@ public final class SplitReader implements ChangeCursor {
 
   @Override
   public Bytes commitTime() {
-    return deletedRows == null || cursor.isDelete()
+    return !isDelete() || cursor.groups().isDelete()
         ? cursor.commitTime()
         : Bytes.utf8(requireNonNull(split.deletes()).time().text());
   }
 
   @Override
   public Bytes row() {
-    if (deletedRows == null) {
-      return cursor.row();
+    return isDelete() ? deletedRow.get() : cursor.row();
+  }
+
+  /** The path of the partition that the row is in, or was deleted from. */
+  public String partition() {
+    return cursor.groups().group().slice().group().partition();
+  }
+
+  @Override
+  public void close() throws IOException {
+    cursor.close();
+  }
+
+  private boolean isWanted() {
+    if (phase == Phase.ROWS) {
+      return after == null || cursor.commitTime().compare(after) > 0;
     }
+    return phase == Phase.DELETES
+        || cursor.commitTime().compare(requireNonNull(formerThrough)) <= 0;
+  }
+
+  private boolean beginNextPhase() throws IOException {
+    if (phase == Phase.START && formerThrough != null) {
+      Schema noColumns = Schemas.project(readSchema, List.of());
+      cursor =
+          ChosenRows.former(
+              storage,
+              split,
+              readSchema,
+              () -> new SplitReader(storage, split.withFormer(null), noColumns, memoryBytes / 2),
+              memoryBytes);
+      phase = Phase.FORMER;
+      return true;
+    }
+    if (phase == Phase.START || phase == Phase.FORMER) {
+      cursor.close();
+      cursor = changedRows();
+      phase = Phase.ROWS;
+      return true;
+    }
+    return phase == Phase.ROWS && beginDeletes();
+  }
+
+  private boolean beginDeletes() throws IOException {
+    ScanSplit.Deletes deletes = split.deletes();
+    if (deletes == null
+        || !(cursor.groups().sawDelete()
+            || split.groups().stream().anyMatch(read -> read.before() != null))) {
+      return false;
+    }
+    BitSet deleted =
+        KeyDifference.of(
+            () -> keys(GroupsCursor.Side.MAYBE_DELETED),
+            () -> keys(GroupsCursor.Side.AFTER),
+            memoryBytes / 2);
+    if (split.former() != null && split.former().inDeletes()) {
+      cursor =
+          ChosenRows.former(
+              storage,
+              split,
+              readSchema,
+              () -> new ChosenRows(keys(GroupsCursor.Side.MAYBE_DELETED), deleted),
+              memoryBytes);
+      Projection toDelete = new Projection(readSchema, deleteSchema(readSchema));
+      deletedRow = () -> toDelete.apply(cursor.row());
+    } else {
+      cursor = new ChosenRows(keys(GroupsCursor.Side.MAYBE_DELETED), deleted);
+      DeletedRows rows = new DeletedRows(deletes, readSchema);
+      deletedRow = () -> rowOfKey(rows);
+    }
+    phase = Phase.DELETES;
+    return true;
+  }
+
+  private Bytes rowOfKey(DeletedRows rows) {
     try {
-      return deletedRows.rowOf(cursor.key(), partition());
+      return rows.rowOf(cursor.key(), partition());
     } catch (MalformedDataException e) {
       throw new LakeException(
           "Table "
@@ -143,31 +224,13 @@ public final class SplitReader implements ChangeCursor {
     }
   }
 
-  /** The path of the partition that the row is in, or was deleted from. */
-  public String partition() {
-    return cursor.group().slice().group().partition();
+  private ChosenRows changedRows() {
+    return new ChosenRows(
+        new GroupsCursor(storage, split, GroupsCursor.Side.AFTER, readSchema, memoryBytes), null);
   }
 
-  @Override
-  public void close() throws IOException {
-    cursor.close();
-  }
-
-  private boolean beginDeletes() throws IOException {
-    ScanSplit.Deletes deletes = split.deletes();
-    if (deletes == null
-        || !(cursor.sawDelete()
-            || split.groups().stream().anyMatch(read -> read.before() != null))) {
-      return false;
-    }
-    deleted =
-        KeyDifference.of(
-            () -> keys(GroupsCursor.Side.MAYBE_DELETED),
-            () -> keys(GroupsCursor.Side.AFTER),
-            memoryBytes / 2);
-    cursor = keys(GroupsCursor.Side.MAYBE_DELETED);
-    deletedRows = new DeletedRows(deletes, readSchema);
-    return true;
+  private static byte @Nullable [] digits(@Nullable InstantTime time) {
+    return time == null ? null : time.text().getBytes(US_ASCII);
   }
 
   private GroupsCursor keys(GroupsCursor.Side side) {

@@ -1,16 +1,23 @@
 package io.lake.table.internal.scan;
 
+import static java.util.Objects.requireNonNull;
+
 import io.lake.LakeException;
+import io.lake.table.internal.layout.FileGroupId;
 import io.lake.table.internal.layout.FileSlice;
 import io.lake.table.internal.layout.TableDefinition;
 import io.lake.table.internal.merge.MergeRules;
 import io.lake.table.internal.storage.Storage;
+import io.lake.table.internal.timeline.Action;
 import io.lake.table.internal.timeline.InstantTime;
 import io.lake.table.internal.timeline.Timeline;
 import io.lake.table.internal.timeline.TimelineInstant;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
@@ -110,8 +117,7 @@ public final class TableSnapshot {
     InstantTime settled =
         asOf != null && view.commits().mayBeArchived(asOf) ? asOf : InstantTime.ZERO;
     for (TimelineInstant instant : view.timeline().instants()) {
-      boolean changesRows = instant.action().completesAs() == instant.action();
-      if (!instant.action().writesFiles() || (!instant.isCompleted() && !changesRows)) {
+      if (!instant.action().writesFiles() || (!instant.isCompleted() && !isPendingWrite(instant))) {
         continue;
       }
       if (!instant.isCompleted() || (asOf != null && instant.time().isAfter(asOf))) {
@@ -122,6 +128,20 @@ public final class TableSnapshot {
     return settled;
   }
 
+  /** The oldest action that has not completed and may change rows. */
+  public Optional<TimelineInstant> firstPendingWrite() {
+    return view.timeline().instants().stream().filter(TableSnapshot::isPendingWrite).findFirst();
+  }
+
+  private static boolean isPendingWrite(TimelineInstant instant) {
+    Action action = instant.action();
+    return !instant.isCompleted() && action.writesFiles() && action.completesAs() == action;
+  }
+
+  public boolean hasUtcTimeline() {
+    return view.features().hasUtcTimeline();
+  }
+
   /** The earliest time that cleaning has spared; {@link InstantTime#ZERO} if it spared all. */
   public InstantTime earliestRetained() {
     return view.earliestRetained();
@@ -129,7 +149,51 @@ public final class TableSnapshot {
 
   /** Decides what a query reads. {@link SplitReader} reads each split, in any process. */
   public List<ScanSplit> plan(ScanRequest request) throws IOException {
-    return new ScanPlanner(this, request).plan();
+    return new ScanPlanner(this, request, false).plan();
+  }
+
+  /** Plans all rows, under the record keys that {@link #lookupKeys} spells. */
+  public List<ScanSplit> planForLookups() throws IOException {
+    return new ScanPlanner(this, ScanRequest.ALL, true).plan();
+  }
+
+  /** Adds {@link ScanSplit#former} rows to those splits of a plan that report deletes. */
+  public List<ScanSplit> withFormerRows(
+      List<ScanSplit> plan, boolean inDeletes, @Nullable InstantTime through) throws IOException {
+    Map<FileGroupId, FileGroup> groups = new HashMap<>();
+    view.groups().forEach(group -> groups.put(group.id(), group));
+    List<ScanSplit> splits = new ArrayList<>();
+    for (ScanSplit split : plan) {
+      if (split.deletes() == null) {
+        splits.add(split);
+        continue;
+      }
+      List<GroupRead> earlier = new ArrayList<>();
+      for (GroupRead read : split.groups()) {
+        FileSlice slice =
+            requireNonNull(groups.get(read.slice().group()))
+                .slice(split.after(), view.completions());
+        requireMergeable(List.of(slice));
+        earlier.add(GroupRead.of(definition, slice, null));
+      }
+      splits.add(split.withFormer(new ScanSplit.Former(earlier, inDeletes, through)));
+    }
+    return splits;
+  }
+
+  /** Whether Lake made or adopted the table, and so has seen to it that its keys are unique. */
+  public boolean isLakesOwn() {
+    return view.properties().tableId() != null;
+  }
+
+  /**
+   * Refuses a time whose rows a rollback or a restore has taken back. Hudi's rollbacks are passed
+   * over, as most are of writes that failed.
+   */
+  public void requireNotUndone(InstantTime time) throws IOException {
+    if (isLakesOwn()) {
+      ChangeFinder.requireNotUndone(view, time);
+    }
   }
 
   /** False if a key generator formats partition paths, as when it makes a day of a timestamp. */

@@ -1,0 +1,119 @@
+package io.lake.flink.internal.source;
+
+import io.lake.LakeException;
+import io.lake.flink.internal.options.ReadView;
+import io.lake.table.internal.datum.Schemas;
+import io.lake.table.internal.layout.TableDefinition;
+import io.lake.table.internal.layout.TableProperties;
+import io.lake.table.internal.merge.KeySearch;
+import io.lake.table.internal.scan.ScanSplit;
+import io.lake.table.internal.scan.SplitReader;
+import io.lake.table.internal.scan.TableSnapshot;
+import io.lake.table.internal.storage.Storage;
+import io.lake.table.internal.util.Text;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.avro.Schema;
+
+/**
+ * Checks a primary key that the table does not vouch for. Flink leaves out a {@code GROUP BY} or a
+ * {@code DISTINCT} on a primary key, and does not tell the source that it has.
+ */
+public final class DeclaredKey {
+  /** The check reads keys in the client, so it stops short of taking minutes. */
+  private static final long MOST_ROWS = 20_000_000;
+
+  /** For files whose row count is not recorded. */
+  private static final long BYTES_PER_ROW = 32;
+
+  private DeclaredKey() {}
+
+  /** Refuses a bounded scan in whose rows the key, which includes the table's, is not unique. */
+  public static void requireUnique(ScanSettings scan, List<String> key) {
+    if (key.isEmpty() || scan.mode().streaming()) {
+      return;
+    }
+    try {
+      check(scan, key, scan.location().open());
+    } catch (IOException e) {
+      throw ScanSettings.unreadable(scan.location(), e);
+    }
+  }
+
+  private static void check(ScanSettings scan, List<String> key, Storage storage)
+      throws IOException {
+    TableDefinition table = scan.table();
+    boolean namesPartition = key.containsAll(table.partitionFields());
+    boolean tooNarrow =
+        !namesPartition && table.indexScope() == TableDefinition.IndexScope.PARTITION;
+    // A key that has moved stays in its old base file until that is compacted.
+    boolean mayHaveMoved = !namesPartition && scan.mode().view() == ReadView.READ_OPTIMIZED;
+    boolean own = TableProperties.require(storage).tableId() != null;
+    if (own && !tooNarrow && !mayHaveMoved) {
+      return;
+    }
+    TableSnapshot snapshot = scan.mode().snapshot(storage);
+    List<ScanSplit> plan = snapshot.plan(scan.mode().narrow(scan.request(), snapshot));
+    Map<String, List<ScanSplit>> partitions =
+        plan.stream()
+            .collect(
+                Collectors.groupingBy(split -> split.groups().get(0).slice().group().partition()));
+    if (plan.isEmpty() || (own && partitions.size() == 1)) {
+      return;
+    }
+    if (scan.filter().keys() == null && rowsIn(plan) > MOST_ROWS) {
+      if (tooNarrow && partitions.size() > 1) {
+        throw refusal(scan, key, "a key may have a row in each partition");
+      }
+      return;
+    }
+    long memory = Math.min(256L << 20, Runtime.getRuntime().maxMemory() / 8);
+    Schema noColumns = Schemas.project(table.schema(), List.of());
+    for (List<ScanSplit> scope : namesPartition ? partitions.values() : List.of(plan)) {
+      ScanSplit all = ScanSplit.join(scope, 0, null);
+      Optional<String> repeated =
+          KeySearch.repeated(() -> new SplitReader(storage, all, noColumns, memory), memory);
+      if (repeated.isPresent()) {
+        throw refusal(scan, key, "the key " + Text.quote(repeated.get()) + " has several rows");
+      }
+    }
+  }
+
+  private static long rowsIn(List<ScanSplit> plan) {
+    return plan.stream()
+        .flatMap(split -> split.groups().stream())
+        .flatMap(group -> group.slice().files().stream())
+        .mapToLong(file -> file.records() >= 0 ? file.records() : file.length() / BYTES_PER_ROW)
+        .sum();
+  }
+
+  private static LakeException refusal(ScanSettings scan, List<String> key, String fact) {
+    TableDefinition table = scan.table();
+    List<String> identity =
+        Stream.concat(key.stream(), table.partitionFields().stream()).distinct().toList();
+    String other = "";
+    if (scan.mode().view() == ReadView.READ_OPTIMIZED
+        && table.indexScope() == TableDefinition.IndexScope.GLOBAL) {
+      other = ", or read the snapshot view";
+    } else if (identity.size() > key.size()) {
+      other =
+          ", or with PRIMARY KEY ("
+              + String.join(", ", identity)
+              + ") NOT ENFORCED, which also writes it";
+    }
+    return new LakeException(
+        "The DDL declares PRIMARY KEY ("
+            + String.join(", ", key)
+            + "), but in "
+            + Text.quote(scan.location().path())
+            + " "
+            + fact
+            + ". Flink would trust the key, and skip a GROUP BY or DISTINCT on it. Declare the table with no primary key"
+            + other
+            + ".");
+  }
+}

@@ -1,0 +1,156 @@
+package io.lake.table.internal.scan;
+
+import static java.util.Objects.requireNonNull;
+
+import io.lake.LakeException;
+import io.lake.table.internal.datum.Bytes;
+import io.lake.table.internal.datum.ChangeCursor;
+import io.lake.table.internal.datum.DatumInput;
+import io.lake.table.internal.datum.DatumOutput;
+import io.lake.table.internal.datum.FieldOffsets;
+import io.lake.table.internal.datum.MalformedDataException;
+import io.lake.table.internal.datum.Projection;
+import io.lake.table.internal.datum.Schemas;
+import io.lake.table.internal.key.RecordKeys;
+import io.lake.table.internal.layout.TableDefinition;
+import java.io.IOException;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.avro.Schema;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Spells each row's record key anew from its columns, and keeps the wanted ones. Hudi may spell a
+ * timestamp as a number, or as text in a time zone that the table does not record.
+ */
+final class RespelledKeys implements ChangeCursor {
+  private final ChangeCursor changes;
+  private final @Nullable Set<String> wanted;
+
+  /** A delete has only its stored key, so where deletes are matched with rows, all keep theirs. */
+  private final boolean keepsStoredKeys;
+
+  private final Schema keySchema;
+  private final RecordKeys speller;
+  private final RecordKeys parser;
+  private final String label;
+  private final Projection toKey;
+  private final Projection toRow;
+  private final FieldOffsets fields;
+  private final int[] offsets;
+  private final DatumInput in = new DatumInput();
+  private final DatumOutput out = new DatumOutput();
+  private Bytes key = new Bytes();
+
+  /** The changes have the schema that {@link #widen} gives. */
+  RespelledKeys(ChangeCursor changes, Schema readSchema, ScanSplit split) {
+    TableDefinition table = requireNonNull(split.spelling());
+    Schema wide = widen(readSchema, table);
+    this.changes = changes;
+    this.wanted = split.keys();
+    this.keepsStoredKeys = split.deletes() != null;
+    this.keySchema = Schemas.project(table.schema(), table.keyFields());
+    // With no partition columns, a key of one column is parsed as a bare value.
+    TableDefinition keysOnly =
+        TableDefinition.of(table.name(), keySchema, table.keyFields(), List.of(), null);
+    this.parser = new RecordKeys(keysOnly);
+    this.speller = new RecordKeys(keysOnly.withBareKey(table.bareKey()));
+    this.offsets = new int[table.keyFields().size()];
+    this.label = offsets.length == 1 ? table.keyFields().get(0) + ":" : "";
+    this.toKey = new Projection(wide, keySchema);
+    this.toRow = new Projection(wide, readSchema);
+    this.fields = new FieldOffsets(keySchema, offsets.length);
+  }
+
+  /** Adds the key columns that the schema lacks. */
+  static Schema widen(Schema row, TableDefinition table) {
+    List<Schema.Field> fields =
+        Stream.concat(
+                row.getFields().stream(),
+                table.keyFields().stream()
+                    .filter(name -> row.getField(name) == null)
+                    .map(name -> Schemas.column(table.schema(), name)))
+            .map(field -> new Schema.Field(field, field.schema()))
+            .toList();
+    return Schema.createRecord(row.getName(), null, row.getNamespace(), false, fields);
+  }
+
+  @Override
+  public boolean next() throws IOException {
+    while (changes.next()) {
+      try {
+        key = changes.isDelete() ? keyOfDelete() : keyOfRow();
+      } catch (MalformedDataException unknownSpelling) {
+        if (!changes.isDelete()) {
+          throw unknownSpelling;
+        }
+        // It may be a wanted key. Whoever has to report it will refuse to.
+        key = changes.key();
+        return true;
+      }
+      if (wanted == null || wanted.contains(key.toString())) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  @Override
+  public boolean isDelete() {
+    return changes.isDelete();
+  }
+
+  @Override
+  public Bytes key() {
+    return keepsStoredKeys ? changes.key() : key;
+  }
+
+  @Override
+  public Bytes commitTime() {
+    return changes.commitTime();
+  }
+
+  @Override
+  public Bytes row() {
+    return toRow.apply(changes.row());
+  }
+
+  @Override
+  public void close() throws IOException {
+    changes.close();
+  }
+
+  private Bytes keyOfRow() {
+    Bytes row = toKey.apply(changes.row());
+    fields.locate(in.reset(row));
+    for (Schema.Field column : keySchema.getFields()) {
+      offsets[column.pos()] = fields.valueStart(column, row.array());
+    }
+    return spell(row);
+  }
+
+  private Bytes keyOfDelete() {
+    String stored = changes.key().toString();
+    List<byte @Nullable []> values =
+        parser.parse(
+            Bytes.utf8(stored.startsWith(label) ? stored.substring(label.length()) : stored));
+    out.clear();
+    for (int i = 0; i < offsets.length; i++) {
+      byte[] value = values.get(i);
+      offsets[i] = value == null ? -1 : out.size();
+      if (value != null) {
+        out.writeRaw(value);
+      }
+    }
+    return spell(out.view(new Bytes()));
+  }
+
+  private Bytes spell(Bytes values) {
+    try {
+      return speller.possiblySharedKeyOf(values, offsets);
+    } catch (LakeException nobodyCanAskForIt) {
+      return changes.key();
+    }
+  }
+}
