@@ -6,6 +6,7 @@ import io.lake.table.ChangeFeed;
 import io.lake.table.LakeTable;
 import io.lake.table.Scan;
 import io.lake.table.Snapshot;
+import io.lake.table.internal.owner.SettledPast;
 import io.lake.table.internal.service.NamedConsumer;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
@@ -81,7 +82,9 @@ final class ReadCommand extends Subcommand {
       follow(lake, printer);
       return;
     }
-    Snapshot snapshot = asOf == null ? lake.snapshot() : lake.snapshotAsOf(asOf);
+    String end =
+        asOf == null && from != null ? SettledPast.endOfRange(table.location().open(), from) : asOf;
+    Snapshot snapshot = end == null ? lake.snapshot() : lake.snapshotAsOf(end);
     Scan scan = readOptimized ? snapshot.scan().readOptimized() : snapshot.scan();
     if (from != null) {
       scan = deletes ? scan.changesAndDeletesAfter(from) : scan.changesAfter(from);

@@ -109,6 +109,23 @@ class CatalogTest extends ConnectorTestBase {
   }
 
   @Test
+  void readsThePastInTodaysColumns() throws Exception {
+    run("CREATE TABLE t (id INT PRIMARY KEY NOT ENFORCED, n INT, home ROW<town STRING>)");
+    run("INSERT INTO t VALUES (1, 7, ROW('oak'))");
+    awaitRelease();
+    Thread.sleep(5);
+    String then = Instant.now().minusMillis(2).toString().replace('T', ' ').substring(0, 23);
+    run("ALTER TABLE t ADD note STRING");
+    run("ALTER TABLE t MODIFY (n BIGINT, home ROW<town STRING, zip STRING>)");
+
+    assertThat(
+            query(
+                "SELECT * FROM t FOR SYSTEM_TIME AS OF TIMESTAMP '%1$s' WHERE n = 7 UNION ALL SELECT * FROM t /*+ OPTIONS('read.as-of' = '%1$s') */ WHERE note IS NULL"
+                    .formatted(then)))
+        .containsExactly("1, 7, +I[oak, null], null", "1, 7, +I[oak, null], null");
+  }
+
+  @Test
   void queriesTheTimelineAndMaintainsTheTable() throws Exception {
     run(ORDERS);
     run("INSERT INTO orders VALUES (1, 'old', 'a/b'), (2, 'old', 'eu')");

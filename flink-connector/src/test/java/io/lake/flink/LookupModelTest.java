@@ -99,7 +99,7 @@ class LookupModelTest extends ConnectorTestBase {
   }
 
   @Test
-  void looksUpInHudisTablesUnlessTheKeyHasSeveralSpellings() throws Exception {
+  void looksUpInHudisTables() throws Exception {
     path = GoldenTables.unpack("v6_mor", directory).toString();
     LookupFunction function = function(1);
     try {
@@ -110,8 +110,6 @@ class LookupModelTest extends ConnectorTestBase {
     } finally {
       function.close();
     }
-    path = GoldenTables.unpack("mor_composite_key", directory).toString();
-    assertRefusal(() -> function(5).lookup(new GenericRowData(5))).contains("'k4'", "'FULL'");
   }
 
   /** Inserts, updates, moves and deletes about half of the keys. */

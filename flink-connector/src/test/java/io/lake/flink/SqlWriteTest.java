@@ -78,8 +78,11 @@ class SqlWriteTest extends ConnectorTestBase {
     declare("again" + ORDERS.substring(1));
     run("INSERT INTO again SELECT * FROM changes");
 
-    assertThat(query("SELECT * FROM t"))
-        .containsExactlyInAnyOrder("2, other, 1, y", "2, another, 1, z");
+    assertRefusal(() -> query("SELECT DISTINCT id FROM t"))
+        .contains("several rows", "PRIMARY KEY (id, dt)");
+    declare("unkeyed (id INT, v STRING, dt STRING)");
+    assertThat(query("SELECT * FROM unkeyed"))
+        .containsExactlyInAnyOrder("2, other, y", "2, another, z");
   }
 
   @ParameterizedTest
@@ -123,7 +126,7 @@ class SqlWriteTest extends ConnectorTestBase {
 
     declare("whole" + columns.formatted("id, dt"));
     run("INSERT INTO whole" + seenOnce);
-    assertThat(query("SELECT * FROM t")).containsExactlyInAnyOrder("1, y, 1", "1, z, 9");
+    assertThat(query("SELECT * FROM whole")).containsExactlyInAnyOrder("1, y, 1", "1, z, 9");
   }
 
   @Test

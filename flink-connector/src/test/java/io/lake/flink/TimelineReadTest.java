@@ -89,7 +89,7 @@ class TimelineReadTest extends ConnectorTestBase {
   }
 
   @Test
-  void copiesATableFromAnInstantOnWithDeletesOfKeysThatItNeverSaw() throws Exception {
+  void aFilteredCopyFromAnInstantOnLosesRowsThatItNeverSaw() throws Exception {
     moveOneAndDeleteTwo();
     String source = path;
     path = directory.resolve("copy").toString();
@@ -100,23 +100,17 @@ class TimelineReadTest extends ConnectorTestBase {
     path = source;
     declare("followed " + COLUMNS, "'read.streaming' = 'true'", "'read.from' = '" + first + "'");
 
-    String insert = "INSERT INTO replica SELECT * FROM followed";
-    if (isFlink120()) {
-      assertRefusal(() -> run("INSERT INTO replica SELECT * FROM followed")).contains("METADATA");
-      declare(
-          "marked (id INT, p STRING, deleted BOOLEAN METADATA VIRTUAL)",
-          "'read.streaming' = 'true'",
-          "'read.from' = '" + first + "'");
-      insert = "INSERT INTO replica /*+ OPTIONS('delete.field' = 'gone') */ SELECT * FROM marked";
-    }
-
-    JobClient job = tables.executeSql(insert).getJobClient().orElseThrow();
+    JobClient job =
+        tables
+            .executeSql("INSERT INTO replica SELECT * FROM followed WHERE p = 'a'")
+            .getJobClient()
+            .orElseThrow();
     try {
       Await.untilAsserted(
           () -> {
             try (Stream<String> rows =
                 copy.snapshot().scan().rows().map(row -> row.get("id") + " " + row.get("p"))) {
-              assertThat(rows).containsExactlyInAnyOrder("1 b", "3 a");
+              assertThat(rows).containsExactly("3 a");
             }
           });
     } finally {

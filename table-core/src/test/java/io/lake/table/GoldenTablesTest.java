@@ -136,6 +136,20 @@ class GoldenTablesTest {
     assertThat(rows(snapshot.scan().keys(List.of(key))))
         .extracting(row -> row.get("v"))
         .containsExactly("x2");
+    assertThat(
+            rows(
+                snapshot
+                    .scan()
+                    .keys(
+                        List.of(
+                            List.of(
+                                "a",
+                                "1.0",
+                                "2024-02-29",
+                                12.5,
+                                "2024-01-02 04:04:05.123456+01:00")))))
+        .extracting(row -> row.get("v"))
+        .containsExactly("x2");
 
     List<String> commits = instants(table, "deltacommit");
     List<Row> deletes =

@@ -55,9 +55,10 @@ final class OrderedRows implements SplitRows {
     this.sorter = new RowSorter(memoryBytes / 2);
     List<String> columns =
         requireNonNull(split.order()).stream()
-            .filter(name -> schema.getField(name) != null)
+            .filter(path -> schema.getField(SortKeys.columnOf(path)) != null)
             .toList();
-    this.timeSchema = Schemas.project(schema, columns);
+    this.timeSchema =
+        Schemas.project(schema, columns.stream().map(SortKeys::columnOf).distinct().toList());
     this.timeKeys = new SortKeys(timeSchema, columns);
     this.rowKeys = new SortKeys(schema, columns);
     this.unmeasured = new ArrayDeque<>(split.parts());
@@ -92,6 +93,11 @@ final class OrderedRows implements SplitRows {
   @Override
   public boolean isPause() {
     return current == null;
+  }
+
+  @Override
+  public byte[] sortKey() {
+    return requireNonNull(current).key;
   }
 
   @Override

@@ -8,6 +8,7 @@ import io.lake.table.internal.scan.ScanRequest;
 import io.lake.table.internal.scan.TableSnapshot;
 import io.lake.table.internal.service.NamedConsumer;
 import io.lake.table.internal.storage.Storage;
+import io.lake.table.internal.timeline.InstantTime;
 import java.io.IOException;
 import java.io.Serializable;
 import java.time.Duration;
@@ -61,9 +62,34 @@ public record ReadMode(
     return mode;
   }
 
+  /** Gives a bounded range of changes the end that it needs, if it has none. */
+  ReadMode withEnd(Storage storage) throws IOException {
+    return streaming || from == null || asOf != null
+        ? this
+        : new ReadMode(
+            view,
+            SettledPast.endOfRange(storage, from),
+            from,
+            deletes,
+            false,
+            consumer,
+            consumerLimit);
+  }
+
+  /** For planning a query: waits until no commit can change the snapshot, or refuses. */
+  TableSnapshot settledSnapshot(Storage storage) throws IOException {
+    return asOf == null ? TableSnapshot.latest(storage) : SettledPast.asOf(storage, asOf);
+  }
+
   /** The snapshot that a bounded read is of. */
   TableSnapshot snapshot(Storage storage) throws IOException {
-    return asOf == null ? TableSnapshot.latest(storage) : SettledPast.asOf(storage, asOf);
+    TableSnapshot latest = TableSnapshot.latest(storage);
+    if (asOf == null) {
+      return latest;
+    }
+    InstantTime time = latest.parseTime(asOf);
+    latest.requireNotUndone(time);
+    return latest.asOf(time);
   }
 
   /** Narrows a request for all of that snapshot. */

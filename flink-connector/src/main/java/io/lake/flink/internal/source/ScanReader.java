@@ -2,11 +2,9 @@ package io.lake.flink.internal.source;
 
 import static java.util.Objects.requireNonNull;
 
-import io.lake.LakeException;
 import io.lake.flink.internal.types.BatchDecoder;
 import io.lake.flink.internal.types.RowDecoder;
 import io.lake.table.internal.basefile.BaseFileBatches;
-import io.lake.table.internal.datum.Bytes;
 import io.lake.table.internal.scan.ScanSplit;
 import io.lake.table.internal.scan.SplitReader;
 import io.lake.table.internal.storage.Storage;
@@ -18,6 +16,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.apache.avro.Schema;
 import org.apache.flink.api.connector.source.ReaderOutput;
 import org.apache.flink.api.connector.source.SourceEvent;
@@ -33,7 +32,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class ScanReader implements SourceReader<RowData, LakeSplit> {
   private static final long MOST_MERGE_BYTES = 256L << 20;
-  private static final int SKIPS_PER_POLL = 10_000;
 
   private final SourceReaderContext context;
   private final Storage storage;
@@ -47,11 +45,8 @@ final class ScanReader implements SourceReader<RowData, LakeSplit> {
   private boolean noMoreSplits;
   private long rowsWanted;
 
-  /** Over the first of the splits, which has yielded {@link #position} rows. */
-  private @Nullable SplitRows cursor;
-
-  private long position;
-  private long resumeAt;
+  /** One, unless rescaling has brought several in order of time, which are then merged. */
+  private final List<OpenSplit> open = new ArrayList<>();
 
   ScanReader(SourceReaderContext context, ScanSettings settings) throws IOException {
     this.context = context;
@@ -73,41 +68,29 @@ final class ScanReader implements SourceReader<RowData, LakeSplit> {
     if (rowsWanted == 0) {
       return InputStatus.END_OF_INPUT;
     }
-    if (cursor == null) {
+    if (open.isEmpty()) {
       return openNext(output);
     }
-    // Returning now and then while skipping lets checkpoints and cancellation through.
-    for (int i = 0; i < SKIPS_PER_POLL; i++) {
-      if (!cursor.next()) {
-        finishSplit();
-        break;
+    OpenSplit first = open.get(0);
+    for (int i = 0; i < open.size(); i++) {
+      OpenSplit split = open.get(i);
+      if (!split.advance()) {
+        open.remove(i).close();
+        askIfIdle();
       }
-      if (cursor.isPause()) {
-        break;
+      if (!split.isReady()) {
+        return InputStatus.MORE_AVAILABLE;
       }
-      if (position++ >= resumeAt) {
-        rowsWanted--;
-        Bytes deleted = cursor.deleted();
-        requireNonNull(watermarks)
-            .rows()
-            .collect(
-                deleted != null
-                    ? changes.deleted(deleted)
-                    : changes.live(cursor.row(), splits.element().scan()));
-        break;
-      }
+      first = i > 0 && split.precedes(first) ? split : first;
     }
+    rowsWanted--;
+    requireNonNull(watermarks).rows().collect(first.take(changes));
     return InputStatus.MORE_AVAILABLE;
   }
 
   @Override
   public List<LakeSplit> snapshotState(long checkpointId) {
-    List<LakeSplit> state = new ArrayList<>(splits);
-    if (cursor != null) {
-      LakeSplit current = state.get(0);
-      state.set(0, new LakeSplit(current.splitId(), current.scan(), Math.max(position, resumeAt)));
-    }
-    return state;
+    return Stream.concat(open.stream().map(OpenSplit::state), splits.stream()).toList();
   }
 
   @Override
@@ -129,7 +112,7 @@ final class ScanReader implements SourceReader<RowData, LakeSplit> {
 
   @Override
   public void handleSourceEvents(SourceEvent event) {
-    if (event instanceof HeldWatermarks.CommitRead && watermarks != null && splits.isEmpty()) {
+    if (event instanceof HeldWatermarks.CommitRead && watermarks != null && isIdle()) {
       watermarks.release();
     }
   }
@@ -140,23 +123,24 @@ final class ScanReader implements SourceReader<RowData, LakeSplit> {
 
   @Override
   public void close() throws IOException {
-    SplitRows open = cursor;
-    cursor = null;
-    if (open != null) {
-      open.close();
+    while (!open.isEmpty()) {
+      open.remove(0).close();
     }
   }
 
   private InputStatus openNext(ReaderOutput<RowData> output) throws IOException {
-    LakeSplit split = splits.peek();
-    if (split != null) {
+    if (!splits.isEmpty()) {
       if (watermarks == null) {
         watermarks = new HeldWatermarks(output);
       }
-      watermarks.begin(split);
-      cursor = open(split.scan());
-      position = 0;
-      resumeAt = split.emitted();
+      int together =
+          splits.stream().allMatch(split -> split.scan().order() != null) ? splits.size() : 1;
+      long memory = Math.min(MOST_MERGE_BYTES, Runtime.getRuntime().maxMemory() / 16) / together;
+      while (open.size() < together) {
+        LakeSplit split = splits.remove();
+        watermarks.begin(split);
+        open.add(new OpenSplit(storage.location(), split, rowsOf(split.scan(), memory)));
+      }
       return InputStatus.MORE_AVAILABLE;
     }
     if (noMoreSplits) {
@@ -168,8 +152,7 @@ final class ScanReader implements SourceReader<RowData, LakeSplit> {
     return InputStatus.NOTHING_AVAILABLE;
   }
 
-  private SplitRows open(ScanSplit split) throws IOException {
-    long memory = Math.min(MOST_MERGE_BYTES, Runtime.getRuntime().maxMemory() / 16);
+  private SplitRows rowsOf(ScanSplit split, long memory) throws IOException {
     if (split.order() != null) {
       return new OrderedRows(storage, split, schema, decoder, memory);
     }
@@ -180,24 +163,12 @@ final class ScanReader implements SourceReader<RowData, LakeSplit> {
     return new SplitRows.Merged(new SplitReader(storage, split, schema, memory), decoder);
   }
 
-  private void finishSplit() throws IOException {
-    if (position < resumeAt) {
-      throw new LakeException(
-          "Table "
-              + storage.location()
-              + ": a split ends after "
-              + position
-              + " rows, but the checkpoint had read "
-              + resumeAt
-              + " of it. Its files have changed; run the query again without state.");
-    }
-    close();
-    splits.remove();
-    askIfIdle();
+  private boolean isIdle() {
+    return open.isEmpty() && splits.isEmpty();
   }
 
   private void askIfIdle() {
-    if (splits.isEmpty() && !noMoreSplits) {
+    if (isIdle() && !noMoreSplits) {
       context.sendSplitRequest();
     }
   }

@@ -8,6 +8,7 @@ import io.lake.table.internal.layout.TableDefinition;
 import io.lake.table.internal.scan.ScanRequest;
 import io.lake.table.internal.scan.ScanSplit;
 import io.lake.table.internal.scan.TableSnapshot;
+import io.lake.table.internal.storage.Storage;
 import io.lake.table.internal.storage.TableLocation;
 import io.lake.table.internal.timeline.InstantTime;
 import io.lake.table.internal.util.Text;
@@ -44,7 +45,9 @@ public record ScanSettings(
     ReadMode mode = ReadMode.of(options);
     TableDefinition table;
     try {
-      TableSnapshot snapshot = mode.snapshot(location.open());
+      Storage storage = location.open();
+      mode = mode.withEnd(storage);
+      TableSnapshot snapshot = mode.settledSnapshot(storage);
       // Refuses an unreadable start before any job runs.
       mode.narrow(ScanRequest.ALL, snapshot);
       table = snapshot.definition();

@@ -7,25 +7,42 @@ import io.lake.table.internal.datum.Projection;
 import io.lake.table.internal.datum.Schemas;
 import io.lake.table.internal.key.OrderingCodec;
 import io.lake.table.internal.scan.SplitReader;
+import java.util.ArrayList;
 import java.util.List;
 import org.apache.avro.Schema;
 
-/** Makes bytes that sort a split's rows by some columns, or with none by their commit time. */
+/**
+ * Makes bytes that sort a split's rows by some columns, or with none by their commit time. A field
+ * of a nested row is given as {@code column.field}.
+ */
 final class SortKeys {
-  private final Projection fromRow;
-  private final Projection fromDelete;
-  private final List<Schema.Field> columns;
-  private final List<OrderingCodec> codecs;
+  /** One value to sort by, in a row that has been cut down to it. */
+  private record Term(
+      Projection fromRow, Projection fromDelete, Schema path, OrderingCodec codec) {}
+
+  private final List<Term> terms = new ArrayList<>();
   private final DatumInput in = new DatumInput();
   private final DatumOutput out = new DatumOutput();
   private final Bytes view = new Bytes();
 
-  SortKeys(Schema readSchema, List<String> names) {
-    Schema nullable = SplitReader.deleteSchema(Schemas.project(readSchema, names));
-    fromRow = new Projection(readSchema, nullable);
-    fromDelete = new Projection(SplitReader.deleteSchema(readSchema), nullable);
-    columns = nullable.getFields();
-    codecs = columns.stream().map(OrderingCodec::new).toList();
+  SortKeys(Schema readSchema, List<String> paths) {
+    for (String text : paths) {
+      Schema path = cutDown(readSchema, List.of(text.split("\\.", -1)));
+      Schema.Field leaf = path.getFields().get(0);
+      while (Schemas.valueType(leaf.schema()).getType() == Schema.Type.RECORD) {
+        leaf = Schemas.valueType(leaf.schema()).getFields().get(0);
+      }
+      terms.add(
+          new Term(
+              new Projection(readSchema, path),
+              new Projection(SplitReader.deleteSchema(readSchema), path),
+              path,
+              new OrderingCodec(leaf)));
+    }
+  }
+
+  static String columnOf(String path) {
+    return path.split("\\.", -1)[0];
   }
 
   /** For the reader's current row; valid until the next call. */
@@ -35,17 +52,37 @@ final class SortKeys {
       // It has to precede its key's change, whatever their times.
       return out.view(view);
     }
-    if (columns.isEmpty()) {
+    if (terms.isEmpty()) {
       return reader.commitTime();
     }
-    in.reset((reader.isDelete() ? fromDelete : fromRow).apply(reader.row()));
-    for (Schema.Field column : columns) {
-      boolean present = in.readLong() == Schemas.valueBranch(column.schema());
+    for (Term term : terms) {
+      in.reset((reader.isDelete() ? term.fromDelete() : term.fromRow()).apply(reader.row()));
+      boolean present = enter(term.path());
       out.writeByte(present ? 1 : 0);
       if (present) {
-        codecs.get(column.pos()).encode(in, out);
+        term.codec().encode(in, out);
       }
     }
     return out.view(view);
+  }
+
+  /** Steps to the value; false if it, or a row around it, is null. */
+  private boolean enter(Schema type) {
+    return type.getType() != Schema.Type.RECORD
+        || (in.readLong() == 1 && enter(Schemas.valueType(type.getFields().get(0).schema())));
+  }
+
+  /** Just the fields on a path, all of them nullable. */
+  private static Schema cutDown(Schema row, List<String> path) {
+    Schema type = Schemas.valueType(Schemas.column(row, path.get(0)).schema());
+    Schema value = path.size() == 1 ? type : cutDown(type, path.subList(1, path.size()));
+    return Schema.createRecord(
+        row.getName(),
+        null,
+        row.getNamespace(),
+        false,
+        List.of(
+            new Schema.Field(
+                path.get(0), Schema.createUnion(Schema.create(Schema.Type.NULL), value))));
   }
 }

@@ -19,6 +19,11 @@ interface SplitRows extends Closeable {
     return false;
   }
 
+  /** What the rows are sorted by, if they are. */
+  default byte[] sortKey() {
+    return new byte[0];
+  }
+
   RowData row();
 
   /** If this is a delete, which has no {@link #row}, the datum that identifies it. */

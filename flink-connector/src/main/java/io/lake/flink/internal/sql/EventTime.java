@@ -1,46 +1,76 @@
 package io.lake.flink.internal.sql;
 
-import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.flink.table.catalog.Column;
 import org.apache.flink.table.catalog.ResolvedSchema;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the stored columns by which a table's rows sort as they do by their event time. */
+/** Finds the stored values by which a table's rows sort as they do by their event time. */
 final class EventTime {
-  /** A text or a name, as Flink prints an expression. */
-  private static final Pattern TOKEN = Pattern.compile("'([^']*)'|`([^`]+)`");
+  /** A text, a function's name, or a column with any fields, as Flink prints an expression. */
+  private static final Pattern TOKEN =
+      Pattern.compile("'([^']*)'|`?(\\w+)`?\\(|(`\\w+`(?:\\.`\\w+`)*)");
+
+  /** The functions and types that keep the order of their argument. */
+  private static final Pattern MONOTONIC =
+      Pattern.compile(
+          "(TRY_)?CAST|(TO_)?TIMESTAMP(_LTZ)?|FROM_UNIXTIME|UNIX_TIMESTAMP|CONVERT_TZ|CONCAT(_WS)?|REPLACE|(VAR)?CHAR|DECIMAL|FLOOR");
+
+  private static final Pattern SORTING_FORMAT = Pattern.compile("yyyy\\W?MM\\W?dd[^a]*");
 
   private EventTime() {}
 
-  /** Null if the DDL has no watermark, and empty if no columns are known to sort so. */
+  /** Null if the DDL has no watermark, and empty if nothing is known to sort so. */
   static @Nullable List<String> columnsOf(ResolvedSchema schema) {
     if (schema.getWatermarkSpecs().isEmpty()) {
       return null;
     }
     Column time =
         schema.getColumn(schema.getWatermarkSpecs().get(0).getRowtimeAttribute()).orElse(null);
-    if (!(time instanceof Column.ComputedColumn computed)) {
-      return time != null && time.isPhysical() ? List.of(time.getName()) : List.of();
+    if (time instanceof Column.ComputedColumn computed) {
+      return inputsOf(
+          computed.getExpression().asSerializableString(),
+          schema.toPhysicalRowDataType().getLogicalType());
     }
-    List<String> columns = new ArrayList<>();
-    for (Matcher token = TOKEN.matcher(computed.getExpression().asSerializableString());
-        token.find(); ) {
+    return time != null && time.isPhysical() ? List.of(time.getName()) : List.of();
+  }
+
+  private static List<String> inputsOf(String expression, LogicalType row) {
+    Set<String> paths = new LinkedHashSet<>();
+    Matcher token = TOKEN.matcher(expression);
+    while (token.find()) {
       String text = token.group(1);
-      if (text != null && text.contains("dd") && !text.matches("yyyy\\W?MM\\W?dd[^a]*")) {
-        // A time in this format does not sort as text.
+      String function = token.group(2);
+      String path = token.group(3) == null ? null : token.group(3).replace("`", "");
+      if ((text != null && text.contains("dd") && !SORTING_FORMAT.matcher(text).matches())
+          || (function != null && !MONOTONIC.matcher(function).matches())
+          || (path != null && !isScalar(row, path))) {
         return List.of();
       }
-      Column column = text == null ? schema.getColumn(token.group(2)).orElse(null) : null;
-      if (column != null && column.isPhysical() && !columns.contains(column.getName())) {
-        if (!column.getDataType().getChildren().isEmpty()) {
-          return List.of();
-        }
-        columns.add(column.getName());
+      if (path != null) {
+        paths.add(path);
       }
     }
-    return columns;
+    // Several columns sort the rows only as the parts of one text, such as a day and an hour.
+    return paths.size() == 1 || expression.contains("||") || expression.contains("CONCAT")
+        ? List.copyOf(paths)
+        : List.of();
+  }
+
+  private static boolean isScalar(LogicalType row, String path) {
+    LogicalType type = row;
+    for (String name : path.split("\\.", -1)) {
+      if (!(type instanceof RowType fields) || fields.getFieldIndex(name) < 0) {
+        return false;
+      }
+      type = fields.getTypeAt(fields.getFieldIndex(name));
+    }
+    return type.getChildren().isEmpty();
   }
 }

@@ -50,6 +50,20 @@ public final class SettledPast {
     return asOf(storage, point, Clock.systemUTC(), PATIENCE);
   }
 
+  /**
+   * The end of a range of changes that was given none; null for the last commit. Whoever starts a
+   * range at a time of the clock will start the next at the present, so that has to be settled.
+   */
+  public static @Nullable String endOfRange(Storage storage, String from) throws IOException {
+    TableSnapshot latest = TableSnapshot.latest(storage);
+    InstantTime now =
+        InstantTime.max(
+            InstantTime.ofEpochMilli(System.currentTimeMillis() - 1), latest.settledUpTo());
+    return from.matches("\\d+") || !latest.hasUtcTimeline() || latest.parseTime(from).isAfter(now)
+        ? null
+        : now.text();
+  }
+
   static TableSnapshot asOf(Storage storage, String point, Clock clock, Duration patience)
       throws IOException {
     TableSnapshot latest = TableSnapshot.latest(storage);
@@ -144,7 +158,10 @@ public final class SettledPast {
         !end.isFailedStatement()
             && JournalEnd.commitsIn(end.unseenEdits()).stream()
                 .anyMatch(commit -> !commit.time().isAfter(time));
-    return unseen || end.state().waitingSince().isPresent()
+    boolean unmerged =
+        end.state().waitingLogs().logs().stream()
+            .anyMatch(log -> !log.file().instant().isAfter(time));
+    return unseen || unmerged
         ? new Obstacle(
             "committed rows have yet to be published. Wait for the job, or run `lake compact` if it has stopped.",
             running)
