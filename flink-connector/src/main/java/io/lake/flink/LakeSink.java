@@ -8,6 +8,7 @@ import io.lake.flink.internal.options.LakeOptions;
 import io.lake.flink.internal.options.OptionParser;
 import io.lake.flink.internal.options.SinkDeclaration;
 import io.lake.flink.internal.plan.Changelog;
+import io.lake.flink.internal.plan.KeyOrder;
 import io.lake.flink.internal.plan.OwnReads;
 import io.lake.flink.internal.sink.ConvertRows;
 import io.lake.flink.internal.sink.SinkPipeline;
@@ -148,7 +149,9 @@ public final class LakeSink {
             .resolve(uidPrefix);
     List<DataStream<RowData>> branches =
         input.apply(uidPrefix != null ? uidPrefix : "lake:" + location.path(), settings);
-    DataStream<RowData> rows = Unions.inKeyOrder(branches, type, settings.definition().keyFields());
+    DataStream<RowData> rows =
+        KeyOrder.keep(
+            branches.stream().reduce(DataStream::union).orElseThrow(), type, settings.definition());
     OwnReads reads = OwnReads.of(rows, settings.location());
     reads.refuseEndlessJoin();
     return SinkPipeline.attach(

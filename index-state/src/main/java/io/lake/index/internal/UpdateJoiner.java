@@ -109,19 +109,37 @@ public final class UpdateJoiner {
 
   private void join(Change change) throws Exception {
     clearForOverwrite();
-    // UPDATE rewrites rows that it has read, and none of those is the half that is awaited.
-    if (!held.isEmpty() && (change.isDelete() || !intent.update())) {
-      byte[] earlier = held.remove(change.hash());
-      if (earlier != null && change.isDelete() && !change.isBadUpdate()) {
-        retract(earlier);
+    if (change.isDelete()) {
+      joinDelete(change);
+    } else if (intent.update()) {
+      // UPDATE rewrites rows that it has read, and none of those is the half that is awaited.
+      upserter.apply(change);
+    } else if (change.isSecondHalf()) {
+      byte[] before = held.remove(change.hash());
+      if (before == null) {
+        upserter.apply(change);
+      } else {
+        upserter.update(retraction.wrap(Bytes.of(before)), change);
       }
+    } else if (upserter.apply(change)) {
+      held.remove(change.hash());
+    }
+  }
+
+  private void joinDelete(Change change) throws Exception {
+    byte[] earlier = held.isEmpty() ? null : held.remove(change.hash());
+    if (change.isBadUpdate()) {
+      return;
+    }
+    if (earlier != null) {
+      retract(earlier);
     }
     if (change.isRetraction()) {
       boolean prompt =
-          intent.wholeUpdates() || (change.isKeyChange() && millis.getAsLong() >= inheritedUntil);
+          intent.wholeUpdates() || (change.isPrompt() && millis.getAsLong() >= inheritedUntil);
       held.add(change.hash(), change.copy(), prompt ? 0 : UpdatePairs.WAIT.toMillis());
       retractDownTo(MOST_BYTES);
-    } else if (!change.isBadUpdate()) {
+    } else {
       upserter.apply(change);
     }
   }

@@ -100,14 +100,22 @@ public final class Upserter implements AutoCloseable {
     new IndexLoader(storage, table, owned, index, groups, stats).load(slices, rules, tombstones);
   }
 
-  public void apply(Change change) throws Exception {
-    int place = seek(change);
-    if (isOlder(change, place) && !intent.update() && !isOverwritten(place)) {
-      stats.stale.add(1);
-    } else if (change.isDelete()) {
-      delete(change, place);
+  /** Returns false if the change is stale. */
+  public boolean apply(Change change) throws Exception {
+    return apply(change, seek(change));
+  }
+
+  /** Applies an update. If its old row is the stored one, it is not late, however low its value. */
+  void update(Change before, Change after) throws Exception {
+    int place = seek(after);
+    if (ordered
+        && Place.isLive(place)
+        && !before.isKeyOnlyDelete()
+        && index.compareOrdering(before.ordering()) == 0
+        && !intent.has(Intent.Trait.INFERRED_BEFORE_IMAGES)) {
+      write(after, place);
     } else {
-      upsert(change, place, KeyHash.shardOf(change.hashHigh()));
+      apply(after, place);
     }
   }
 
@@ -186,6 +194,28 @@ public final class Upserter implements AutoCloseable {
       index.advanceTo(instant);
     }
     return index.seek(change.hashHigh(), change.hashLow());
+  }
+
+  private boolean apply(Change change, int place) throws Exception {
+    if (isOlder(change, place)
+        && !intent.update()
+        && !isOverwritten(place)
+        && !(Place.isTombstone(place)
+            && !change.isDelete()
+            && intent.has(Intent.Trait.RUNNING_RESULTS))) {
+      stats.stale.add(1);
+      return false;
+    }
+    write(change, place);
+    return true;
+  }
+
+  private void write(Change change, int place) throws Exception {
+    if (change.isDelete()) {
+      delete(change, place);
+    } else {
+      upsert(change, place, KeyHash.shardOf(change.hashHigh()));
+    }
   }
 
   /** Whether the change ranks below the entry that was just sought for it. */

@@ -17,6 +17,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
@@ -31,6 +32,7 @@ class UpdateJoinerTest {
   private List<RetractionFile> committed = List.of();
   private UpdatePairs pairs;
   private long millis;
+ private boolean inherited;
 
   @AfterEach
   void close() throws Exception {
@@ -88,6 +90,10 @@ class UpdateJoinerTest {
         }
       } else if (halfSentAt.remove(key) != null) {
         sendSecondHalf(key, versions, random);
+      } else if (choice >= 90) {
+        // Late: it falls or rises, but from a row that is not the stored one.
+        pairs.addBefore(old(key, versions.get(key) - 1 - random.nextInt(3)));
+        pairs.addAfter(row(key, versions.get(key) - 1 - random.nextInt(3)));
       } else if (choice < 18) {
         pairs.add(old(key, versions.remove(key)));
       } else {
@@ -129,8 +135,48 @@ class UpdateJoinerTest {
   }
 
   @Test
-  void aRetractionThatAStaleRowCancelledIsNotInherited() throws Exception {
+  void aLateInsertIsNoSecondHalf() throws Exception {
     startWithHeldKeys(1);
+    pairs.add(row(1, 3));
+    assertThat(rowsAfter(0)).containsExactly(text(1, 5));
+    assertThat(rowsAfter(10_000)).isEmpty();
+  }
+
+  @Test
+  void anInferredBeforeImageLetsNoLateRowWin() throws Exception {
+    startWithKeys(1);
+    start(1, true, Intent.INSERT.withTraits(Set.of(Intent.Trait.INFERRED_BEFORE_IMAGES)));
+    pairs.addBefore(old(1, 5));
+    pairs.addAfter(row(1, 3));
+    assertThat(rowsAfter(0)).containsExactly(text(1, 5));
+  }
+
+  @Test
+  void aDeleteThatMayBeAFirstHalfWaitsOnlyForTheBarrier() throws Exception {
+    startWithKeys(1, 2);
+    pairs.addBeforeOrDelete(old(1, 5));
+    pairs.addBeforeOrDelete(old(2, 5));
+    pairs.addAfter(row(1, 3));
+    assertThat(rowsAfter(0)).containsExactly(text(1, 3));
+  }
+
+  @Test
+  void aChangeOfKeyWhoseNewRowIsSetAsideKeepsTheOldRow() throws Exception {
+    startWithKeys(1, 2);
+    Bytes bad = Change.badRow(new byte[] {'{', '}'});
+    pairs.addBefore(old(1, 5));
+    pairs.addAfter(Change.badUpdate(bad, new Change().wrap(row(10, 5)).hash()));
+    pairs.addBefore(old(2, 5));
+    pairs.addAfter(bad);
+    endInput();
+    assertThat(job.rows()).containsExactly(text(1, 5), text(2, 5));
+  }
+
+  @Test
+  void aRetractionThatAStaleRowCancelledIsNotInherited() throws Exception {
+    startWithKeys(1);
+    pairs.addBefore(old(1, 7));
+    barrier();
     pairs.addAfter(row(1, 3));
     barrier();
 
@@ -242,11 +288,15 @@ class UpdateJoinerTest {
   private void sendSecondHalf(long key, Map<Long, Long> versions, Random random) {
     long version = versions.get(key) + random.nextInt(5) - 2;
     if (random.nextInt(5) == 0) {
+      if (inherited) {
+        // An encoder that never saw the first half would take its neighbour's for it.
+        pairs.flush();
+      }
       Bytes bad = Change.badRow(new byte[] {'{', '}'});
       pairs.addAfter(Change.badUpdate(bad, new Change().wrap(row(key, version)).hash()));
     } else {
       pairs.addAfter(row(key, version));
-      versions.merge(key, version, Math::max);
+      versions.put(key, version);
     }
   }
 
@@ -270,6 +320,7 @@ class UpdateJoinerTest {
   private void start(int parallelism, boolean oneInput, Intent intent) throws Exception {
     job.load(Backend.NONE, parallelism, 0);
     joiners.clear();
+ inherited = !committed.isEmpty();
     for (Job.Subtask subtask : job.subtasks) {
       subtask.upserter().prepare(intent, job.slices(), intent.overwrite() == null ? 0 : 1, -1);
       UpdateJoiner joiner =
@@ -281,6 +332,9 @@ class UpdateJoinerTest {
   }
 
   private void shuffle(Bytes encoded) {
+    if (Change.isBadRow(encoded)) {
+      return;
+    }
     Change[] batch = {new Change().wrap(encoded)};
     try {
       for (int i = 0; i < joiners.size(); i++) {

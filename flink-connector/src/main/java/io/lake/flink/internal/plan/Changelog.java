@@ -4,10 +4,13 @@ import io.lake.flink.internal.plan.FinalAnswerOperator.Supersedes;
 import io.lake.flink.internal.sink.OperatorFactory;
 import io.lake.flink.internal.sink.SinkSettings;
 import io.lake.flink.internal.types.RowTypeInformation;
+import io.lake.table.internal.ingest.Intent;
 import io.lake.table.internal.layout.TableDefinition;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.api.java.functions.KeySelector;
@@ -57,9 +60,20 @@ public final class Changelog {
   public DataStream<RowData> settle(
       DataStream<RowData> rows, List<String> checkedKey, OwnReads reads) {
     Upstream query = Upstream.of(rows.getTransformation());
-    Optional<Materializer> planned = Materializer.before(rows).filter(Materializer::isTheDefault);
+    BeforeImages images = new BeforeImages(rows.getTransformation());
+    images.keepThoseOfSources();
+    UnseenDeletes.recover(rows.getTransformation(), type, identity(), sink);
+    Optional<Materializer> any = Materializer.before(rows);
+    any.filter(step -> !step.isTheDefault()).ifPresent(Materializer::passUnseenRetractions);
+    if (sink.tuning().setsBadRowsAside()) {
+      any.ifPresent(step -> step.keepRowsOfBadKeyChanges(type, sink));
+    }
+    Optional<Materializer> planned = any.filter(Materializer::isTheDefault);
     if (!hasFinalAnswer(rows)) {
-      return holdForLookups(planned.map(Changelog::keepingUpdates).orElse(rows), reads);
+      if (isRanked()) {
+        images.keepThoseOfResults();
+      }
+      return holdForLookups(planned.map(step -> keepingUpdates(step, query)).orElse(rows), reads);
     }
     if (planned.isPresent()) {
       Materializer.Settings flinks = planned.get().settings();
@@ -79,6 +93,26 @@ public final class Changelog {
         checkedKey.isEmpty() ? identity() : checkedKey,
         "final-answer",
         finalAnswer(supersedes, new int[0], false));
+  }
+
+  /** What the sink must know about the changes that {@link #settle} makes of these rows. */
+  public Set<Intent.Trait> traits(DataStream<RowData> rows) {
+    BeforeImages images = new BeforeImages(rows.getTransformation());
+    Set<Intent.Trait> traits = EnumSet.noneOf(Intent.Trait.class);
+    if (images.areInferred()) {
+      traits.add(Intent.Trait.INFERRED_BEFORE_IMAGES);
+    }
+    boolean split =
+        images.mayComeAsDeletes()
+            || Materializer.before(rows).filter(step -> !step.isTheDefault()).isPresent();
+    // A delete and an insert are as good as an update, unless the insert can lose or be set aside.
+    if (split && (isRanked() || sink.tuning().setsBadRowsAside())) {
+      traits.add(Intent.Trait.SPLIT_UPDATES);
+    }
+    if (images.areOfRunningResults() && !hasFinalAnswer(rows)) {
+      traits.add(Intent.Trait.RUNNING_RESULTS);
+    }
+    return traits;
   }
 
   /** Keeps a job that ends from looking up what its own checkpoints have committed. */
@@ -101,12 +135,18 @@ public final class Changelog {
             parameters -> new HoldOperator(parameters, new RowDataSerializer(actual), false)));
   }
 
-  private static DataStream<RowData> keepingUpdates(Materializer planned) {
+  private boolean isRanked() {
+    return sink.definition().orderingField() != null;
+  }
+
+  private DataStream<RowData> keepingUpdates(Materializer planned, Upstream query) {
+    boolean ranked = isRanked();
+    boolean inOrder = query.onlyPassesChangesOn();
     Materializer.Settings settings = planned.settings();
     return planned.replaceWith(
         new OperatorFactory<RowData, RowData>(
             MaterializeOperator.class,
-            parameters -> new MaterializeOperator(parameters, settings)));
+            parameters -> new MaterializeOperator(parameters, settings, ranked, inOrder)));
   }
 
   private OperatorFactory<RowData, RowData> finalAnswer(

@@ -19,14 +19,25 @@ final class MaterializeOperator extends KeyedRows {
   private static final long serialVersionUID = 1L;
 
   private final Materializer.Settings settings;
+  private final boolean ranked;
+  private final boolean inOrder;
   private final transient ProjectedRowData changeKey;
   private final transient ProjectedRowData rowKey;
   private transient RecordEqualiser equaliser;
 
+  /**
+   * @param ranked whether the table has an ordering field, and so may not show the newest row
+   * @param inOrder whether no change can have overtaken another
+   */
   MaterializeOperator(
-      StreamOperatorParameters<RowData> parameters, Materializer.Settings settings) {
+      StreamOperatorParameters<RowData> parameters,
+      Materializer.Settings settings,
+      boolean ranked,
+      boolean inOrder) {
     super(parameters, settings.serializer(), settings.expiry());
     this.settings = settings;
+    this.ranked = ranked;
+    this.inOrder = inOrder;
     changeKey = ProjectedRowData.from(settings.upsertKey());
     rowKey = ProjectedRowData.from(settings.upsertKey());
   }
@@ -60,11 +71,19 @@ final class MaterializeOperator extends KeyedRows {
   private void retract(RowData change, List<RowData> rows) {
     RowKind kind = change.getRowKind();
     int index = indexOf(change, rows);
+    if (index < 0 && inOrder && !hasUpsertKey() && !rows.isEmpty()) {
+      // It may have only its key, or a column such as the time of the event, and so equal no row.
+      index = 0;
+    }
     if (index >= 0) {
       rows.remove(index);
     }
     if (rows.isEmpty()) {
       emit(kind, change);
+    } else if (ranked) {
+      // If the table shows the retracted row, the others compete for its place.
+      emit(RowKind.UPDATE_BEFORE, change);
+      rows.forEach(row -> emit(RowKind.UPDATE_AFTER, row));
     } else if (index == rows.size()) {
       emit(RowKind.UPDATE_BEFORE, change);
       emit(RowKind.UPDATE_AFTER, rows.get(index - 1));

@@ -3,20 +3,19 @@ package io.lake.flink.internal.plan;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.lake.LakeException;
+import io.lake.flink.internal.sink.SinkSettings;
 import java.io.Serializable;
-import java.lang.reflect.Field;
 import java.util.Optional;
-import org.apache.flink.FlinkVersion;
+import java.util.stream.Stream;
 import org.apache.flink.api.common.state.StateTtlConfig;
 import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.streaming.api.datastream.DataStream;
-import org.apache.flink.streaming.api.operators.SimpleOperatorFactory;
 import org.apache.flink.streaming.api.operators.StreamOperatorFactory;
 import org.apache.flink.streaming.api.transformations.OneInputTransformation;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.runtime.generated.GeneratedRecordEqualiser;
 import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
+import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -58,6 +57,22 @@ final class Materializer {
     return classOf(step).equals("SinkUpsertMaterializer");
   }
 
+  void passUnseenRetractions() {
+    Intercepted.install(step, UnseenRetractions::new);
+  }
+
+  /** Uses the step that checks the primary key for nulls, which is the last before the shuffle. */
+  void keepRowsOfBadKeyChanges(RowType type, SinkSettings sink) {
+    Stream.<Transformation<?>>iterate(
+            step, at -> at.getInputs().size() == 1, at -> at.getInputs().get(0))
+        .filter(at -> classOf(at).equals("ConstraintEnforcer"))
+        .findFirst()
+        .ifPresent(
+            enforcer ->
+                Intercepted.install(
+                    ofRows(enforcer), (next, output) -> new BadKeyChanges(next, type, sink)));
+  }
+
   Settings settings() {
     int[] upsertKey = requireNonNullElse(field("inputUpsertKey", int[].class), new int[0]);
     String equaliser =
@@ -85,18 +100,7 @@ final class Materializer {
   }
 
   private <T> @Nullable T field(String name, Class<T> type) {
-    Object operator = step.getOperator();
-    try {
-      Field field = operator.getClass().getDeclaredField(name);
-      field.setAccessible(true);
-      return type.cast(field.get(operator));
-    } catch (ReflectiveOperationException | ClassCastException e) {
-      throw new LakeException(
-          "Lake does not know the SinkMaterializer of Flink "
-              + FlinkVersion.current()
-              + ", which this query needs. Use a Flink that Lake supports, or give the query the table's primary key.",
-          e);
-    }
+    return Internals.get(step.getOperator(), name, type);
   }
 
   private static OneInputTransformation<RowData, RowData> copy(
@@ -119,10 +123,9 @@ final class Materializer {
   }
 
   private static String classOf(Transformation<?> step) {
-    return step instanceof OneInputTransformation<?, ?> one
-            && one.getOperatorFactory() instanceof SimpleOperatorFactory<?> factory
-        ? factory.getOperator().getClass().getSimpleName()
-        : "";
+    return Internals.operatorOf(step)
+        .map(operator -> operator.getClass().getSimpleName())
+        .orElse("");
   }
 
   @SuppressWarnings("unchecked") // Flink's steps before a sink take rows and give rows.

@@ -16,7 +16,8 @@ import org.apache.flink.streaming.api.transformations.UnionTransformation;
  * operators are known by their descriptions, which are those that {@code EXPLAIN} prints.
  */
 record Upstream(List<Transformation<?>> steps) {
-  private static final Pattern OPERATOR = Pattern.compile("(?:\\[\\d+]:)?(\\w+)[(\\[]");
+  private static final Pattern OPERATOR =
+      Pattern.compile("(?:\\[\\d+]:)?(\\w+(?=[(\\[])|DropUpdateBefore$)");
   private static final Pattern REVISING =
       Pattern.compile("\\w*(Aggregate|Rank|Limit|Deduplicate)|Sort|ProcessTableFunction");
   private static final Pattern OUTER_OR_ANTI =
@@ -70,6 +71,13 @@ record Upstream(List<Transformation<?>> steps) {
         || (!outerAndAntiJoins().isEmpty() && !enrichesChanges());
   }
 
+  /** Whether every change is one of a single source's, so that none overtakes another. */
+  boolean onlyPassesChangesOn() {
+    return steps.stream()
+        .noneMatch(
+            step -> step.getInputs().size() > 1 || REVISING.matcher(operator(step)).matches());
+  }
+
   /**
    * Whether the outer joins only add columns to a source's changes. With no filter behind it, such
    * a join replaces each row that it takes back, so a row that ends up deleted was deleted by the
@@ -121,12 +129,12 @@ record Upstream(List<Transformation<?>> steps) {
     return Objects.requireNonNullElse(step.getDescription(), step.getName());
   }
 
-  private static boolean isOuterOrAntiJoin(Transformation<?> step) {
+  static boolean isOuterOrAntiJoin(Transformation<?> step) {
     return List.of("Join", "MultiJoin").contains(operator(step))
         && OUTER_OR_ANTI.matcher(description(step)).find();
   }
 
-  private static String operator(Transformation<?> step) {
+  static String operator(Transformation<?> step) {
     Matcher start = OPERATOR.matcher(description(step));
     return start.lookingAt() ? start.group(1) : "";
   }

@@ -4,9 +4,9 @@ import io.lake.LakeException;
 import io.lake.flink.internal.types.BadRows;
 import io.lake.flink.internal.types.RowEncoder;
 import io.lake.table.internal.datum.Bytes;
+import io.lake.table.internal.ingest.Intent;
 import io.lake.table.internal.key.Change;
 import io.lake.table.internal.key.ChangeEncoder;
-import io.lake.table.internal.key.KeyHash;
 import io.lake.table.internal.key.UpdatePairs;
 import io.lake.table.internal.storage.PathRules;
 import java.util.Arrays;
@@ -36,6 +36,9 @@ final class EncodeOperator extends SinkOperator<Bytes>
   private final int deleteFlag;
   private final RowType type;
   private final boolean setAside;
+  private final boolean replaces;
+  private final boolean splitUpdates;
+  private final String table;
 
   /** The table's columns of a {@link BadRows carrier}; null if the input is of plain rows. */
   private final transient @Nullable ProjectedRowData carried;
@@ -47,6 +50,10 @@ final class EncodeOperator extends SinkOperator<Bytes>
       SinkSettings settings) {
     super(parameters);
     this.type = type;
+    table = settings.location().path();
+    replaces =
+        settings.intent().overwrite() != null || settings.intent().has(Intent.Trait.REPLACES_TABLE);
+    splitUpdates = settings.intent().has(Intent.Trait.SPLIT_UPDATES);
     setAside = settings.tuning().setsBadRowsAside();
     carried =
         carriers ? ProjectedRowData.from(IntStream.range(0, type.getFieldCount()).toArray()) : null;
@@ -65,6 +72,18 @@ final class EncodeOperator extends SinkOperator<Bytes>
   }
 
   @Override
+  public void open() throws Exception {
+    super.open();
+    DirectDeletes.receive(table, row -> pairs.add(encode(row, RowKind.DELETE)));
+  }
+
+  @Override
+  public void close() throws Exception {
+    DirectDeletes.stopReceiving(table);
+    super.close();
+  }
+
+  @Override
   public void processElement(StreamRecord<RowData> element) {
     RowData row = element.getValue();
     RowKind kind = row.getRowKind();
@@ -73,14 +92,12 @@ final class EncodeOperator extends SinkOperator<Bytes>
         carried == null || row.isNullAt(type.getFieldCount())
             ? encode(columns, kind)
             : Change.badRow(row.getBinary(type.getFieldCount()));
-    if (kind == RowKind.UPDATE_AFTER && keyed) {
-      if (Change.isBadRow(change)) {
-        addBadUpdate(change, columns);
-      } else {
-        pairs.addAfter(change);
-      }
+    if (keyed && (kind == RowKind.UPDATE_AFTER || (splitUpdates && kind == RowKind.INSERT))) {
+      pairs.addAfter(Change.isBadRow(change) ? badUpdate(change, columns) : change);
     } else if (kind == RowKind.UPDATE_BEFORE && !Change.isBadRow(change)) {
       pairs.addBefore(change);
+    } else if (kind == RowKind.DELETE && splitUpdates && !Change.isBadRow(change)) {
+      pairs.addBeforeOrDelete(change);
     } else {
       pairs.add(change);
     }
@@ -97,15 +114,13 @@ final class EncodeOperator extends SinkOperator<Bytes>
   }
 
   /** An update whose new row is set aside does not happen at all, so the stored row stays. */
-  private void addBadUpdate(Bytes badRow, RowData row) {
-    KeyHash key;
+  private Bytes badUpdate(Bytes badRow, RowData row) {
     try {
-      key = changes.identity(rows.encodeColumns(row, identityColumns), rows.offsets());
+      return Change.badUpdate(
+          badRow, changes.identity(rows.encodeColumns(row, identityColumns), rows.offsets()));
     } catch (LakeException hasNoKey) {
-      pairs.add(badRow);
-      return;
+      return badRow;
     }
-    pairs.addAfter(Change.badUpdate(badRow, key));
   }
 
   private Bytes encode(RowData row, RowKind kind) {
@@ -120,6 +135,13 @@ final class EncodeOperator extends SinkOperator<Bytes>
     } catch (LakeException e) {
       if (!setAside) {
         throw Failures.forFlink(e);
+      }
+      if (replaces) {
+        throw Failures.forFlink(
+            new LakeException(
+                e.getMessage()
+                    + " The row is not set aside, since this statement replaces stored rows and would lose the one that it stands for. Correct it, or leave it out with WHERE.",
+                e));
       }
       return Change.badRow(BadRows.line(row, type, delete, e));
     }

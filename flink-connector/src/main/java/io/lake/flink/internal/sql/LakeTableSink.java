@@ -8,6 +8,7 @@ import io.lake.flink.internal.options.OverwriteMode;
 import io.lake.flink.internal.options.ReadView;
 import io.lake.flink.internal.options.SinkDeclaration;
 import io.lake.flink.internal.plan.Changelog;
+import io.lake.flink.internal.plan.KeyOrder;
 import io.lake.flink.internal.plan.LastStep;
 import io.lake.flink.internal.plan.OwnReads;
 import io.lake.flink.internal.sink.SinkPipeline;
@@ -26,6 +27,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -251,18 +253,28 @@ final class LakeTableSink
     return "Lake";
   }
 
-  private DataStreamSink<?> attach(DataStream<RowData> rows, SinkSettings sink, boolean mayUpdate) {
+  private DataStreamSink<?> attach(
+      DataStream<RowData> input, SinkSettings sink, boolean mayUpdate) {
+    DataStream<RowData> rows = KeyOrder.keep(input, declaration.type(), sink.definition());
     OwnReads reads = OwnReads.of(rows, sink.location());
     reads.refuseEndlessJoin();
     Changelog changelog = new Changelog(declaration.type(), sink);
     UnaryOperator<DataStream<Void>> ending =
         replacement == null ? UnaryOperator.identity() : swap(rows, replacement);
+    Set<Intent.Trait> traits = new HashSet<>(mayUpdate ? changelog.traits(rows) : Set.of());
+    if (replacement != null) {
+      traits.add(Intent.Trait.REPLACES_TABLE);
+    }
     return SinkPipeline.attach(
         mayUpdate
             ? changelog.settle(rows, checkedKey, reads)
             : changelog.holdForLookups(rows, reads),
         declaration.type(),
-        sink.withIntent(reads.qualify(intent()).withWholeUpdates(Changelog.hasWholeUpdates(rows))),
+        sink.withIntent(
+            reads
+                .qualify(intent())
+                .withTraits(traits)
+                .withWholeUpdates(Changelog.hasWholeUpdates(rows))),
         null,
         ending);
   }

@@ -15,8 +15,8 @@ public final class RowTypeInformation {
   }
 
   /** The type of a stream's rows, if the stream knows it. */
-  public static Optional<RowType> rowType(TypeInformation<RowData> information) {
-    return information instanceof InternalTypeInfo<RowData> internal
+  public static Optional<RowType> rowType(TypeInformation<?> information) {
+    return information instanceof InternalTypeInfo<?> internal
             && internal.toLogicalType() instanceof RowType type
         ? Optional.of(type)
         : Optional.empty();

@@ -55,6 +55,23 @@ class MaterializeOperatorTest {
   }
 
   @Test
+  void withAnOrderingFieldAnyRetractedRowMayBeTheStoredOne() throws Exception {
+    try (Task task = new Task(materializer(StateTtlConfig.DISABLED, true, false))) {
+      task.open();
+      task.feed(row(INSERT, 5), row(INSERT, 4), row(UPDATE_AFTER, 3));
+      assertThat(task.feed(row(UPDATE_BEFORE, 5))).containsExactly("-U 5", "+U 4", "+U 3");
+    }
+  }
+
+  @Test
+  void aSourcesDeleteNeedNotEqualItsRow() throws Exception {
+    try (Task task = new Task(materializer(StateTtlConfig.DISABLED, false, true))) {
+      task.open();
+      assertThat(task.feed(row(INSERT, 1), row(DELETE, 9))).containsExactly("+I 1", "-D 9");
+    }
+  }
+
+  @Test
   void theFinalAnswerKeepsASourcesUpdateAndDropsWhatWasTakenBack() throws Exception {
     try (Task task = new Task(finalAnswer(false))) {
       task.open();
@@ -101,10 +118,16 @@ class MaterializeOperatorTest {
   }
 
   private static OperatorFactory<RowData, RowData> materializer(StateTtlConfig expiry) {
+    return materializer(expiry, false, false);
+  }
+
+  private static OperatorFactory<RowData, RowData> materializer(
+      StateTtlConfig expiry, boolean ranked, boolean inOrder) {
     Materializer.Settings settings =
         new Materializer.Settings(ROWS, expiry, new SameValue(), new int[0]);
     return new OperatorFactory<RowData, RowData>(
-        MaterializeOperator.class, parameters -> new MaterializeOperator(parameters, settings));
+        MaterializeOperator.class,
+        parameters -> new MaterializeOperator(parameters, settings, ranked, inOrder));
   }
 
   private static OperatorFactory<RowData, RowData> finalAnswer(boolean timestamped) {

@@ -2,6 +2,7 @@ package io.lake.table.internal.ingest;
 
 import io.lake.table.internal.service.Overwrite;
 import java.io.Serializable;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,13 +22,17 @@ public record Intent(
     @Nullable Basis basis,
     boolean bounded,
     boolean wholeUpdates,
-    boolean skipsCommittedInput)
+    boolean skipsCommittedInput,
+    Set<Trait> traits)
     implements Serializable {
   /** Upserts, or appends if the table has no key. */
-  public static final Intent INSERT = new Intent(Kind.INSERT, null, null, false, false, false);
+  public static final Intent INSERT =
+      new Intent(Kind.INSERT, null, null, false, false, false, Set.of());
 
-  public static final Intent UPDATE = new Intent(Kind.UPDATE, null, null, false, false, false);
-  public static final Intent DELETE = new Intent(Kind.DELETE, null, null, false, false, false);
+  public static final Intent UPDATE =
+      new Intent(Kind.UPDATE, null, null, false, false, false, Set.of());
+  public static final Intent DELETE =
+      new Intent(Kind.DELETE, null, null, false, false, false, Set.of());
 
   /** The SQL statement. The rows of any but an insert may have been read from the table. */
   public enum Kind {
@@ -37,21 +42,42 @@ public record Intent(
     DELETE
   }
 
+  /** What a statement does with its changes, as far as that bears on which rows stay. */
+  public enum Trait {
+    /** A before-image is only the row that arrived last, so a late row has one too. */
+    INFERRED_BEFORE_IMAGES,
+    /** An update may come as a delete and an insert. */
+    SPLIT_UPDATES,
+    /** A key's rows are one running result, so none that follows its delete is late. */
+    RUNNING_RESULTS,
+    /** The rows make a new table, which then takes the place of another. */
+    REPLACES_TABLE
+  }
+
   public static Intent toOverwrite(Overwrite partitions) {
-    return new Intent(Kind.OVERWRITE, partitions, null, false, false, false);
+    return new Intent(Kind.OVERWRITE, partitions, null, false, false, false, Set.of());
   }
 
   /** The same, for a job whose rows were made from those of the table. */
   public Intent reading(Basis read, boolean ends) {
-    return new Intent(kind, overwrite, read, ends, wholeUpdates, skipsCommittedInput);
+    return new Intent(kind, overwrite, read, ends, wholeUpdates, skipsCommittedInput, traits);
   }
 
   public Intent withWholeUpdates(boolean whole) {
-    return new Intent(kind, overwrite, basis, bounded, whole, skipsCommittedInput);
+    return new Intent(kind, overwrite, basis, bounded, whole, skipsCommittedInput, traits);
+  }
+
+  public Intent withTraits(Set<Trait> found) {
+    return new Intent(
+        kind, overwrite, basis, bounded, wholeUpdates, skipsCommittedInput, Set.copyOf(found));
+  }
+
+  public boolean has(Trait trait) {
+    return traits.contains(trait);
   }
 
   public Intent skippingCommittedInput() {
-    return new Intent(kind, overwrite, basis, bounded, wholeUpdates, true);
+    return new Intent(kind, overwrite, basis, bounded, wholeUpdates, true, traits);
   }
 
   /** Whether the rows are stored ones with new values, which no ordering value can make stale. */

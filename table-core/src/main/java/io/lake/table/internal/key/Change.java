@@ -20,10 +20,11 @@ public final class Change {
   private static final byte BAD_ROW = 3;
   private static final byte BAD_UPDATE = 4;
 
-  // Flags in the kind byte of a delete.
+  // Flags in the kind byte: two of a delete, and one of an upsert.
   private static final int RETRACTION = 0x10;
-  private static final int KEY_CHANGE = 0x20;
-  private static final int FLAGS = RETRACTION | KEY_CHANGE;
+  private static final int PROMPT = 0x20;
+  private static final int SECOND_HALF = 0x40;
+  private static final int FLAGS = RETRACTION | PROMPT | SECOND_HALF;
 
   private final DatumInput input = new DatumInput();
   private final Bytes key = new Bytes();
@@ -85,9 +86,21 @@ public final class Change {
   }
 
   /** Makes a retraction of an encoded delete, in place. */
-  static Bytes toRetraction(Bytes delete, boolean keyChanged) {
-    delete.array()[delete.offset()] |= (byte) (keyChanged ? RETRACTION | KEY_CHANGE : RETRACTION);
+  static Bytes toRetraction(Bytes delete, boolean prompt) {
+    delete.array()[delete.offset()] |= (byte) (prompt ? RETRACTION | PROMPT : RETRACTION);
     return delete;
+  }
+
+  /** Marks an encoded upsert as the new row of an update, in place. Any other change stays. */
+  static Bytes toSecondHalf(Bytes change) {
+    if (change.array()[change.offset()] == UPSERT) {
+      change.array()[change.offset()] = SECOND_HALF;
+    }
+    return change;
+  }
+
+  static boolean isBadUpdate(Bytes encoded) {
+    return encoded.array()[encoded.offset()] == BAD_UPDATE;
   }
 
   public static boolean isBadRow(Bytes encoded) {
@@ -129,7 +142,12 @@ public final class Change {
 
   /** Whether this is anything but an upsert. */
   public boolean isDelete() {
-    return kind != UPSERT;
+    return (kind & ~SECOND_HALF) != UPSERT;
+  }
+
+  /** Whether this is the new row of an update whose old row may have gone ahead of it. */
+  public boolean isSecondHalf() {
+    return kind == SECOND_HALF;
   }
 
   /** Whether this is a delete with no ordering value, which removes the key whatever it holds. */
@@ -142,9 +160,9 @@ public final class Change {
     return (kind & RETRACTION) != 0;
   }
 
-  /** Whether this is a retraction whose new row seems to have come, with another key. */
-  public boolean isKeyChange() {
-    return (kind & KEY_CHANGE) != 0;
+  /** Whether this is a retraction whose key gets its new row before the next barrier or never. */
+  public boolean isPrompt() {
+    return (kind & PROMPT) != 0;
   }
 
   /** Whether this is a {@link #badRow} or a {@link #badUpdate}. */

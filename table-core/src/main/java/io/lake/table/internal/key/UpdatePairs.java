@@ -3,6 +3,7 @@ package io.lake.table.internal.key;
 import io.lake.table.internal.datum.Bytes;
 import io.lake.table.internal.datum.DatumOutput;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -26,6 +27,8 @@ public final class UpdatePairs {
   private final Consumer<Bytes> out;
   private final DatumOutput before = new DatumOutput();
   private final Bytes view = new Bytes();
+  private final Change oldRow = new Change();
+  private final Change newRow = new Change();
 
   /**
    * The keys whose retractions went on unpaired, oldest first, each with the end of its wait. Half
@@ -48,7 +51,7 @@ public final class UpdatePairs {
     this.out = out;
   }
 
-  /** Takes a change that is no half of an update, or a bad row whose key is unknown. */
+  /** Takes a change that is no half of an update. */
   public void add(Bytes change) {
     if (before.size() > 0) {
       sendUnpaired();
@@ -64,21 +67,21 @@ public final class UpdatePairs {
     before.writeRaw(delete);
   }
 
-  /** Takes the new row of an update, or the {@link Change#badUpdate} that stands in for it. */
+  /** Takes a delete that may be the first half of an update, if the second follows promptly. */
+  public void addBeforeOrDelete(Bytes delete) {
+    add(Change.toRetraction(delete, true));
+  }
+
+  /**
+   * Takes the new row of an update, or the bad row that stands in for it: a {@link
+   * Change#badUpdate} if it has a key.
+   */
   public void addAfter(Bytes change) {
-    if (before.size() > 0) {
-      if (Change.sameKey(before.view(view), change)) {
-        before.clear();
-      } else if (oneInput && !mayBeAwaited(change)) {
-        send(true);
-      } else {
-        sendUnpaired();
-      }
-    }
+    boolean paired = before.size() > 0 && pair(change);
     if (!unpaired.isEmpty()) {
       unpaired.remove(Change.hashLowOf(change));
     }
-    out.accept(change);
+    out.accept(paired ? change : Change.toSecondHalf(change));
   }
 
   /** Sends what waits here, ahead of a barrier or the end of input. */
@@ -91,6 +94,32 @@ public final class UpdatePairs {
     unpaired.values().removeIf(until -> until <= now);
     unpaired.replaceAll((key, until) -> Math.min(until, end));
     forgottenUntil = Math.min(forgottenUntil, end);
+  }
+
+  /** Drops the first half that waits here if this row makes it needless, or else sends it. */
+  private boolean pair(Bytes after) {
+    boolean sameKey = Change.sameKey(before.view(view), after);
+    if (!sameKey && (!oneInput || mayBeAwaited(after))) {
+      sendUnpaired();
+      return false;
+    }
+    // An update whose new row is set aside does not happen, whatever key that row has.
+    if (Change.isBadRow(after) || Change.isBadUpdate(after) || (sameKey && !falls(after))) {
+      before.clear();
+      return true;
+    }
+    send(true);
+    return false;
+  }
+
+  /** Only the writer can tell whether such an update is late, and it needs the old row for that. */
+  private boolean falls(Bytes after) {
+    Bytes from = oldRow.wrap(before.view(view)).ordering();
+    Bytes to = newRow.wrap(after).ordering();
+    return !newRow.isKeyOnlyDelete()
+        && Arrays.compareUnsigned(
+                to.array(), to.offset(), to.end(), from.array(), from.offset(), from.end())
+            < 0;
   }
 
   /** Whether this may be the second half of an earlier update rather than of a change of key. */
@@ -108,8 +137,8 @@ public final class UpdatePairs {
     send(false);
   }
 
-  private void send(boolean keyChanged) {
-    out.accept(Change.toRetraction(before.view(view), keyChanged));
+  private void send(boolean prompt) {
+    out.accept(Change.toRetraction(before.view(view), prompt));
     before.clear();
   }
 }

@@ -1,0 +1,196 @@
+package io.lake.flink.internal.plan;
+
+import io.lake.table.internal.layout.TableDefinition;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.apache.flink.api.common.functions.Partitioner;
+import org.apache.flink.api.dag.Transformation;
+import org.apache.flink.api.java.functions.KeySelector;
+import org.apache.flink.runtime.plugable.SerializationDelegate;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.operators.ChainingStrategy;
+import org.apache.flink.streaming.api.transformations.PartitionTransformation;
+import org.apache.flink.streaming.api.transformations.PhysicalTransformation;
+import org.apache.flink.streaming.api.transformations.SideOutputTransformation;
+import org.apache.flink.streaming.api.transformations.SourceTransformationWrapper;
+import org.apache.flink.streaming.api.transformations.UnionTransformation;
+import org.apache.flink.streaming.runtime.partitioner.CustomPartitionerWrapper;
+import org.apache.flink.streaming.runtime.partitioner.RescalePartitioner;
+import org.apache.flink.streaming.runtime.partitioner.StreamPartitioner;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.util.MathUtils;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps the changes to a key in their order on the way to the sink. Where the parallelism changes
+ * and the job names no partitioning, Flink deals rows out in turn, to tasks that race each other.
+ *
+ * <p>Such an edge is partitioned by the key if its rows have that already. Otherwise each task
+ * sends all its rows to one task, and the steps that follow are no wider than that. No step is
+ * added and no chain changes, so operators keep the ids that savepoints know them by.
+ */
+public final class KeyOrder {
+  private static final String BY_KEY = "Lake: by columns ";
+
+  private final int defaultParallelism;
+  private final boolean hasOrderingField;
+  private final Set<Transformation<?>> visited = new HashSet<>();
+
+  /** The steps whose parallelism was lowered, with what it had been. */
+  private final Map<Transformation<?>, Integer> narrowed = new HashMap<>();
+
+  private KeyOrder(int defaultParallelism, boolean hasOrderingField) {
+    this.defaultParallelism = defaultParallelism;
+    this.hasOrderingField = hasOrderingField;
+  }
+
+  /** The same rows, for an operator of the result's parallelism. */
+  public static DataStream<RowData> keep(
+      DataStream<RowData> rows, RowType type, TableDefinition table) {
+    if (table.isAppendOnly()) {
+      return rows;
+    }
+    KeyOrder order =
+        new KeyOrder(
+            rows.getExecutionEnvironment().getParallelism(), table.orderingField() != null);
+    int[] key = table.keyFields().stream().mapToInt(type::getFieldIndex).toArray();
+    Transformation<RowData> last = rows.getTransformation();
+    order.visit(last, key);
+    Transformation<RowData> routed = order.route(last, order.width(last), key, type, false);
+    return routed.equals(last) ? rows : new DataStream<>(rows.getExecutionEnvironment(), routed);
+  }
+
+  /**
+   * Mends the edges before a step, earliest first.
+   *
+   * @param key the step's columns that are known to be in the table's key
+   */
+  private void visit(Transformation<?> step, int[] key) {
+    // An aggregate's result has an order of its own.
+    if (!visited.add(step) || Upstream.operator(step).endsWith("Aggregate")) {
+      return;
+    }
+    int[] inputKey =
+        IntStream.of(ColumnOrigins.before(step, key))
+            .filter(at -> at != ColumnOrigins.UNKNOWN)
+            .toArray();
+    step.getInputs().forEach(input -> visit(input, inputKey));
+    if (step instanceof PhysicalTransformation<?> operator && step.getInputs().size() == 1) {
+      mend(operator, step.getInputs().get(0), inputKey);
+    }
+  }
+
+  private void mend(PhysicalTransformation<?> step, Transformation<?> input, int[] key) {
+    Transformation<?> producer = producer(input);
+    boolean wasForward = narrowed.getOrDefault(producer, 0) == width(step);
+    boolean widens = producer instanceof PhysicalTransformation && width(producer) < width(step);
+    if (widens && (key.length == 0 || wasForward)) {
+      // With an ordering field only ties race, which is not worth the tasks that a user asked for.
+      if (wasForward || !hasOrderingField || !step.isParallelismConfigured()) {
+        // Tasks that were left with no rows would hold watermarks back.
+        narrowed.put(step, width(step));
+        step.setParallelism(width(producer), true);
+        if (!wasForward) {
+          step.setChainingStrategy(ChainingStrategy.HEAD);
+        }
+      }
+      return;
+    }
+    Transformation<?> routed =
+        route(input, width(step), key, ColumnOrigins.typeOf(input).orElse(null), false);
+    if (!routed.equals(input)) {
+      Internals.set(step, "input", routed);
+    }
+  }
+
+  /** An input, with a partitioning that keeps its order for so many tasks. */
+  @SuppressWarnings("unchecked") // A union and a partitioning have the type of their inputs.
+  private <T> Transformation<T> route(
+      Transformation<T> input, int tasks, int[] key, @Nullable RowType type, boolean inUnion) {
+    if (input instanceof UnionTransformation) {
+      return new UnionTransformation<>(
+          input.getInputs().stream()
+              .map(branch -> route((Transformation<T>) branch, tasks, key, type, true))
+              .toList());
+    }
+    String name = BY_KEY + Arrays.toString(key);
+    if (input instanceof PartitionTransformation) {
+      boolean forAnotherTable = input.getName().startsWith(BY_KEY) && !input.getName().equals(name);
+      return forAnotherTable ? toOneTask((Transformation<T>) input.getInputs().get(0)) : input;
+    }
+    Transformation<?> producer = producer(input);
+    if (!(producer instanceof PhysicalTransformation)) {
+      return input;
+    }
+    if (tasks == 1 || tasks == width(producer)) {
+      // The batch scheduler may yet give the branches of a union other widths.
+      return inUnion ? toOneTask(input) : input;
+    }
+    if (key.length == 0 || type == null) {
+      return toOneTask(input);
+    }
+    ByKey hash = new ByKey(type, key);
+    StreamPartitioner<RowData> partitioner = new CustomPartitionerWrapper<>(hash, hash);
+    partitioner.disableUnalignedCheckpoints();
+    Transformation<T> keyed =
+        new PartitionTransformation<>(input, (StreamPartitioner<T>) partitioner);
+    keyed.setName(name);
+    return keyed;
+  }
+
+  private static <T> Transformation<T> toOneTask(Transformation<T> input) {
+    return new PartitionTransformation<>(input, new FirstChannel<>());
+  }
+
+  /** Looks through a side output, and through the wrapper of a source with its own parallelism. */
+  private static Transformation<?> producer(Transformation<?> input) {
+    return input instanceof SideOutputTransformation || input instanceof SourceTransformationWrapper
+        ? producer(input.getInputs().get(0))
+        : input;
+  }
+
+  private int width(Transformation<?> step) {
+    return step.getParallelism() > 0 ? step.getParallelism() : defaultParallelism;
+  }
+
+  /** Each task is wired to its share of the next tasks, and uses the first. */
+  private static final class FirstChannel<T> extends RescalePartitioner<T> {
+    private static final long serialVersionUID = 1L;
+
+    @Override
+    public int selectChannel(SerializationDelegate<StreamRecord<T>> record) {
+      return 0;
+    }
+  }
+
+  private static final class ByKey implements KeySelector<RowData, Integer>, Partitioner<Integer> {
+    private static final long serialVersionUID = 1L;
+
+    private final RowData.FieldGetter[] columns;
+
+    ByKey(RowType type, int[] key) {
+      columns =
+          IntStream.of(key)
+              .mapToObj(at -> RowData.createFieldGetter(type.getTypeAt(at).copy(true), at))
+              .toArray(RowData.FieldGetter[]::new);
+    }
+
+    @Override
+    public Integer getKey(RowData row) {
+      Object[] values = new Object[columns.length];
+      Arrays.setAll(values, at -> columns[at].getFieldOrNull(row));
+      return Arrays.deepHashCode(values);
+    }
+
+    @Override
+    public int partition(Integer hash, int tasks) {
+      return MathUtils.murmurHash(hash) % tasks;
+    }
+  }
+}

@@ -1,0 +1,34 @@
+package io.lake.flink.internal.sink;
+
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.apache.flink.table.data.RowData;
+
+/**
+ * Takes deletes to a table's encoder from an earlier operator of its chain, past the steps between.
+ * Those may filter on columns that a delete lacks, or feed other sinks too. A chain has one thread,
+ * so the deletes keep their place among the rows.
+ */
+public final class DirectDeletes {
+  private static final ThreadLocal<Map<String, Consumer<RowData>>> ENCODERS =
+      ThreadLocal.withInitial(HashMap::new);
+
+  private DirectDeletes() {}
+
+  /** Does nothing if the table's encoder is in another task. */
+  public static void send(String table, RowData delete) {
+    Consumer<RowData> encoder = ENCODERS.get().get(table);
+    if (encoder != null) {
+      encoder.accept(delete);
+    }
+  }
+
+  static void receive(String table, Consumer<RowData> encoder) {
+    ENCODERS.get().put(table, encoder);
+  }
+
+  static void stopReceiving(String table) {
+    ENCODERS.get().remove(table);
+  }
+}
