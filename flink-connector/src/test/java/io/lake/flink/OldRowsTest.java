@@ -58,6 +58,7 @@ class OldRowsTest extends ConnectorTestBase {
     assertModel("keyed", "unkeyed", "joined");
   }
 
+  @Tag("heavy")
   @Test
   void soTheyMayBehindAnotherMaterializer() throws Exception {
     load(RANKED, "t");

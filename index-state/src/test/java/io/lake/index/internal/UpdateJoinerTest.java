@@ -32,7 +32,7 @@ class UpdateJoinerTest {
   private List<RetractionFile> committed = List.of();
   private UpdatePairs pairs;
   private long millis;
- private boolean inherited;
+  private boolean inherited;
 
   @AfterEach
   void close() throws Exception {
@@ -320,7 +320,7 @@ class UpdateJoinerTest {
   private void start(int parallelism, boolean oneInput, Intent intent) throws Exception {
     job.load(Backend.NONE, parallelism, 0);
     joiners.clear();
- inherited = !committed.isEmpty();
+    inherited = !committed.isEmpty();
     for (Job.Subtask subtask : job.subtasks) {
       subtask.upserter().prepare(intent, job.slices(), intent.overwrite() == null ? 0 : 1, -1);
       UpdateJoiner joiner =

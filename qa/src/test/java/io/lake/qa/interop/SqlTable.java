@@ -9,6 +9,7 @@ import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.connector.source.util.ratelimit.RateLimiterStrategy;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.connector.datagen.source.DataGeneratorSource;
+import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.table.api.EnvironmentSettings;
 import org.apache.flink.table.api.TableEnvironment;
@@ -16,6 +17,7 @@ import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
 import org.apache.flink.table.runtime.typeutils.ExternalTypeInfo;
 import org.apache.flink.table.types.DataType;
 import org.apache.flink.types.Row;
+import org.apache.flink.types.RowKind;
 
 /**
  * A table that streaming SQL jobs in this JVM write.
@@ -49,7 +51,9 @@ record SqlTable(Path path, String declaration, Map<String, String> options) {
             rows.size(),
             RateLimiterStrategy.perCheckpoint(Math.max(1, rows.size() / checkpoints)),
             ExternalTypeInfo.of(type));
-    sql.fromDataStream(env.fromSource(source, WatermarkStrategy.noWatermarks(), "rows"))
+    DataStream<Row> stream = env.fromSource(source, WatermarkStrategy.noWatermarks(), "rows");
+    boolean inserts = rows.stream().allMatch(row -> row.getKind() == RowKind.INSERT);
+    (inserts ? sql.fromDataStream(stream) : sql.fromChangelogStream(stream))
         .executeInsert("t")
         .await();
   }

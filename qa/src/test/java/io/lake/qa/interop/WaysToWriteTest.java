@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.apache.flink.types.Row;
+import org.apache.flink.types.RowKind;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -77,6 +78,28 @@ class WaysToWriteTest {
     assertRows("1 A x", "8 h y");
 
     replaceEverything();
+  }
+
+  @Test
+  void anUpdateOfTheStoredRowMayLowerItsOrderingValue() throws Exception {
+    table =
+        new SqlTable(
+            path,
+            "(" + COLUMNS + ", PRIMARY KEY (id) NOT ENFORCED) PARTITIONED BY (dt)",
+            Map.of("ordering.field", "v", "compaction.enabled", "false"));
+    table.execute("INSERT INTO t VALUES (1, 'm', 'x'), (2, 'm', 'x')");
+    table.insert(
+        List.of(
+            Row.ofKind(RowKind.UPDATE_BEFORE, 1, "m", "x"),
+            Row.ofKind(RowKind.UPDATE_AFTER, 1, "c", "x"),
+            Row.ofKind(RowKind.UPDATE_BEFORE, 2, "b", "x"),
+            Row.ofKind(RowKind.UPDATE_AFTER, 2, "c", "x")),
+        1);
+    assertRows("1 c x", "2 m x");
+    lake().maintenance().compact();
+    assertRows("1 c x", "2 m x");
+    table.execute("INSERT INTO t VALUES (1, 'd', 'x'), (2, 'd', 'x')");
+    assertRows("1 d x", "2 m x");
   }
 
   @Test
