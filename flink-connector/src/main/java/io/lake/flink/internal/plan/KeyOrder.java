@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.apache.flink.api.common.functions.Partitioner;
 import org.apache.flink.api.dag.Transformation;
@@ -19,6 +20,7 @@ import org.apache.flink.streaming.api.transformations.SideOutputTransformation;
 import org.apache.flink.streaming.api.transformations.SourceTransformationWrapper;
 import org.apache.flink.streaming.api.transformations.UnionTransformation;
 import org.apache.flink.streaming.runtime.partitioner.CustomPartitionerWrapper;
+import org.apache.flink.streaming.runtime.partitioner.ForwardPartitioner;
 import org.apache.flink.streaming.runtime.partitioner.RescalePartitioner;
 import org.apache.flink.streaming.runtime.partitioner.StreamPartitioner;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
@@ -37,6 +39,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class KeyOrder {
   private static final String BY_KEY = "Lake: by columns ";
+
+  /** Steps whose result does not keep the order of their input. */
+  private static final Pattern OWN_ORDER =
+      Pattern.compile("\\w*Aggregate|Sort|HashJoin|NestedLoopJoin|SortMergeJoin|MultipleInput");
 
   private final int defaultParallelism;
   private final boolean hasOrderingField;
@@ -72,8 +78,7 @@ public final class KeyOrder {
    * @param key the step's columns that are known to be in the table's key
    */
   private void visit(Transformation<?> step, int[] key) {
-    // An aggregate's result has an order of its own.
-    if (!visited.add(step) || Upstream.operator(step).endsWith("Aggregate")) {
+    if (!visited.add(step) || OWN_ORDER.matcher(Upstream.operator(step)).matches()) {
       return;
     }
     int[] inputKey =
@@ -101,6 +106,10 @@ public final class KeyOrder {
         }
       }
       return;
+    }
+    if (!wasForward && narrowed.containsKey(producer)) {
+      // It may now be as wide as this step, which Flink would then chain to it.
+      step.setChainingStrategy(ChainingStrategy.HEAD);
     }
     Transformation<?> routed =
         route(input, width(step), key, ColumnOrigins.typeOf(input).orElse(null), false);
@@ -148,9 +157,14 @@ public final class KeyOrder {
     return new PartitionTransformation<>(input, new FirstChannel<>());
   }
 
-  /** Looks through a side output, and through the wrapper of a source with its own parallelism. */
+  /** Looks through what is no operator and leaves each row in its task. */
   private static Transformation<?> producer(Transformation<?> input) {
-    return input instanceof SideOutputTransformation || input instanceof SourceTransformationWrapper
+    boolean forward =
+        input instanceof PartitionTransformation<?> edge
+            && edge.getPartitioner().getClass() == ForwardPartitioner.class;
+    return forward
+            || input instanceof SideOutputTransformation
+            || input instanceof SourceTransformationWrapper
         ? producer(input.getInputs().get(0))
         : input;
   }

@@ -48,7 +48,10 @@ class UpdateHalvesTest extends DriverTestBase {
     sink.spec().option("table.type", type).option("write.bad-rows", "set-aside");
     sink.start();
     sink.commit(rows(0, 40, 5, "a"));
-    sink.send(firstHalves(0, 30, 5, BEFORE));
+    sink.send(firstHalves(0, 10, 5, BEFORE));
+    // These updates are late, and not of the stored rows.
+    sink.send(firstHalves(10, 20, 3, BEFORE));
+    sink.send(firstHalves(20, 30, 5, BEFORE));
     sink.commit(firstHalves(30, 35, 5, LONE));
 
     sink.crash(Crash.TASK);
