@@ -46,10 +46,12 @@ public final class KeyOrder {
 
   private final int defaultParallelism;
   private final boolean hasOrderingField;
-  private final Set<Transformation<?>> visited = new HashSet<>();
+
+  // Steps go by their ids, since their hash codes change with their parallelism.
+  private final Set<Integer> visited = new HashSet<>();
 
   /** The steps whose parallelism was lowered, with what it had been. */
-  private final Map<Transformation<?>, Integer> narrowed = new HashMap<>();
+  private final Map<Integer, Integer> narrowed = new HashMap<>();
 
   private KeyOrder(int defaultParallelism, boolean hasOrderingField) {
     this.defaultParallelism = defaultParallelism;
@@ -78,7 +80,7 @@ public final class KeyOrder {
    * @param key the step's columns that are known to be in the table's key
    */
   private void visit(Transformation<?> step, int[] key) {
-    if (!visited.add(step) || OWN_ORDER.matcher(Upstream.operator(step)).matches()) {
+    if (!visited.add(step.getId()) || OWN_ORDER.matcher(Upstream.operator(step)).matches()) {
       return;
     }
     int[] inputKey =
@@ -93,13 +95,13 @@ public final class KeyOrder {
 
   private void mend(PhysicalTransformation<?> step, Transformation<?> input, int[] key) {
     Transformation<?> producer = producer(input);
-    boolean wasForward = narrowed.getOrDefault(producer, 0) == width(step);
+    boolean wasForward = narrowed.getOrDefault(producer.getId(), 0) == width(step);
     boolean widens = producer instanceof PhysicalTransformation && width(producer) < width(step);
     if (widens && (key.length == 0 || wasForward)) {
       // With an ordering field only ties race, which is not worth the tasks that a user asked for.
       if (wasForward || !hasOrderingField || !step.isParallelismConfigured()) {
         // Tasks that were left with no rows would hold watermarks back.
-        narrowed.put(step, width(step));
+        narrowed.put(step.getId(), width(step));
         step.setParallelism(width(producer), true);
         if (!wasForward) {
           step.setChainingStrategy(ChainingStrategy.HEAD);
@@ -107,7 +109,7 @@ public final class KeyOrder {
       }
       return;
     }
-    if (!wasForward && narrowed.containsKey(producer)) {
+    if (!wasForward && narrowed.containsKey(producer.getId())) {
       // It may now be as wide as this step, which Flink would then chain to it.
       step.setChainingStrategy(ChainingStrategy.HEAD);
     }
