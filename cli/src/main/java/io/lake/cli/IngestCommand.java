@@ -96,7 +96,7 @@ final class IngestCommand extends Subcommand {
       names = "--fill-null",
       split = ",",
       paramLabel = "COL",
-      description = "Table columns to set to null where the input lacks them.")
+      description = "Table columns to set to null where the input lacks them, or '*' for all.")
   private List<String> optional = new ArrayList<>();
 
   @Option(

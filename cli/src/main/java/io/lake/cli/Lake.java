@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.lake.LakeException;
 import io.lake.cli.output.Console;
+import io.lake.cli.output.Logs;
 import io.lake.cli.output.OutputClosedException;
 import io.lake.flink.internal.sink.ClosingSessions;
 import io.lake.table.internal.util.Text;
@@ -21,7 +22,6 @@ import java.util.Comparator;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.logging.LogManager;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -88,11 +88,12 @@ public final class Lake {
   }
 
   public static void main(String[] args) {
-    // Google's clients log through the JDK, which writes to the terminal.
-    LogManager.getLogManager().reset();
+    Logs.silence();
     // System.out would swallow write errors, and so neither notice a closed pipe nor a full disk.
     OutputStream out = new FileOutputStream(FileDescriptor.out);
-    System.exit(run(new Console(out, System.err, Boolean.getBoolean("lake.terminal")), args));
+    Console console = new Console(out, System.err, Boolean.getBoolean("lake.terminal"));
+    Logs.showWarnings(console);
+    System.exit(run(console, args));
   }
 
   /** Runs one command and returns its exit status. */

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lake.cli.output.Console;
+import io.lake.cli.output.Logs;
 import java.io.ByteArrayOutputStream;
 import java.io.OutputStream;
 import java.nio.file.Path;
@@ -12,6 +13,10 @@ import java.util.stream.Stream;
 
 /** One run of the command in this process. */
 record Run(int status, String out, String err) {
+
+  static {
+    Logs.silence();
+  }
 
   static Run lake(Object... args) {
     ByteArrayOutputStream out = new ByteArrayOutputStream();

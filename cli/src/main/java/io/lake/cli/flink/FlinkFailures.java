@@ -1,15 +1,20 @@
 package io.lake.cli.flink;
 
 import io.lake.LakeException;
+import io.lake.cli.output.Logs;
 import java.io.IOException;
 import java.util.List;
 import java.util.Objects;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.flink.util.SerializedThrowable;
 
 /** Finds the message for the user in the many layers of a Flink exception. */
 public final class FlinkFailures {
   private static final int MAX_CAUSES = 100;
+  private static final Pattern SAYS_NOTHING =
+      Pattern.compile(
+          "Recovery is suppressed|Unrecoverable failure|Could not forward element|Job execution failed");
 
   private FlinkFailures() {}
 
@@ -35,6 +40,16 @@ public final class FlinkFailures {
       }
     }
     Throwable root = chain.get(chain.size() - 1);
+    if (message(root).startsWith("Exceeded checkpoint tolerable failure threshold")) {
+      return Logs.checkpointFailure()
+          .map(cause -> "A checkpoint failed: " + explain(cause))
+          .orElse(message(root));
+    }
+    if (root instanceof OutOfMemoryError) {
+      return "out of memory ("
+          + message(root)
+          + "). Give the JVM more, as in LAKE_JAVA_OPTS=-Xmx8g, or on a cluster the TaskManagers.";
+    }
     // The parser and the validator put the position in a message around the root's.
     for (Throwable cause : chain) {
       if (message(cause).matches("(?s)SQL (parse|validation) failed.*")) {
@@ -45,10 +60,11 @@ public final class FlinkFailures {
       return message(root);
     }
     // The JDK's messages, such as a bare file name, need their class and what Flink was doing.
+    String outer = chain.size() > 1 ? message(chain.get(chain.size() - 2)) : message(root);
     String context =
-        chain.size() > 1 && !message(chain.get(chain.size() - 2)).contains(message(root))
-            ? message(chain.get(chain.size() - 2)).lines().findFirst().orElse("") + "\n"
-            : "";
+        outer.contains(message(root)) || SAYS_NOTHING.matcher(outer).lookingAt()
+            ? ""
+            : outer.lines().findFirst().orElse("") + "\n";
     return context + root.getClass().getSimpleName() + ": " + message(root);
   }
 

@@ -1,5 +1,7 @@
 package io.lake.cli.ingest;
 
+import java.util.HashMap;
+import java.util.Map;
 import org.apache.flink.api.common.accumulators.LongCounter;
 import org.apache.flink.api.common.functions.OpenContext;
 import org.apache.flink.api.common.typeinfo.Types;
@@ -7,6 +9,7 @@ import org.apache.flink.api.java.tuple.Tuple2;
 import org.apache.flink.streaming.api.functions.ProcessFunction;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.types.Either;
+import org.apache.flink.types.RowKind;
 import org.apache.flink.util.Collector;
 import org.apache.flink.util.OutputTag;
 
@@ -23,6 +26,15 @@ final class CountRows
   private final LongCounter read = new LongCounter();
   private final LongCounter incomplete = new LongCounter();
 
+  private final HashMap<String, String> unsent;
+
+  /**
+   * @param remembered goes among the positions with the first row
+   */
+  CountRows(Map<String, String> remembered) {
+    unsent = new HashMap<>(remembered);
+  }
+
   @Override
   public void open(OpenContext context) {
     getRuntimeContext().addAccumulator(READ, read);
@@ -38,7 +50,11 @@ final class CountRows
       context.output(POSITIONS, item.right());
       return;
     }
-    read.add(1L);
+    if (!unsent.isEmpty()) {
+      unsent.forEach((name, value) -> context.output(POSITIONS, Tuple2.of(name, value)));
+      unsent.clear();
+    }
+    read.add(item.left().f0.getRowKind() == RowKind.UPDATE_BEFORE ? 0L : 1L);
     incomplete.add(item.left().f1 ? 1L : 0L);
     out.collect(item.left().f0);
   }

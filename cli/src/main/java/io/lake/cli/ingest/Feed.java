@@ -18,6 +18,11 @@ interface Feed extends Serializable {
   interface Cursor {
     /** Null if there is nothing more for now. */
     @Nullable Piece next() throws IOException;
+
+    /** Other positions that must be committed with the first rows of the last piece. */
+    default Map<String, String> moved() {
+      return Map.of();
+    }
   }
 
   /** A file, or one commit of a table. */

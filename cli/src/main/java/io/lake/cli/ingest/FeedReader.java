@@ -52,7 +52,7 @@ final class FeedReader
     if (!available.isDone()) {
       return InputStatus.NOTHING_AVAILABLE;
     }
-    if (rows == null && !openNext()) {
+    if (rows == null && !openNext(output)) {
       if (interval == null) {
         return InputStatus.END_OF_INPUT;
       }
@@ -76,7 +76,9 @@ final class FeedReader
     return InputStatus.MORE_AVAILABLE;
   }
 
-  private boolean openNext() throws IOException {
+  private boolean openNext(
+      ReaderOutput<Either<Tuple2<RowData, Boolean>, Tuple2<String, String>>> output)
+      throws IOException {
     if (cursor == null) {
       positions.putAll(Positions.read(table.open()));
       cursor = feed.open(positions);
@@ -85,6 +87,9 @@ final class FeedReader
     if (piece == null) {
       return false;
     }
+    cursor
+        .moved()
+        .forEach((name, position) -> output.collect(Either.Right(Tuple2.of(name, position))));
     rows = RecordRows.open(piece, plan);
     rowsRead = piece.rowsRead();
     rows.skip(rowsRead);

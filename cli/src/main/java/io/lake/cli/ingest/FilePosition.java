@@ -1,6 +1,7 @@
 package io.lake.cli.ingest;
 
 import io.lake.LakeException;
+import io.lake.cli.input.SourceFile;
 import io.lake.table.internal.util.Text;
 
 /**
@@ -8,13 +9,18 @@ import io.lake.table.internal.util.Text;
  *
  * @param digest of the file's first {@code length} bytes
  * @param done whether those bytes hold no more than {@code rows} rows
+ * @param gone whether a run has found that content nowhere in the source
  */
-record FilePosition(long length, long modified, String digest, long rows, boolean done) {
+record FilePosition(
+    long length, long modified, String digest, long rows, boolean done, boolean gone) {
+  /** What stays under the name that a file has left. */
+  static final FilePosition NONE = new FilePosition(0, 0, "-", 0, false, false);
+
   private static final String VERSION = "1";
 
   static FilePosition parse(String text) {
     String[] parts = text.split(" ", -1);
-    if (!parts[0].equals(VERSION) || parts.length != 6) {
+    if (!parts[0].equals(VERSION) || parts.length < 6 || parts.length > 7) {
       throw new LakeException(
           "The table keeps a file's position as "
               + Text.quote(text)
@@ -25,7 +31,23 @@ record FilePosition(long length, long modified, String digest, long rows, boolea
         Long.parseLong(parts[2]),
         parts[3],
         Long.parseLong(parts[4]),
-        parts[5].equals("done"));
+        parts[5].equals("done"),
+        parts.length == 7);
+  }
+
+  /** Whether a listing alone says that the file has this content. */
+  boolean describes(SourceFile file) {
+    return length == file.length() && modified == file.modified();
+  }
+
+  /** The same, for a file that starts with this content. */
+  FilePosition foundIn(SourceFile file) {
+    return new FilePosition(
+        length, length == file.length() ? file.modified() : modified, digest, rows, done, false);
+  }
+
+  FilePosition asGone() {
+    return new FilePosition(length, modified, digest, rows, done, true);
   }
 
   @Override
@@ -39,6 +61,7 @@ record FilePosition(long length, long modified, String digest, long rows, boolea
         + digest
         + " "
         + rows
-        + (done ? " done" : " open");
+        + (done ? " done" : " open")
+        + (gone ? " gone" : "");
   }
 }

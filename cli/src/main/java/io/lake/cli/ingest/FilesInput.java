@@ -35,8 +35,8 @@ final class FilesInput implements Input {
               + request.source()
               + " has no input files. Names that start with '.' or '_' are skipped.");
     }
-    for (SourceFile file : files) {
-      if (!positions.containsKey(feed.nameOf(file))) {
+    for (SourceFile file : new FileMoves(feed, this.positions).follow(files)) {
+      if (!this.positions.containsKey(feed.nameOf(file))) {
         unread.add(file);
         continue;
       }

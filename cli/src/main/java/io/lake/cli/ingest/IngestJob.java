@@ -1,6 +1,7 @@
 package io.lake.cli.ingest;
 
 import io.lake.LakeException;
+import io.lake.cli.flink.EmbeddedFlink;
 import io.lake.cli.flink.FlinkFailures;
 import io.lake.cli.input.Records;
 import io.lake.cli.output.Console;
@@ -20,6 +21,7 @@ import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -52,6 +54,12 @@ public final class IngestJob {
   }
 
   public void run() throws IOException {
+    try (EmbeddedFlink embedded = new EmbeddedFlink()) {
+      run(embedded);
+    }
+  }
+
+  private void run(EmbeddedFlink embedded) throws IOException {
     // A store's own error for such a path would not name the rule.
     PathRules unused = PathRules.of(request.table());
     Storage storage = request.table().open();
@@ -61,10 +69,21 @@ public final class IngestJob {
         existing == null || !request.key().isEmpty()
             ? request
             : request.withLayout(existing.keyFields(), request.partitions(), request.options());
-    Input input = Input.of(keyed, existing == null ? Map.of() : Positions.read(storage), console);
+    Map<String, String> positions = existing == null ? Map.of() : Positions.read(storage);
+    if (existing != null
+        && existing.isAppendOnly()
+        && positions.isEmpty()
+        && request.source().id() == null
+        && TableSnapshot.latest(storage).hasStreamerCheckpoint()) {
+      throw new LakeException(
+          "DeltaStreamer has filled the append-only table "
+              + request.table()
+              + ", and Lake cannot go on from its checkpoint, so the whole source would be added again. Give a source that has only new rows, and say so by naming it with --source-id.");
+    }
+    Input input = Input.of(keyed, positions, console);
     StreamExecutionEnvironment flink =
-        IngestEnvironment.create(request.source().interval(), flinkSettings, console);
-    layOut(flink, input, existing == null ? input.suggest(keyed) : keyed, existing);
+        IngestEnvironment.create(embedded, request.source().interval(), flinkSettings, console);
+    layOut(flink, input, existing == null ? input.suggest(keyed) : keyed, existing, positions);
     console.message(
         (request.source().isContinuous() ? "Following " : "Writing ")
             + input
@@ -88,7 +107,8 @@ public final class IngestJob {
       StreamExecutionEnvironment flink,
       Input input,
       IngestRequest asked,
-      @Nullable TableDefinition existing)
+      @Nullable TableDefinition existing,
+      Map<String, String> positions)
       throws IOException {
     String query = asked.transform();
     if (query != null && asked.setsBadRowsAside()) {
@@ -107,12 +127,16 @@ public final class IngestJob {
                 input.samples(),
                 false,
                 console);
-    IngestPlan plan = planner.plan();
+    String typesName =
+        "types:" + Objects.requireNonNullElse(asked.source().id(), asked.source().location());
+    InputTypes types = new InputTypes(query == null ? "" : positions.getOrDefault(typesName, ""));
+    IngestPlan plan = planner.plan(types);
+    Map<String, String> remembered = query == null ? Map.of() : Map.of(typesName, types.toString());
     DataStream<Either<Tuple2<RowData, Boolean>, Tuple2<String, String>>> items =
         input.read(flink, plan);
     SingleOutputStreamOperator<RowData> read =
         items
-            .process(new CountRows(), plan.rowTypeInformation())
+            .process(new CountRows(remembered), plan.rowTypeInformation())
             .name("Count rows")
             .uid("ingest-count")
             .setParallelism(items.getParallelism());
@@ -135,7 +159,7 @@ public final class IngestJob {
                   marked,
                   console)
               .plan();
-      rows = transform.rows(plan);
+      rows = transform.rows(plan, input.marksDeletes());
     }
     if (plan.key().isEmpty()) {
       console.message(
@@ -143,8 +167,13 @@ public final class IngestJob {
               ? "Note: with no --key, the new table is append-only. It keeps every row that it is given."
               : "Note: the table is append-only, so every row is added.");
     }
+    SinkSettings sink = sinkSettings(asked, plan);
+    // No barrier comes between an update's old row and its new one.
     SinkPipeline.attach(
-        rows, plan.type(), sinkSettings(asked, plan), read.getSideOutput(CountRows.POSITIONS));
+        rows,
+        plan.type(),
+        sink.withIntent(sink.intent().withWholeUpdates(true)),
+        read.getSideOutput(CountRows.POSITIONS));
   }
 
   private static SinkSettings sinkSettings(IngestRequest asked, IngestPlan plan) {

@@ -16,6 +16,8 @@ import org.jspecify.annotations.Nullable;
  * exactly as in {@code type}.
  *
  * @param deleteField a column of the input, which the table need not have
+ * @param optional the columns that a whole file may lack
+ * @param filled the columns that a record may leave out even if its key is stored
  */
 record IngestPlan(
     InputSettings input,
@@ -26,7 +28,8 @@ record IngestPlan(
     List<String> partitions,
     @Nullable String deleteField,
     List<String> ignored,
-    List<String> optional)
+    List<String> optional,
+    List<String> filled)
     implements Serializable {
 
   /** Of the rows that {@link RecordRows} makes. A delete may have a null in any column. */
@@ -36,6 +39,11 @@ record IngestPlan(
             .map(field -> new RowType.RowField(field.getName(), field.getType().copy(true)))
             .toList();
     return RowTypeInformation.of(
-        input.setsBadRowsAside() ? BadRows.carrierOf(type) : new RowType(false, nullable));
+        makesCarriers() ? BadRows.carrierOf(type) : new RowType(false, nullable));
+  }
+
+  /** Whether the rows are {@link BadRows carriers}. */
+  boolean makesCarriers() {
+    return input.setsBadRowsAside() || !key.isEmpty();
   }
 }

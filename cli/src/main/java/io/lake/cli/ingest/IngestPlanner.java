@@ -3,6 +3,7 @@ package io.lake.cli.ingest;
 import io.lake.LakeException;
 import io.lake.cli.input.ColumnNames;
 import io.lake.cli.input.InputSettings;
+import io.lake.cli.input.OldRows;
 import io.lake.cli.input.RecordSource;
 import io.lake.cli.input.Records;
 import io.lake.cli.output.Console;
@@ -80,7 +81,12 @@ final class IngestPlanner {
             identity,
             request.encoding(),
             request.setsBadRowsAside(),
-            request.source().format());
+            request.source().format(),
+            (request.transform() != null && !identity.isEmpty())
+                    || request.ordering() != null
+                    || (existing != null && existing.orderingField() != null)
+                ? OldRows.WHERE_KNOWN
+                : OldRows.NONE);
     this.mark = marksDeletes ? Records.DELETED : hasHudisMark() ? HUDI_MARK : tablesDeleteField();
   }
 
@@ -102,6 +108,11 @@ final class IngestPlanner {
   }
 
   IngestPlan plan() throws IOException {
+    return plan(new InputTypes(""));
+  }
+
+  /** The same, where inferred types go by those of earlier runs, and are added to them. */
+  IngestPlan plan(InputTypes earlier) throws IOException {
     List<String> optional = new ArrayList<>(request.optional());
     RowType type;
     if (request.schema() != null) {
@@ -115,7 +126,7 @@ final class IngestPlanner {
       }
     } else {
       SchemaFinder finder = new SchemaFinder(request, input, mark, console);
-      type = finder.find(samples);
+      type = finder.find(samples, earlier);
       optional.addAll(finder.sparseColumns());
     }
     String ordering =
@@ -128,7 +139,11 @@ final class IngestPlanner {
             existing == null ? List.<String>of() : existing.partitionFields());
     IngestPlan plan =
         new IngestPlan(
-            input,
+            request.transform() == null || input.identity().isEmpty()
+                ? input
+                : input.with(
+                    new QueryText(request.transform())
+                        .oldRows(type.getFieldNames(), input.identity())),
             request.spelling(),
             type,
             resolve("--key", input.keyColumns(), type),
@@ -136,7 +151,8 @@ final class IngestPlanner {
             resolve("--partition", partitions, type),
             deleteField(type),
             request.ignored(),
-            withMark(resolve("--fill-null", optional, type), type));
+            withMark(nullable(optional, type), type),
+            nullable(request.optional(), type));
     // A new table is fixed to its schema, so a run that cannot succeed must not create it, nor add
     // columns for good.
     boolean setsSchema = existing == null || !type.equals(AvroSchemas.toRowType(existing.schema()));
@@ -153,6 +169,10 @@ final class IngestPlanner {
       all.add(mark);
     }
     return all;
+  }
+
+  private static List<String> nullable(List<String> names, RowType type) {
+    return names.contains("*") ? type.getFieldNames() : resolve("--fill-null", names, type);
   }
 
   private static List<String> resolve(String option, List<String> names, RowType type) {

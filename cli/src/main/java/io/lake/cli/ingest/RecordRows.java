@@ -30,6 +30,8 @@ import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.types.logical.BooleanType;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.RowKind;
 import org.apache.flink.util.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
@@ -57,6 +59,16 @@ final class RecordRows implements Closeable {
   private int[] slots = new int[0];
 
   private final boolean[] givenInRow;
+  private final boolean[] filled;
+  private final boolean nested;
+
+  /** False for change events, whose rows are whole whichever columns they have. */
+  private final boolean mayOmit;
+
+  /** The columns that the current record leaves out, and which the user has not declared null. */
+  private final List<String> omitted = new ArrayList<>();
+
+  private @Nullable RowData following;
   private boolean omitsColumns;
   private boolean sawUpsert;
 
@@ -73,6 +85,10 @@ final class RecordRows implements Closeable {
     }
     this.deleteSlot = names.indexOf(plan.deleteField());
     this.givenInRow = new boolean[names.size()];
+    this.filled = new boolean[width];
+    plan.filled().forEach(name -> filled[names.indexOf(name)] = true);
+    this.nested = plan.type().getChildren().stream().anyMatch(RowType.class::isInstance);
+    this.mayOmit = plan.input().format() != SourceFormat.DEBEZIUM_JSON;
     this.keySlots = plan.key().stream().mapToInt(names::indexOf).toArray();
     this.partitionSlots = plan.partitions().stream().mapToInt(names::indexOf).toArray();
     this.requiredSlots =
@@ -96,20 +112,48 @@ final class RecordRows implements Closeable {
   }
 
   /**
-   * The next row, of kind {@code INSERT} or {@code DELETE}; null at the end. If bad rows are set
-   * aside, it is a {@link BadRows carrier}.
+   * The next row, or a {@link BadRows carrier} if the plan says so; null at the end. An update's
+   * old row comes as {@code UPDATE_BEFORE}.
    */
   @Nullable RowData next() throws IOException {
+    RowData waiting = following;
+    following = null;
+    if (waiting != null) {
+      return waiting;
+    }
     if (!plan.input().setsBadRowsAside()) {
       return read();
     }
+    byte[] oldKey = null;
     try {
       GenericRowData row = read();
-      return row == null ? null : BadRows.carry(row);
+      if (row != null && records.half() == Records.Half.OLD_KEY) {
+        oldKey =
+            lineOf(
+                refuse(
+                    plan.key().get(0),
+                    "the row with the new key is set aside, so the old key stays."));
+        following = read();
+      }
+      return row;
     } catch (BadRecordException e) {
       omitsColumns = false;
-      return BadRows.carry(plan.type(), lineOf(e));
+      omitted.clear();
+      RowData bad = BadRows.carry(plan.type(), lineOf(e));
+      if (oldKey == null) {
+        return bad;
+      }
+      following = bad;
+      return BadRows.carry(plan.type(), oldKey);
     }
+  }
+
+  /**
+   * Whether the last row has a null that its record did not ask for, and which may be meant as
+   * "unchanged".
+   */
+  boolean isAmbiguous() {
+    return !omitted.isEmpty();
   }
 
   /** The record as the input spells it, under the table's names. */
@@ -143,15 +187,51 @@ final class RecordRows implements Closeable {
   }
 
   private @Nullable GenericRowData read() throws IOException {
-    if (!records.next()) {
-      if (sawUpsert && records.isWhole()) {
-        requireAllColumns();
+    omitsColumns = false;
+    omitted.clear();
+    while (records.next()) {
+      bindNewColumns();
+      GenericRowData row =
+          new GenericRowData(plan.makesCarriers() ? width + BadRows.CARRIED : width);
+      Arrays.fill(givenInRow, false);
+      if (records.half() != Records.Half.OLD) {
+        return fill(row);
       }
-      return null;
+      if (fillOld(row)) {
+        return row;
+      }
     }
-    bindNewColumns();
-    GenericRowData row = new GenericRowData(width);
-    Arrays.fill(givenInRow, false);
+    if (sawUpsert && records.isWhole()) {
+      requireAllColumns();
+    }
+    return null;
+  }
+
+  /**
+   * False if no table can have that row. Any value that does not fit is null, as none is stored.
+   */
+  private boolean fillOld(GenericRowData row) {
+    row.setRowKind(RowKind.UPDATE_BEFORE);
+    for (int column = 0; column < slots.length; column++) {
+      int slot = slots[column];
+      if (slot != IGNORED && slot < width && records.has(column)) {
+        try {
+          row.setField(slot, convert(column, slot));
+        } catch (BadRecordException e) {
+          row.setField(slot, null);
+        }
+      }
+    }
+    return Arrays.stream(requiredSlots).noneMatch(row::isNullAt)
+        && Arrays.stream(keySlots).noneMatch(row::isNullAt)
+        && Arrays.stream(partitionSlots).noneMatch(slot -> EMPTY.equals(row.getField(slot)))
+        && !(keySlots.length == 1 && EMPTY.equals(row.getField(keySlots[0])));
+  }
+
+  private GenericRowData fill(GenericRowData row) {
+    if (records.half() == Records.Half.NEW) {
+      row.setRowKind(RowKind.UPDATE_AFTER);
+    }
     int given = 0;
     for (int column = 0; column < slots.length; column++) {
       int slot = slots[column];
@@ -188,18 +268,78 @@ final class RecordRows implements Closeable {
     }
     omitsColumns =
         upsert && records.hasOpenColumns() && given < names.size() - (deleteSlot < 0 ? 0 : 1);
+    if (upsert && mayOmit && (given < names.size() - (deleteSlot < 0 ? 0 : 1) || nested)) {
+      noteOmissions(row);
+    }
     return row;
   }
 
   /**
+   * Only the key's writer knows whether the row would null a stored value, so it gets the refusal.
+   */
+  private void noteOmissions(GenericRowData row) {
+    for (int slot = 0; slot < width; slot++) {
+      if (!givenInRow[slot] && !filled[slot] && slot != deleteSlot) {
+        omitted.add(names.get(slot));
+      }
+    }
+    for (int column = 0; nested && column < slots.length; column++) {
+      int slot = slots[column];
+      if (slot != IGNORED
+          && slot < width
+          && !filled[slot]
+          && omitsFields(records.value(column), plan.type().getTypeAt(slot))) {
+        omitted.add(names.get(slot));
+      }
+    }
+    if (omitted.isEmpty() || plan.key().isEmpty()) {
+      return;
+    }
+    String columns = String.join(",", omitted);
+    String problem =
+        records.position()
+            + ": the record leaves out all or part of "
+            + columns
+            + ", which may mean null or unchanged, and its key is stored. Send the whole row, or store null there with --fill-null "
+            + columns
+            + ", or in any column with --fill-null '*'.";
+    BadRows.doubt(
+        row,
+        plan.input().setsBadRowsAside()
+            ? lineOf(new BadRecordException(problem, null))
+            : problem.getBytes(UTF_8));
+  }
+
+  private static boolean omitsFields(@Nullable Object value, LogicalType type) {
+    if (!(type instanceof RowType fields) || !(value instanceof Map<?, ?> members)) {
+      return false;
+    }
+    return members.size() < fields.getFieldCount()
+        || members.entrySet().stream()
+            .anyMatch(
+                member ->
+                    member.getValue() instanceof Map
+                        && omitsFields(
+                            member.getValue(),
+                            fields.getTypeAt(
+                                ColumnNames.find(
+                                    fields.getFieldNames(), String.valueOf(member.getKey())))));
+  }
+
+  /**
    * Sends on up to this many rows, each with whether its record left out some of the table's
-   * columns, and returns how many there were.
+   * columns, and returns how many there were. Old rows do not count.
    */
   long send(long limit, BiConsumer<RowData, Boolean> output) throws IOException {
-    for (long count = 0; count < limit; count++) {
+    long count = 0;
+    while (count < limit) {
       RowData row = next();
       if (row == null) {
         return count;
+      }
+      count += row.getRowKind() == RowKind.UPDATE_BEFORE ? 0 : 1;
+      if (plan.input().oldRows().wanted() && plan.key().isEmpty() && isAmbiguous()) {
+        row.setRowKind(Transform.AMBIGUOUS);
       }
       try {
         output.accept(row, omitsColumns);
@@ -217,7 +357,10 @@ final class RecordRows implements Closeable {
   void skip(long count) throws IOException {
     for (long i = 0; i < count; i++) {
       try {
-        records.next();
+        boolean old;
+        do {
+          old = records.next() && records.half() == Records.Half.OLD;
+        } while (old);
       } catch (BadRecordException setAside) {
         // It was counted as a row.
       }
@@ -284,7 +427,8 @@ final class RecordRows implements Closeable {
               + origin
               + ".");
     }
-    if (!missing.isEmpty()) {
+    // A record that names its own columns is judged by itself.
+    if (!missing.isEmpty() && !(mayOmit && records.hasOpenColumns())) {
       throw new LakeException(
           origin
               + " lacks the table's "
@@ -318,7 +462,7 @@ final class RecordRows implements Closeable {
     }
   }
 
-  private LakeException refuse(String column, String problem) {
+  private BadRecordException refuse(String column, String problem) {
     return new BadRecordException(place(column) + problem, null);
   }
 

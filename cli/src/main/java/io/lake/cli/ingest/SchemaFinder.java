@@ -15,6 +15,7 @@ import io.lake.table.internal.datum.Schemas;
 import io.lake.table.internal.util.Text;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -46,6 +47,8 @@ final class SchemaFinder {
   private final Set<String> sparse = new LinkedHashSet<>();
   private final TextOrder textOrder = new TextOrder();
   private final List<String> ignored;
+  private final BitSet withValues = new BitSet();
+  private InputTypes earlier = new InputTypes("");
   private long rows;
 
   /**
@@ -60,7 +63,8 @@ final class SchemaFinder {
   }
 
   /** Also prints the schema, with the reason for each column that is unexpectedly text. */
-  RowType find(List<? extends RecordSource> files) throws IOException {
+  RowType find(List<? extends RecordSource> files, InputTypes remembered) throws IOException {
+    earlier = remembered;
     scan(files);
     if (rows == 0 && declared.isEmpty()) {
       throw new LakeException(
@@ -138,6 +142,9 @@ final class SchemaFinder {
         int target = targets.get(column);
         if (target >= 0) {
           guesses.get(target).add(records.value(column), records.isUntyped(column), position);
+          if (records.value(column) != null) {
+            withValues.set(target);
+          }
           if (target == ordering) {
             textOrder.add(records.value(column), position);
           }
@@ -209,7 +216,7 @@ final class SchemaFinder {
     }
     return isOneOf(column, input.keyColumns())
         ? guesses.get(column).keyType()
-        : guesses.get(column).type();
+        : earlier.settle(name, guesses.get(column).type(), withValues.get(column));
   }
 
   private void explainTextColumns() {

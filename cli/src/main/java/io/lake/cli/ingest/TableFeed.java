@@ -9,6 +9,7 @@ import io.lake.table.LakeTable;
 import io.lake.table.Row;
 import io.lake.table.Snapshot;
 import io.lake.table.internal.scan.Follower;
+import io.lake.table.internal.scan.TableSnapshot;
 import io.lake.table.internal.storage.TableLocation;
 import io.lake.table.internal.timeline.InstantTime;
 import java.io.IOException;
@@ -22,8 +23,14 @@ import java.util.stream.Stream;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
-/** A table's commits. The position is the instant of the last one that was read. */
-record TableFeed(TableLocation location, String name, boolean continuous) implements Feed {
+/**
+ * A table's commits. The position is the instant of the last one that was read.
+ *
+ * @param identity the columns by which to find the rows that a commit replaced; none if the target
+ *     needs no old rows
+ */
+record TableFeed(TableLocation location, String name, boolean continuous, List<String> identity)
+    implements Feed {
 
   @Override
   public Cursor open(Map<String, String> positions) throws IOException {
@@ -41,8 +48,27 @@ record TableFeed(TableLocation location, String name, boolean continuous) implem
           && !Objects.equals(start, positions.get(name))) {
         return null;
       }
-      return changes.poll().map(batch -> new Commit(location, name, batch)).orElse(null);
+      ChangeFeed.Batch batch = changes.poll().orElse(null);
+      if (batch == null) {
+        return null;
+      }
+      String last = positions.get(name);
+      return new Commit(
+          location,
+          name,
+          batch,
+          last == null || identity.isEmpty() ? null : table.snapshotAsOf(retained(last)),
+          identity);
     };
+  }
+
+  /**
+   * Cleaning may have passed the last commit that was read, but then no rows have changed between.
+   */
+  private String retained(String commit) throws IOException {
+    return InstantTime.max(
+            new InstantTime(commit), TableSnapshot.latest(location.open()).earliestRetained())
+        .text();
   }
 
   /** {@code followAfter} takes any time, so it would go on in a table that has been replaced. */
@@ -57,13 +83,23 @@ record TableFeed(TableLocation location, String name, boolean continuous) implem
     }
   }
 
-  private record Commit(TableLocation location, String name, ChangeFeed.Batch batch)
+  private record Commit(
+      TableLocation location,
+      String name,
+      ChangeFeed.Batch batch,
+      @Nullable Snapshot before,
+      List<String> identity)
       implements Piece {
     @Override
     public Records open(InputSettings settings) throws IOException {
       Snapshot snapshot = batch.snapshot();
       Schema schema = new Schema.Parser().parse(snapshot.avroSchema());
-      return new Changes(location, schema, !snapshot.keyColumns().isEmpty(), batch.scan().rows());
+      return new Changes(
+          location,
+          schema,
+          !snapshot.keyColumns().isEmpty(),
+          batch.scan().rows(),
+          before == null ? null : new Replaced(before, batch.scan(), identity));
     }
 
     @Override
@@ -93,12 +129,24 @@ record TableFeed(TableLocation location, String name, boolean continuous) implem
     private final boolean keyed;
     private final Stream<Row> stream;
     private final Iterator<Row> rows;
+    private final @Nullable Replaced replaced;
     private String commit = "";
+    private Half half = Half.NONE;
 
-    Changes(TableLocation location, Schema schema, boolean keyed, Stream<Row> stream) {
+    /**
+     * @param replaced rows that all come first, since one change may take the key that another
+     *     gives up
+     */
+    Changes(
+        TableLocation location,
+        Schema schema,
+        boolean keyed,
+        Stream<Row> stream,
+        @Nullable Replaced replaced) {
       super(keyed ? withDeleteMark(schema) : schema);
       this.location = location;
       this.keyed = keyed;
+      this.replaced = replaced;
       this.stream = stream;
       this.rows = stream.iterator();
     }
@@ -111,11 +159,19 @@ record TableFeed(TableLocation location, String name, boolean continuous) implem
     }
 
     @Override
-    protected @Nullable Map<String, @Nullable Object> read() {
-      if (!rows.hasNext()) {
+    protected @Nullable Map<String, @Nullable Object> read() throws IOException {
+      Row row = replaced == null ? null : replaced.next();
+      half =
+          replaced == null
+              ? Half.NONE
+              : row == null ? Half.NEW : row.deleted() ? Half.NONE : Half.OLD;
+      while (row == null && rows.hasNext()) {
+        Row change = rows.next();
+        row = replaced != null && change.deleted() ? null : change;
+      }
+      if (row == null) {
         return null;
       }
-      Row row = rows.next();
       commit = row.instant();
       if (!keyed) {
         return row.values();
@@ -126,6 +182,11 @@ record TableFeed(TableLocation location, String name, boolean continuous) implem
     }
 
     @Override
+    public Half half() {
+      return half;
+    }
+
+    @Override
     public String position() {
       return location + (commit.isEmpty() ? "" : ", commit " + commit);
     }
@@ -133,6 +194,9 @@ record TableFeed(TableLocation location, String name, boolean continuous) implem
     @Override
     public void close() {
       stream.close();
+      if (replaced != null) {
+        replaced.close();
+      }
     }
   }
 }

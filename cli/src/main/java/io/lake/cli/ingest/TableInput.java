@@ -12,10 +12,12 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.flink.api.java.tuple.Tuple2;
 import org.apache.flink.streaming.api.datastream.DataStream;
@@ -59,7 +61,8 @@ final class TableInput implements Input {
   public List<RecordSource> samples() {
     return List.of(
         settings ->
-            new TableFeed.Changes(location, definition.schema(), marksDeletes(), Stream.empty()));
+            new TableFeed.Changes(
+                location, definition.schema(), marksDeletes(), Stream.empty(), null));
   }
 
   @Override
@@ -90,7 +93,25 @@ final class TableInput implements Input {
     flink.getCheckpointConfig().setCheckpointTimeout(Duration.ofDays(1).toMillis());
     String name = "table:" + Objects.requireNonNullElse(request.source().id(), location.path());
     return FeedSource.read(
-        flink, new TableFeed(location, name, request.source().isContinuous()), plan, request);
+        flink,
+        new TableFeed(location, name, request.source().isContinuous(), oldRowsBy(plan)),
+        plan,
+        request);
+  }
+
+  /** None if each change finds its row in the target by the key that it has in the source. */
+  private List<String> oldRowsBy(IngestPlan plan) {
+    List<String> identity = new ArrayList<>(definition.keyFields());
+    if (marksDeletes() && definition.indexScope() == TableDefinition.IndexScope.PARTITION) {
+      identity.addAll(definition.partitionFields());
+    }
+    boolean sameKey = Set.copyOf(identity).equals(Set.copyOf(plan.input().identity()));
+    return plan.input().identity().isEmpty()
+            || (sameKey
+                && (request.transform() == null
+                    || new QueryText(request.transform()).keeps(identity)))
+        ? List.of()
+        : identity;
   }
 
   @Override

@@ -18,30 +18,43 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.apache.avro.Schema;
 import org.apache.flink.api.common.accumulators.LongCounter;
 import org.apache.flink.api.common.functions.OpenContext;
 import org.apache.flink.api.common.functions.RichFlatMapFunction;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.transformations.PartitionTransformation;
+import org.apache.flink.streaming.api.transformations.UnionTransformation;
 import org.apache.flink.table.api.Table;
 import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
 import org.apache.flink.table.api.config.TableConfigOptions;
+import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.DataType;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.utils.DataTypeUtils;
 import org.apache.flink.types.Row;
+import org.apache.flink.types.RowKind;
 import org.apache.flink.util.Collector;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A query over the source's rows. Its result is read like any other input, so its columns match the
  * table's by name and no value is rounded on the way in.
+ *
+ * <p>Flink's row-by-row operators give each result the kind of the row that it came from. So an
+ * update's old row comes out as the retraction of whatever it once gave.
  */
 final class Transform {
   static final String WRITTEN = "lake.ingest.transformed";
+
+  /** The kind of a row whose record left columns out. The source's deletes have a mark instead. */
+  static final RowKind AMBIGUOUS = RowKind.DELETE;
+
   private static final String VIEW = "source";
+  private static final String NOT_ROW_BY_ROW =
+      "--transform compares or counts rows, as a join, an aggregate, a window or LIMIT does, but each run sees only the new ones. Give a query that works row by row.";
 
   private final DataStream<Row> result;
   private final Schema schema;
@@ -56,18 +69,25 @@ final class Transform {
     RowType resultType;
     try {
       DataType internal = DataTypeUtils.toInternalDataType(type.copy(false));
+      // Flink converts by the stream's type, whatever the signature says.
+      @SuppressWarnings("unchecked")
+      DataStream<Row> changes = (DataStream<Row>) (DataStream<?>) rows;
       tables.createTemporaryView(
           VIEW,
-          rows,
-          org.apache.flink.table.api.Schema.newBuilder().fromRowDataType(internal).build());
+          tables.fromChangelogStream(
+              changes,
+              org.apache.flink.table.api.Schema.newBuilder().fromRowDataType(internal).build(),
+              ChangelogMode.all()));
       Table table = tables.sqlQuery(query.strip().replaceFirst(";$", "").replace("<SRC>", VIEW));
       resultType = (RowType) table.getResolvedSchema().toPhysicalRowDataType().getLogicalType();
-      result = tables.toDataStream(table);
+      result =
+          tables.toChangelogStream(
+              table, org.apache.flink.table.api.Schema.newBuilder().build(), ChangelogMode.all());
     } catch (RuntimeException e) {
       String reason = FlinkFailures.explain(e);
       throw new LakeException(
           reason.contains("doesn't support consuming")
-              ? "--transform revises its own results, as an aggregation or an outer join does. Give a query that works row by row."
+              ? NOT_ROW_BY_ROW
               : "--transform cannot run: "
                   + reason
                   + "\nThe view `source` has "
@@ -78,8 +98,7 @@ final class Transform {
     // Rows that an operator holds or counts would be behind the position, and lost with its state.
     if (result.getTransformation().getTransitivePredecessors().stream()
         .anyMatch(PartitionTransformation.class::isInstance)) {
-      throw new LakeException(
-          "--transform compares or counts rows, as a join, a window or LIMIT does, but each run sees only the new ones. Give a query that works row by row.");
+      throw new LakeException(NOT_ROW_BY_ROW);
     }
     schema = AvroSchemas.of("result", resultType);
     parallelism = rows.getParallelism();
@@ -94,7 +113,15 @@ final class Transform {
     return schema.getField(name) != null;
   }
 
-  DataStream<RowData> rows(IngestPlan plan) {
+  DataStream<RowData> rows(IngestPlan plan, boolean changes) {
+    if (!plan.key().isEmpty()
+        && (changes || plan.ordering() == null)
+        && result.getTransformation().getTransitivePredecessors().stream()
+            .anyMatch(UnionTransformation.class::isInstance)) {
+      throw new LakeException(
+          "The branches of a UNION in --transform race each other, so an older row could win. Use CASE, or CROSS JOIN UNNEST to make several rows of one"
+              + (changes ? "." : ", or give --ordering."));
+    }
     // At any other parallelism, Flink would deal a key's changes out to tasks that race each other.
     return result
         .flatMap(new ToTable(schema, plan), plan.rowTypeInformation())
@@ -128,13 +155,17 @@ final class Transform {
     @Override
     public void flatMap(Row row, Collector<RowData> out) throws IOException {
       results.waiting = row;
-      written.add(1L);
-      out.collect(requireNonNull(rows.next()));
+      written.add(row.getKind() == RowKind.UPDATE_BEFORE ? 0L : 1L);
+      RowData converted = rows.next();
+      if (converted != null) {
+        out.collect(converted);
+      }
     }
   }
 
   private static final class Results extends MapRecords implements RecordSource {
     private @Nullable Row waiting;
+    private Half half = Half.NONE;
 
     Results(Schema schema) {
       super(schema);
@@ -149,7 +180,26 @@ final class Transform {
     protected @Nullable Map<String, @Nullable Object> read() {
       Row row = waiting;
       waiting = null;
-      return row == null ? null : fieldsOf(row);
+      if (row == null) {
+        return null;
+      }
+      half =
+          switch (row.getKind()) {
+            case UPDATE_BEFORE -> Half.OLD;
+            case UPDATE_AFTER -> Half.NEW;
+            default -> Half.NONE;
+          };
+      Map<String, @Nullable Object> fields = fieldsOf(row);
+      if (row.getKind() == AMBIGUOUS) {
+        // Any null may come from a column that was left out.
+        fields.values().removeIf(Objects::isNull);
+      }
+      return fields;
+    }
+
+    @Override
+    public Half half() {
+      return half;
     }
 
     private static Map<String, @Nullable Object> fieldsOf(Row row) {

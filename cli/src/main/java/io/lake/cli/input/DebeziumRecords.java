@@ -1,16 +1,22 @@
 package io.lake.cli.input;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import io.lake.cli.value.ValueText;
 import io.lake.table.internal.util.Text;
 import java.io.IOException;
 import java.time.DateTimeException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Base64;
+import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,59 +28,72 @@ public final class DebeziumRecords extends MapRecords {
   private static final String UNAVAILABLE_BYTES =
       Base64.getEncoder().encodeToString(UNAVAILABLE.getBytes(UTF_8));
 
+  private static final Pattern BLANK = Pattern.compile("0(\\.0*)?|false|1970-01-01.*");
+
+  /** The connectors whose databases always log the whole old row. */
+  private static final Set<String> WHOLE_ROWS = Set.of("mysql", "mariadb", "sqlserver");
+
+  private record Part(Half half, Map<String, @Nullable Object> row) {}
+
   private final Records events;
   private final List<String> key;
-  private @Nullable Map<String, @Nullable Object> following;
+  private final OldRows oldRows;
+  private final Deque<Part> parts = new ArrayDeque<>();
+  private Half half = Half.NONE;
 
-  public DebeziumRecords(Records events, List<String> key) {
+  public DebeziumRecords(Records events, InputSettings settings) {
     super(null);
     this.events = events;
-    this.key = key;
+    this.key = settings.identity();
+    this.oldRows = settings.oldRows();
     addColumns(List.of(DELETED));
   }
 
   @Override
+  public Half half() {
+    return half;
+  }
+
+  @Override
   protected @Nullable Map<String, @Nullable Object> read() throws IOException {
-    Map<String, @Nullable Object> row = following;
-    following = null;
-    while (row == null && events.next()) {
+    half = Half.NONE;
+    while (parts.isEmpty()) {
+      if (!events.next()) {
+        return null;
+      }
       Map<String, @Nullable Object> message = new LinkedHashMap<>();
       for (int column = 0; column < events.columns().size(); column++) {
         if (events.has(column)) {
           message.put(events.columns().get(column), events.value(column));
         }
       }
-      row = firstRowOf(message);
+      parts.addAll(partsOf(message));
     }
-    return row;
+    Part part = parts.remove();
+    half = part.half();
+    return part.row();
   }
 
-  /** Null for a message that changes no row. */
-  private @Nullable Map<String, @Nullable Object> firstRowOf(
-      Map<String, @Nullable Object> message) {
+  private List<Part> partsOf(Map<String, @Nullable Object> message) {
     Object payload = message.containsKey("payload") ? message.get("payload") : message;
     if (payload == null) {
-      return null;
+      return List.of();
     }
     if (!(payload instanceof Map<?, ?> event) || !(event.get("op") instanceof String op)) {
       throw refuse(
           message, "this is not a Debezium change event, which has 'op', 'before' and 'after'.");
     }
     return switch (op) {
-      case "c", "r" -> row(message, event, "after");
-      case "d" -> row(message, event, "before");
-      case "u" -> {
-        Map<String, @Nullable Object> after = row(message, event, "after");
-        if (event.get("before") != null) {
-          Map<String, @Nullable Object> before = row(message, event, "before");
-          if (hasOtherKey(before, after)) {
-            following = after;
-            yield before;
-          }
+      case "c", "r" -> List.of(new Part(Half.NONE, row(message, event, "after")));
+      case "d" -> {
+        Map<String, @Nullable Object> before = row(message, event, "before");
+        if (!oldRows.passesDeletes() && mayBeLeftOut(event, before)) {
+          throw lacksOldRow(message);
         }
-        yield after;
+        yield List.of(new Part(Half.NONE, before));
       }
-      case "m" -> null;
+      case "u" -> update(message, event);
+      case "m" -> List.of();
       case "t" ->
           throw refuse(
               message,
@@ -83,6 +102,97 @@ public final class DebeziumRecords extends MapRecords {
           throw refuse(
               message, "the operation " + Text.quote(String.valueOf(op)) + " is not c, r, u or d.");
     };
+  }
+
+  private List<Part> update(Map<String, @Nullable Object> message, Map<?, ?> event) {
+    Map<String, @Nullable Object> after = row(message, event, "after");
+    Map<String, @Nullable Object> before =
+        event.get("before") == null ? Map.of() : row(message, event, "before");
+    boolean whole =
+        event.get("before") instanceof Map<?, ?> sent
+            && event.get("after") instanceof Map<?, ?> now
+            && sent.keySet().containsAll(now.keySet());
+    if (!whole
+        && (oldRows.unnests() || (!oldRows.passesDeletes() && mayBeLeftOut(event, before)))) {
+      throw lacksOldRow(message);
+    }
+    if (hasOtherKey(before, after)) {
+      return List.of(new Part(Half.OLD_KEY, before), new Part(Half.NONE, after));
+    }
+    if (!oldRows.wanted()) {
+      return List.of(new Part(Half.NONE, after));
+    }
+    List<Part> halves = new ArrayList<>();
+    if (!before.isEmpty()) {
+      halves.add(
+          new Part(
+              Half.OLD, oldRow((Map<?, ?>) requireNonNull(event.get("before")), before, after)));
+    }
+    if (oldRows.passesDeletes() && mayBeLeftOut(event, before)) {
+      // Nobody knows whether the old row passed the filter. As a delete it does, and gives its key.
+      Map<String, @Nullable Object> delete = new LinkedHashMap<>(after);
+      delete.put(DELETED, true);
+      halves.add(new Part(Half.OLD, delete));
+    }
+    halves.add(new Part(halves.isEmpty() ? Half.NONE : Half.NEW, after));
+    return halves;
+  }
+
+  /** The new values stand in for those that the database did not send. */
+  private Map<String, @Nullable Object> oldRow(
+      Map<?, ?> sent, Map<String, @Nullable Object> before, Map<String, @Nullable Object> after) {
+    boolean keyOnly =
+        sent.entrySet().stream()
+            .allMatch(
+                column ->
+                    column.getValue() == null
+                        || ColumnNames.find(key, String.valueOf(column.getKey())) >= 0);
+    Map<String, @Nullable Object> old = new LinkedHashMap<>(after);
+    for (String name : after.keySet()) {
+      if ("".equals(sent.get(name))) {
+        old.put(name, "");
+      } else if (before.containsKey(name) && !(keyOnly && ColumnNames.find(key, name) >= 0)) {
+        old.put(name, before.get(name));
+      }
+    }
+    old.put(DELETED, false);
+    return old;
+  }
+
+  /** Whether the old row may lack a value that the transform's filter looks at. */
+  private boolean mayBeLeftOut(Map<?, ?> event, Map<String, @Nullable Object> before) {
+    if (oldRows.filtered().isEmpty()) {
+      return false;
+    }
+    String connector =
+        event.get("source") instanceof Map<?, ?> source
+            ? String.valueOf(source.get("connector"))
+            : "";
+    if (!before.isEmpty() && WHOLE_ROWS.contains(connector)) {
+      return false;
+    }
+    List<String> names = List.copyOf(before.keySet());
+    for (String column : oldRows.filtered()) {
+      int index = ColumnNames.find(names, column);
+      Object value = index < 0 ? null : before.get(names.get(index));
+      // PostgreSQL's connector fills the NOT NULL columns that the database did not log.
+      if (value == null
+          || (connector.equals("postgresql") && BLANK.matcher(ValueText.of(value)).matches())) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private BadRecordException lacksOldRow(Map<String, @Nullable Object> message) {
+    return refuse(
+        message,
+        "the event may lack values of its old row, so --transform cannot tell which rows to remove. "
+            + (oldRows.unnests()
+                ? "Have the database log whole rows, as with REPLICA IDENTITY FULL."
+                : "Let deletes through the conditions that an update can change, as in WHERE "
+                    + DELETED
+                    + " OR amount > 0."));
   }
 
   private boolean hasOtherKey(

@@ -85,6 +85,11 @@ final class DirectoryColumns implements Records {
   }
 
   @Override
+  public Half half() {
+    return file.half();
+  }
+
+  @Override
   public boolean hasOpenColumns() {
     return file.hasOpenColumns();
   }

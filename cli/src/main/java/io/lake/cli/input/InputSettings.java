@@ -17,5 +17,10 @@ public record InputSettings(
     List<String> identity,
     @Nullable String encoding,
     boolean setsBadRowsAside,
-    @Nullable SourceFormat format)
-    implements Serializable {}
+    @Nullable SourceFormat format,
+    OldRows oldRows)
+    implements Serializable {
+  public InputSettings with(OldRows needed) {
+    return new InputSettings(keyColumns, identity, encoding, setsBadRowsAside, format, needed);
+  }
+}

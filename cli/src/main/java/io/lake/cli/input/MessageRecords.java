@@ -39,9 +39,7 @@ public final class MessageRecords extends MapRecords {
 
   /** These records, or the rows in them if they are change events. */
   public Records rows(InputSettings settings) {
-    return format == SourceFormat.DEBEZIUM_JSON
-        ? new DebeziumRecords(this, settings.identity())
-        : this;
+    return format == SourceFormat.DEBEZIUM_JSON ? new DebeziumRecords(this, settings) : this;
   }
 
   /**

@@ -65,7 +65,7 @@ final class RecordFiles {
         records = openText(file, new TextInput(bytes, settings.encoding()), settings);
       }
       if (settings.format() == SourceFormat.DEBEZIUM_JSON) {
-        records = new DebeziumRecords(records, settings.identity());
+        records = new DebeziumRecords(records, settings);
       }
       return DirectoryColumns.addTo(records, file.directoryColumns());
     } catch (IOException e) {

@@ -13,6 +13,16 @@ public interface Records extends Closeable {
   /** The column that is true in a delete, for an input whose records say so themselves. */
   String DELETED = "_deleted";
 
+  /** A record's part in an update. */
+  enum Half {
+    NONE,
+    /** The row that is replaced. Positions do not count it. */
+    OLD,
+    /** The delete of the old key, which the row with the new key follows. */
+    OLD_KEY,
+    NEW
+  }
+
   /** Moves to the next record; false at the end. */
   boolean next() throws IOException;
 
@@ -25,6 +35,10 @@ public interface Records extends Closeable {
   /** Whether the current record mentions the column at all, if only as null. */
   default boolean has(int column) {
     return true;
+  }
+
+  default Half half() {
+    return Half.NONE;
   }
 
   /** Whether the column's strings are bare text, which may stand for a number or a boolean. */

@@ -2,13 +2,17 @@ package io.lake.cli.input;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import io.lake.LakeException;
 import io.lake.table.internal.storage.InputFile;
 import io.lake.table.internal.storage.Storage;
 import io.lake.table.internal.storage.TableLocation;
+import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
+import java.math.BigInteger;
 import java.net.URLDecoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -17,10 +21,15 @@ import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.zip.GZIPInputStream;
+import java.util.zip.ZipException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -81,19 +90,69 @@ public record SourceFile(TableLocation directory, String path, long length, long
 
   /** Identifies the file's first bytes. */
   public String digest(long bytes) throws IOException {
-    MessageDigest digest;
-    try {
-      digest = MessageDigest.getInstance("SHA-256");
-    } catch (NoSuchAlgorithmException e) {
+    try (InputStream content = content(bytes)) {
+      return requireNonNull(digests(content, new TreeSet<>(List.of(bytes))).get(bytes));
+    }
+  }
+
+  /**
+   * The {@link #digest} at each of these lengths that the file reaches.
+   *
+   * @param unpacked whether to take what a gzip file holds; any other file then reaches none
+   */
+  public Map<Long, String> digests(SortedSet<Long> lengths, boolean unpacked) throws IOException {
+    try (InputStream content = content(length)) {
+      return digests(
+          unpacked ? new GZIPInputStream(content) : content,
+          unpacked ? lengths : lengths.headSet(length + 1));
+    } catch (ZipException | EOFException e) {
+      if (!unpacked) {
+        throw e;
+      }
+      // Whoever reads its rows will say so, if it is damaged and not still being written.
+      return Map.of();
+    }
+  }
+
+  /** Whether this holds nothing but the start of another file, as it is or packed. */
+  public boolean isCopyOf(SourceFile other) throws IOException {
+    if (length <= other.length && digest(length).equals(other.digest(length))) {
+      return true;
+    }
+    long size;
+    try (InputStream content = content(length);
+        InputStream plain = new GZIPInputStream(content)) {
+      size = plain.transferTo(OutputStream.nullOutputStream());
+    } catch (ZipException | EOFException notPacked) {
+      return false;
+    }
+    return size <= other.length
+        && other.digest(size).equals(digests(new TreeSet<>(List.of(size)), true).get(size));
+  }
+
+  private static Map<Long, String> digests(InputStream content, SortedSet<Long> lengths)
+      throws IOException {
+    Map<Long, String> digests = new HashMap<>();
+    try (content) {
+      MessageDigest digest = MessageDigest.getInstance("SHA-256");
+      byte[] buffer = new byte[1 << 16];
+      long position = 0;
+      for (long end : lengths) {
+        while (position < end) {
+          int count = content.read(buffer, 0, (int) Math.min(buffer.length, end - position));
+          if (count < 0) {
+            return digests;
+          }
+          digest.update(buffer, 0, count);
+          position += count;
+        }
+        digests.put(
+            end, HexFormat.of().formatHex(((MessageDigest) digest.clone()).digest(), 0, 16));
+      }
+    } catch (NoSuchAlgorithmException | CloneNotSupportedException e) {
       throw new IllegalStateException("Every JDK has SHA-256.", e);
     }
-    try (InputStream content = content(bytes)) {
-      byte[] buffer = new byte[1 << 16];
-      for (int count = content.read(buffer); count >= 0; count = content.read(buffer)) {
-        digest.update(buffer, 0, count);
-      }
-    }
-    return HexFormat.of().formatHex(digest.digest(), 0, 16);
+    return digests;
   }
 
   /** Whether this offset, which is inside the file, cuts a line of text in two. */
@@ -103,21 +162,67 @@ public record SourceFile(TableLocation directory, String path, long length, long
       long from = Math.max(0, offset - 2);
       byte[] around = new byte[(int) (Math.min(length, offset + 2) - from)];
       file.readFully(from, around, 0, around.length);
-      // UTF-16 has a zero beside each line break.
-      String before = new String(around, 0, (int) (offset - from), US_ASCII).replace("\0", "");
-      String after =
-          new String(around, US_ASCII).substring((int) (offset - from)).replace("\0", "");
-      return RecordFiles.isPlainText(start)
-          && !before.matches("(?s).*[\r\n]")
-          && !after.matches("(?s)[\r\n].*");
+      return RecordFiles.isPlainText(start) && cutsLine(around, (int) (offset - from));
     }
+  }
+
+  /** The same for an offset in what a gzip file holds, which may be its end. */
+  public boolean isInsideUnpackedLine(long offset) throws IOException {
+    try (InputStream content = content(length);
+        InputStream plain = new GZIPInputStream(content)) {
+      int before = (int) Math.min(offset, 2);
+      plain.skipNBytes(offset - before);
+      byte[] around = plain.readNBytes(before + 2);
+      return around.length > before && cutsLine(around, before);
+    }
+  }
+
+  private static boolean cutsLine(byte[] around, int at) {
+    // UTF-16 has a zero beside each line break.
+    String before = new String(around, 0, at, US_ASCII).replace("\0", "");
+    String after = new String(around, US_ASCII).substring(at).replace("\0", "");
+    return !before.matches("(?s).*[\r\n]") && !after.matches("(?s)[\r\n].*");
+  }
+
+  /** Whether the directories of two paths give their files the same columns. */
+  public static boolean haveSameColumns(String path, String other) {
+    return columnsIn(path).equals(columnsIn(other));
+  }
+
+  /** Numbers go by their values, so that {@code part-2} comes before {@code part-10}. */
+  private static int compareNames(String a, String b) {
+    int i = 0;
+    int j = 0;
+    while (i < a.length() && j < b.length()) {
+      int endA = endOfDigits(a, i);
+      int endB = endOfDigits(b, j);
+      boolean numbers = endA > i && endB > j;
+      int order =
+          numbers
+              ? new BigInteger(a.substring(i, endA)).compareTo(new BigInteger(b.substring(j, endB)))
+              : a.charAt(i) - b.charAt(j);
+      if (order != 0) {
+        return order;
+      }
+      i = numbers ? endA : i + 1;
+      j = numbers ? endB : j + 1;
+    }
+    return i == a.length() && j == b.length() ? a.compareTo(b) : i == a.length() ? -1 : 1;
+  }
+
+  private static int endOfDigits(String text, int from) {
+    int end = from;
+    while (end < text.length() && text.charAt(end) >= '0' && text.charAt(end) <= '9') {
+      end++;
+    }
+    return end;
   }
 
   private static void collect(
       TableLocation root, Storage storage, String directory, List<SourceFile> files)
       throws IOException {
     List<Storage.Child> children = new ArrayList<>(storage.list(directory));
-    children.sort(Comparator.comparing(Storage.Child::name));
+    children.sort(Comparator.comparing(Storage.Child::name, SourceFile::compareNames));
     for (Storage.Child child : children) {
       if (child.name().equals(".hoodie") || child.name().equals("_delta_log")) {
         throw new LakeException(
@@ -140,6 +245,10 @@ public record SourceFile(TableLocation directory, String path, long length, long
 
   /** The columns that Hive-style directories, {@code name=value}, give every row of the file. */
   Map<String, @Nullable String> directoryColumns() {
+    return columnsIn(path);
+  }
+
+  private static Map<String, @Nullable String> columnsIn(String path) {
     Map<String, @Nullable String> columns = new LinkedHashMap<>();
     String[] segments = path.split("/", -1);
     for (int i = 0; i < segments.length - 1; i++) {

@@ -31,7 +31,7 @@ import org.apache.flink.table.resource.ResourceManager;
  */
 final class SqlSession implements Closeable {
   private final Configuration settings = new Configuration();
-  private final Configuration defaults = EmbeddedFlink.defaults();
+  private final EmbeddedFlink flink = new EmbeddedFlink();
   private final TableConfig config = TableConfig.getDefault();
   private final ModuleManager modules = new ModuleManager();
   private final ResourceManager resources;
@@ -69,13 +69,12 @@ final class SqlSession implements Closeable {
   StreamTableEnvironment newEnvironment(RuntimeExecutionMode mode) {
     Configuration current = config.getConfiguration();
     List.copyOf(current.keySet()).forEach(current::removeKey);
-    current.addAll(defaults);
+    current.addAll(flink.defaults());
     current.addAll(settings);
     current.set(ExecutionOptions.RUNTIME_MODE, mode);
 
     ClassLoader loader = resources.getUserClassLoader();
-    StreamExecutionEnvironment jobs =
-        StreamExecutionEnvironment.getExecutionEnvironment(new Configuration(current));
+    StreamExecutionEnvironment jobs = flink.environment(current);
     Executor executor = AbstractStreamTableEnvironmentImpl.lookupExecutor(loader, jobs);
     config.setRootConfiguration(executor.getConfiguration());
     Planner planner =
@@ -95,6 +94,7 @@ final class SqlSession implements Closeable {
   @Override
   public void close() throws IOException {
     try (resources) {
+      flink.close();
       catalogs.close();
     }
   }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.lake.cli.input.InputSettings;
 import io.lake.cli.input.MessageSchemas;
+import io.lake.cli.input.OldRows;
 import io.lake.cli.input.SourceFormat;
 import io.lake.cli.schema.SchemaText;
 import io.lake.cli.schema.Spelling;
@@ -60,13 +61,14 @@ class DecodeMessagesTest {
             Map.of());
     IngestPlan plan =
         new IngestPlan(
-            new InputSettings(List.of(), List.of(), null, false, null),
+            new InputSettings(List.of(), List.of(), null, false, null, OldRows.NONE),
             new Spelling(null, false),
             SchemaText.parse("id INT"),
             List.of(),
             null,
             List.of(),
             null,
+            List.of(),
             List.of(),
             List.of());
     new DecodeMessages(

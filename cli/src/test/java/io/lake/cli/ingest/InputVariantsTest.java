@@ -94,7 +94,6 @@ class InputVariantsTest {
       {"id":1,"full_name":"a","born":null}~{"id":2,}      | line 2, column 9: the JSON cannot be read
       {"id":1,"id":2}                                     | Duplicate field 'id'
       {"id":1,"full_name":"\\ud800"}                      | half of a surrogate pair
-      {"id":1,"full_name":"a"}                            | lacks the table's column 'born'
       {"id":1,"full_name":"a","born":null}~7              | line 2, column 1: the JSON cannot be read: a record must be an object
       """)
   void mistakesAreNamed(String content, String message) {
@@ -193,7 +192,8 @@ class InputVariantsTest {
     for (SourceFile file : files) {
       try (RecordRows recordRows = RecordRows.open(file, plan)) {
         for (RowData row = recordRows.next(); row != null; row = recordRows.next()) {
-          rows.add(row.toString());
+          // The last two columns are a carrier's.
+          rows.add(row.toString().replaceFirst(",null,(null|\\[[\\d, -]*])\\)$", ")"));
         }
       }
     }

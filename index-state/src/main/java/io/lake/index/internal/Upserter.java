@@ -119,6 +119,15 @@ public final class Upserter implements AutoCloseable {
     }
   }
 
+  /** Whether {@link #apply} would put an upsert in the place of a row. It changes nothing. */
+  public boolean replacesRow(Change change) throws Exception {
+    int place = seek(change);
+    return !change.isDelete()
+        && Place.isLive(place)
+        && !isOlder(change, place)
+        && !isOverwritten(place);
+  }
+
   /** Applies a retraction as a delete. It may be an earlier job's, so no UPDATE lets it win. */
   void retract(Change change) throws Exception {
     int place = seek(change);

@@ -35,7 +35,16 @@ final class GroupRows {
   /** The base file, or the whole merged slice if its logs cannot be read on their own. */
   private @Nullable SpooledRows rest;
 
-  GroupRows(Storage storage, Schema schema, RowSpool spool, ScanSplit split, boolean uniqueKeys)
+  /**
+   * @param filterBytes the heap that the base file's Bloom filter may take
+   */
+  GroupRows(
+      Storage storage,
+      Schema schema,
+      RowSpool spool,
+      ScanSplit split,
+      boolean uniqueKeys,
+      long filterBytes)
       throws IOException {
     this.uniqueKeys = uniqueKeys;
     this.storage = storage;
@@ -47,7 +56,7 @@ final class GroupRows {
     DataFile base = slice.base();
     this.filter =
         base != null && split.spelling() == null && (isLayered(split) || slice.logs().isEmpty())
-            ? BaseFileReader.keyFilter(storage, base)
+            ? BaseFileReader.keyFilter(storage, base).within(filterBytes)
             : null;
     if (isLayered(split)) {
       readNewLogs(slice);
@@ -84,6 +93,10 @@ final class GroupRows {
       entries = rest().get(key);
     }
     return entries.stream().map(RowSpool.Entry::row).filter(Objects::nonNull).toList();
+  }
+
+  long filterBytes() {
+    return filter == null ? 0 : filter.bytes();
   }
 
   long spooledBytes() {

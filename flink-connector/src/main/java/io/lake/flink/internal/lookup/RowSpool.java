@@ -7,6 +7,7 @@ import java.io.DataOutputStream;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 final class RowSpool implements Closeable {
   private static final int HEADER = 2 * Integer.BYTES;
   private static final int DELETED = -1;
+  private static final byte[] ZEROS = new byte[1 << 16];
 
   /** A key's row, which is null if the key is deleted. */
   record Entry(@Nullable Bytes row) {}
@@ -54,6 +56,18 @@ final class RowSpool implements Closeable {
     }
   }
 
+  /** Adds zeroed memory that is off the heap, and which nobody may touch after {@link #close}. */
+  ByteBuffer allocate(int bytes) throws IOException {
+    // Written out, as a full disk would otherwise show as a fault at some later access.
+    for (int left = bytes; left > 0; left -= ZEROS.length) {
+      out.write(ZEROS, 0, Math.min(left, ZEROS.length));
+    }
+    out.flush();
+    size += bytes;
+    return file.map(FileChannel.MapMode.READ_WRITE, size - bytes, bytes)
+        .order(ByteOrder.nativeOrder());
+  }
+
   /** Null if the entry at the position is another key's. */
   @Nullable Entry read(long position, Bytes key) throws IOException {
     out.flush();
@@ -69,7 +83,12 @@ final class RowSpool implements Closeable {
 
   @Override
   public void close() throws IOException {
-    file.close();
+    try (file) {
+      // A mapping keeps its file's space until it is collected.
+      file.truncate(0);
+    } catch (IOException mapped) {
+      // Windows refuses, and then frees the space later.
+    }
   }
 
   private ByteBuffer read(long position, int length) throws IOException {

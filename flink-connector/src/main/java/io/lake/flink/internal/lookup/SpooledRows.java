@@ -4,17 +4,24 @@ import io.lake.table.internal.datum.Bytes;
 import io.lake.table.internal.datum.ChangeCursor;
 import io.lake.table.internal.key.KeyHash;
 import java.io.IOException;
+import java.nio.IntBuffer;
+import java.nio.LongBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Finds a key's entries in the spool. The heap holds only hashes and positions. */
+/**
+ * Finds a key's entries in the spool. Its table of hashes and positions is in the spool too, unless
+ * it is tiny.
+ */
 final class SpooledRows {
   private static final int FREE = 0;
 
+  private static final int MOST_SLOTS_ON_HEAP = 256;
+
   private final RowSpool spool;
-  private int[] hashes = new int[16];
-  private long[] positions = new long[16];
+  private IntBuffer hashes = IntBuffer.allocate(16);
+  private LongBuffer positions = LongBuffer.allocate(16);
   private int count;
   private long bytes;
 
@@ -40,8 +47,8 @@ final class SpooledRows {
   List<RowSpool.Entry> get(Bytes key) throws IOException {
     List<RowSpool.Entry> entries = new ArrayList<>(1);
     int hash = hash(key);
-    for (int slot = first(hash); hashes[slot] != FREE; slot = first(slot + 1)) {
-      RowSpool.Entry entry = hashes[slot] == hash ? spool.read(positions[slot], key) : null;
+    for (int slot = first(hash); hashes.get(slot) != FREE; slot = first(slot + 1)) {
+      RowSpool.Entry entry = hashes.get(slot) == hash ? spool.read(positions.get(slot), key) : null;
       if (entry != null) {
         entries.add(entry);
       }
@@ -60,39 +67,48 @@ final class SpooledRows {
   private void put(Bytes key, @Nullable Bytes row, boolean replace) throws IOException {
     int hash = hash(key);
     int slot = first(hash);
-    while (hashes[slot] != FREE
-        && (!replace || hashes[slot] != hash || spool.read(positions[slot], key) == null)) {
+    while (hashes.get(slot) != FREE
+        && (!replace || hashes.get(slot) != hash || spool.read(positions.get(slot), key) == null)) {
       slot = first(slot + 1);
     }
-    count += hashes[slot] == FREE ? 1 : 0;
-    hashes[slot] = hash;
-    positions[slot] = spool.size();
+    count += hashes.get(slot) == FREE ? 1 : 0;
+    hashes.put(slot, hash);
+    positions.put(slot, spool.size());
     spool.append(key, row);
-    bytes += spool.size() - positions[slot];
-    if (count > hashes.length / 4 * 3) {
+    bytes += spool.size() - positions.get(slot);
+    if (count > hashes.capacity() / 4 * 3) {
       grow();
     }
   }
 
-  private void grow() {
-    int[] oldHashes = hashes;
-    long[] oldPositions = positions;
-    hashes = new int[oldHashes.length * 2];
-    positions = new long[hashes.length];
-    for (int i = 0; i < oldHashes.length; i++) {
-      if (oldHashes[i] != FREE) {
-        int slot = first(oldHashes[i]);
-        while (hashes[slot] != FREE) {
+  private void grow() throws IOException {
+    IntBuffer oldHashes = hashes;
+    LongBuffer oldPositions = positions;
+    int slots = oldHashes.capacity() * 2;
+    if (slots <= MOST_SLOTS_ON_HEAP) {
+      hashes = IntBuffer.allocate(slots);
+      positions = LongBuffer.allocate(slots);
+    } else {
+      long start = spool.size();
+      positions = spool.allocate(Math.multiplyExact(slots, Long.BYTES)).asLongBuffer();
+      hashes = spool.allocate(slots * Integer.BYTES).asIntBuffer();
+      bytes += spool.size() - start;
+    }
+    for (int i = 0; i < oldHashes.capacity(); i++) {
+      int hash = oldHashes.get(i);
+      if (hash != FREE) {
+        int slot = first(hash);
+        while (hashes.get(slot) != FREE) {
           slot = first(slot + 1);
         }
-        hashes[slot] = oldHashes[i];
-        positions[slot] = oldPositions[i];
+        hashes.put(slot, hash);
+        positions.put(slot, oldPositions.get(i));
       }
     }
   }
 
   private int first(int hash) {
-    return hash & (hashes.length - 1);
+    return hash & (hashes.capacity() - 1);
   }
 
   private static int hash(Bytes key) {

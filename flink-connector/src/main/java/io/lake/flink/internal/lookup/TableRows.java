@@ -15,6 +15,7 @@ import org.apache.avro.Schema;
 /** A table's rows by record key, carried from one snapshot to the next. For one thread. */
 final class TableRows implements Closeable {
   private static final long TOLERATED_GARBAGE = 64L << 20;
+  private static final long FILTER_BYTES = GroupRows.mergeMemory() / 2;
 
   private final Storage storage;
   private final Schema schema;
@@ -37,14 +38,17 @@ final class TableRows implements Closeable {
       groups = Map.of();
     }
     Map<FileGroupId, GroupRows> next = new LinkedHashMap<>();
+    long filterRoom =
+        FILTER_BYTES - groups.values().stream().mapToLong(GroupRows::filterBytes).sum();
     for (ScanSplit split : plan) {
       FileGroupId id = GroupRows.slice(split).group();
-      GroupRows known = groups.get(id);
-      next.put(
-          id,
-          known != null && known.advanceTo(split)
-              ? known
-              : new GroupRows(storage, schema, spool, split, uniqueKeys));
+      GroupRows group = groups.get(id);
+      if (group == null || !group.advanceTo(split)) {
+        filterRoom += group == null ? 0 : group.filterBytes();
+        group = new GroupRows(storage, schema, spool, split, uniqueKeys, filterRoom);
+        filterRoom -= group.filterBytes();
+      }
+      next.put(id, group);
     }
     groups = next;
   }

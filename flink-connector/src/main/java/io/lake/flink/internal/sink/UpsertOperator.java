@@ -116,6 +116,11 @@ final class UpsertOperator extends WriteOperator {
   }
 
   @Override
+  boolean replacesRow(Change change) throws Exception {
+    return requireNonNull(upserter).replacesRow(change);
+  }
+
+  @Override
   void endInterval(boolean endOfInput) throws Exception {
     UpdateJoiner joiner = requireNonNull(updates);
     if (joiner.needsInstant()) {

@@ -10,6 +10,7 @@ import io.lake.table.internal.key.Change;
 import io.lake.table.internal.owner.PendingWork;
 import io.lake.table.internal.owner.Staging;
 import io.lake.table.internal.storage.Storage;
+import io.lake.table.internal.util.Text;
 import io.lake.table.internal.write.InstantWriter;
 import io.lake.table.internal.write.StagedWork;
 import java.util.Map;
@@ -75,6 +76,11 @@ abstract class WriteOperator extends SinkOperator<byte[]>
   /** Writes the first changes of an array to the open instant. */
   abstract void apply(Change[] changes, int count) throws Exception;
 
+  /** Whether applying a change now would replace a row. */
+  boolean replacesRow(Change change) throws Exception {
+    return false;
+  }
+
   /** Called before each barrier and at the end of input, for the instant's last writes. */
   void endInterval(boolean endOfInput) throws Exception {}
 
@@ -122,6 +128,12 @@ abstract class WriteOperator extends SinkOperator<byte[]>
     int waiting = 0;
     for (in.reset(element.getValue()); in.remaining() > 0; taken++) {
       Change change = changes[waiting].wrap(ChangeBatches.readChange(in, view));
+      if (change.isUnlessStored()) {
+        applyFirst(waiting);
+        waiting = 0;
+        applyUnlessStored(change.row(), files);
+        continue;
+      }
       if (change.isSetAside()) {
         files.setAside(change.row());
         badRows.incrementAndGet();
@@ -180,6 +192,23 @@ abstract class WriteOperator extends SinkOperator<byte[]>
       writer.close();
     }
     super.close();
+  }
+
+  private void applyUnlessStored(Bytes wrapped, InstantWriter files) throws Exception {
+    DatumInput parts = new DatumInput().reset(wrapped);
+    Bytes refusal = new Bytes();
+    parts.readBytes(refusal);
+    Change upsert =
+        changes[0].wrap(new Bytes().set(wrapped.array(), parts.position(), parts.remaining()));
+    if (!replacesRow(upsert)) {
+      applyFirst(1);
+    } else if (settings.tuning().setsBadRowsAside()) {
+      files.setAside(refusal);
+      badRows.incrementAndGet();
+    } else {
+      throw Failures.forFlink(
+          new LakeException(refusal + " The key is " + Text.quote(upsert.key().toString()) + "."));
+    }
   }
 
   private void applyFirst(int count) throws Exception {

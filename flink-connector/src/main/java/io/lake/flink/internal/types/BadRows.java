@@ -34,7 +34,8 @@ import org.jspecify.annotations.Nullable;
  * named here.
  *
  * <p>A step before the sink that cannot even make a row hands the line on in a <em>carrier</em>: a
- * row with one more column, which is null in a good row.
+ * row with two more columns, which are null in a good row. The second is for a row that is bad only
+ * if it would replace a stored one.
  */
 public final class BadRows {
   public static final String REASON = "_lake_reason";
@@ -42,6 +43,9 @@ public final class BadRows {
 
   /** Stands in for the columns of a record that cannot be taken apart. */
   public static final String TEXT = "_lake_text";
+
+  /** How many more columns a carrier has. */
+  public static final int CARRIED = 2;
 
   // No table has a column of this name.
   private static final String CARRIER = "lake bad row";
@@ -55,6 +59,8 @@ public final class BadRows {
         .forEach(
             field -> fields.add(new RowType.RowField(field.getName(), field.getType().copy(true))));
     fields.add(new RowType.RowField(CARRIER, new VarBinaryType(VarBinaryType.MAX_LENGTH)));
+    fields.add(
+        new RowType.RowField(CARRIER + " if stored", new VarBinaryType(VarBinaryType.MAX_LENGTH)));
     return new RowType(false, fields);
   }
 
@@ -64,7 +70,7 @@ public final class BadRows {
 
   /** A carrier of a good row. */
   public static RowData carry(GenericRowData row) {
-    GenericRowData carrier = new GenericRowData(row.getRowKind(), row.getArity() + 1);
+    GenericRowData carrier = new GenericRowData(row.getRowKind(), row.getArity() + CARRIED);
     for (int i = 0; i < row.getArity(); i++) {
       carrier.setField(i, row.getField(i));
     }
@@ -73,9 +79,18 @@ public final class BadRows {
 
   /** A carrier of a bad row's line. */
   public static GenericRowData carry(RowType type, byte[] line) {
-    GenericRowData carrier = new GenericRowData(type.getFieldCount() + 1);
+    GenericRowData carrier = new GenericRowData(type.getFieldCount() + CARRIED);
     carrier.setField(type.getFieldCount(), line);
     return carrier;
+  }
+
+  /**
+   * Makes a good row's carrier bad if its key is stored.
+   *
+   * @param refusal the row's line if bad rows are set aside, and else the error's message
+   */
+  public static void doubt(GenericRowData carrier, byte[] refusal) {
+    carrier.setField(carrier.getArity() - 1, refusal);
   }
 
   public static byte[] line(RowData row, RowType type, boolean delete, LakeException reason) {

@@ -60,6 +60,10 @@ final class BloomFilter {
     return filters;
   }
 
+  int bytes() {
+    return bits.length;
+  }
+
   private static void check(boolean valid) {
     if (!valid) {
       throw new MalformedDataException("its key filter is not a Bloom filter in Hudi's format");

@@ -32,6 +32,22 @@ public final class KeyFilter {
             : List.of();
   }
 
+  private KeyFilter(KeyFilter whole) {
+    min = whole.min;
+    max = whole.max;
+    filters = List.of();
+  }
+
+  /** The same if its Bloom filter takes at most this much heap, and else only its range. */
+  public KeyFilter within(long bytes) {
+    return bytes() <= bytes ? this : new KeyFilter(this);
+  }
+
+  /** The heap that its Bloom filter takes. */
+  public long bytes() {
+    return filters.stream().mapToLong(BloomFilter::bytes).sum();
+  }
+
   private static byte @Nullable [] utf8(@Nullable String text) {
     return text == null ? null : text.getBytes(UTF_8);
   }

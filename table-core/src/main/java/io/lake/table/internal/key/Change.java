@@ -19,6 +19,7 @@ public final class Change {
   private static final byte KEY_ONLY_DELETE = 2;
   private static final byte BAD_ROW = 3;
   private static final byte BAD_UPDATE = 4;
+  private static final byte UNLESS_STORED = 5;
 
   // Flags in the kind byte: two of a delete, and one of an upsert.
   private static final int RETRACTION = 0x10;
@@ -75,6 +76,21 @@ public final class Change {
    */
   public static Bytes badUpdate(Bytes badRow, KeyHash key) {
     return setAside(BAD_UPDATE, key, new Change().wrap(badRow).row());
+  }
+
+  /**
+   * Wraps an upsert that must not replace a stored row. Its {@link #row} has the refusal with a
+   * length, and then the upsert.
+   */
+  public static Bytes unlessStored(Bytes upsert, byte[] refusal) {
+    DatumOutput both = new DatumOutput();
+    both.writeBytes(Bytes.of(refusal));
+    both.writeRaw(upsert);
+    return setAside(UNLESS_STORED, new Change().wrap(upsert).hash(), both.view(new Bytes()));
+  }
+
+  public boolean isUnlessStored() {
+    return kind == UNLESS_STORED;
   }
 
   private static Bytes setAside(byte kind, KeyHash hash, Bytes line) {

@@ -196,6 +196,11 @@ public final class TableSnapshot {
     }
   }
 
+  /** Whether Hudi's DeltaStreamer made one of the active timeline's commits. */
+  public boolean hasStreamerCheckpoint() throws IOException {
+    return view.timelineFiles().hasStreamerCheckpoint();
+  }
+
   /** False if a key generator formats partition paths, as when it makes a day of a timestamp. */
   public boolean hasPlainPaths() {
     return view.features().hasPlainKeys();

@@ -56,6 +56,17 @@ final class TimelineFiles {
     return Optional.empty();
   }
 
+  /** Whether a commit says how far Hudi's DeltaStreamer had read its source. */
+  boolean hasStreamerCheckpoint() throws IOException {
+    for (TimelineInstant commit : timeline.commits()) {
+      if (read(commit).path("extraMetadata").properties().stream()
+          .anyMatch(entry -> entry.getKey().contains("streamer.checkpoint.key"))) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   /** The file groups that replace commits ended, each with the instant of its end. */
   Map<FileGroupId, InstantTime> replacedGroups() throws IOException {
     Map<FileGroupId, InstantTime> replaced = new HashMap<>();
