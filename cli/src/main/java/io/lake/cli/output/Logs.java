@@ -16,7 +16,7 @@ public final class Logs {
   private static final Logger CHECKPOINTS =
       Logger.getLogger("org.apache.flink.runtime.checkpoint.CheckpointFailureManager");
 
-  private static volatile @Nullable Throwable checkpointFailure;
+  private static volatile @Nullable LogRecord lastFailure;
 
   private Logs() {}
 
@@ -24,7 +24,7 @@ public final class Logs {
   public static void silence() {
     LogManager.getLogManager().reset();
     Logger.getLogger("").setLevel(Level.OFF);
-    listen(CHECKPOINTS, record -> checkpointFailure = record.getThrown());
+    listen(CHECKPOINTS, record -> lastFailure = record);
   }
 
   /** Prints Lake's own warnings, such as that of a sync that fails while its job goes on. */
@@ -40,7 +40,7 @@ public final class Logs {
 
   /** Why the latest checkpoint that failed did so, which Flink tells only its log. */
   public static Optional<Throwable> checkpointFailure() {
-    return Optional.ofNullable(checkpointFailure);
+    return Optional.ofNullable(lastFailure).map(LogRecord::getThrown);
   }
 
   private static void listen(Logger logger, Consumer<LogRecord> listener) {

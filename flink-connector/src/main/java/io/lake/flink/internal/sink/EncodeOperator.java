@@ -94,7 +94,8 @@ final class EncodeOperator extends SinkOperator<Bytes>
             : Change.badRow(row.getBinary(type.getFieldCount()));
     if (carried != null && !row.isNullAt(row.getArity() - 1) && !Change.isBadRow(change)) {
       pairs.add(Change.unlessStored(change, row.getBinary(row.getArity() - 1)));
-    } else if (keyed && (kind == RowKind.UPDATE_AFTER || (splitUpdates && kind == RowKind.INSERT))) {
+    } else if (keyed
+        && (kind == RowKind.UPDATE_AFTER || (splitUpdates && kind == RowKind.INSERT))) {
       pairs.addAfter(Change.isBadRow(change) ? badUpdate(change, columns) : change);
     } else if (kind == RowKind.UPDATE_BEFORE && !Change.isBadRow(change)) {
       pairs.addBefore(change);
