@@ -154,7 +154,7 @@ public final class Upserter implements AutoCloseable {
   }
 
   /** Makes it faster to apply the first changes of an array one by one. */
-  void prefetch(Change[] changes, int count) {
+  public void prefetch(Change[] changes, int count) {
     index.prefetch(changes, count);
   }
 

@@ -58,7 +58,10 @@ public class IndexBenchmark extends Micro {
   @OperationsPerInvocation(KEYS)
   public void lookUp() throws Exception {
     for (Change[] batch : batches) {
-      index.apply(batch, BATCH);
+      index.prefetch(batch, BATCH);
+      for (Change change : batch) {
+        index.apply(change);
+      }
     }
   }
 
