@@ -42,7 +42,7 @@ record FileFeed(SourceRequest source, Map<String, String> storage, boolean keyed
       if (cut
           && !records.hasOpenColumns()
           && !columns.isEmpty()
-          && ColumnNames.find(settings.identity(), columns.get(columns.size() - 1)) >= 0) {
+          && ColumnNames.find(settings.identity().columns(), columns.get(columns.size() - 1)) >= 0) {
         records.close();
         throw halfWritten(file);
       }

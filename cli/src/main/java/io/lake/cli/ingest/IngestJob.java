@@ -1,4 +1,5 @@
 package io.lake.cli.ingest;
+import io.lake.cli.input.Identity;
 
 import io.lake.LakeException;
 import io.lake.cli.flink.EmbeddedFlink;
@@ -115,7 +116,7 @@ public final class IngestJob {
       throw new LakeException(
           "Bad rows cannot be set aside in a run with --transform. Leave out one of the two.");
     }
-    List<String> identity = asked.identity(existing);
+    Identity identity = asked.identity(existing);
     IngestPlanner planner =
         query == null
             ? new IngestPlanner(

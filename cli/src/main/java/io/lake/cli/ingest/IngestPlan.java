@@ -27,7 +27,7 @@ record IngestPlan(
     @Nullable String ordering,
     List<String> partitions,
     @Nullable String deleteField,
-    List<String> ignored,
+    
     List<String> optional,
     List<String> filled)
     implements Serializable {

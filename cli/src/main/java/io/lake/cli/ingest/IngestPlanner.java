@@ -1,4 +1,5 @@
 package io.lake.cli.ingest;
+import io.lake.cli.input.Identity;
 
 import io.lake.LakeException;
 import io.lake.cli.input.ColumnNames;
@@ -48,7 +49,7 @@ final class IngestPlanner {
   IngestPlanner(
       IngestRequest request,
       @Nullable TableDefinition existing,
-      List<String> identity,
+      Identity identity,
       List<? extends RecordSource> samples,
       boolean marksDeletes,
       Console console)
@@ -77,12 +78,10 @@ final class IngestPlanner {
     }
     this.input =
         new InputSettings(
-            key,
-            identity,
-            request.encoding(),
+            key, identity, request.ignored(), request.encoding(),
             request.setsBadRowsAside(),
             request.source().format(),
-            (request.transform() != null && !identity.isEmpty())
+            (request.transform() != null && !identity.key().isEmpty())
                     || request.ordering() != null
                     || (existing != null && existing.orderingField() != null)
                 ? OldRows.WHERE_KNOWN
@@ -139,18 +138,17 @@ final class IngestPlanner {
             existing == null ? List.<String>of() : existing.partitionFields());
     IngestPlan plan =
         new IngestPlan(
-            request.transform() == null || input.identity().isEmpty()
+            request.transform() == null || input.identity().key().isEmpty()
                 ? input
                 : input.with(
                     new QueryText(request.transform())
-                        .oldRows(type.getFieldNames(), input.identity())),
+                        .oldRows(type.getFieldNames(), input.identity().columns())),
             request.spelling(),
             type,
             resolve("--key", input.keyColumns(), type),
             ordering == null ? null : resolve("--ordering", List.of(ordering), type).get(0),
             resolve("--partition", partitions, type),
             deleteField(type),
-            request.ignored(),
             withMark(nullable(optional, type), type),
             nullable(request.optional(), type));
     // A new table is fixed to its schema, so a run that cannot succeed must not create it, nor add

@@ -1,4 +1,5 @@
 package io.lake.cli.ingest;
+import io.lake.cli.input.Identity;
 
 import io.lake.cli.input.Records;
 import io.lake.cli.schema.Spelling;
@@ -97,19 +98,14 @@ public record IngestRequest(
         options);
   }
 
-  /** The key, and the partition columns if a key is unique only within its partition. */
-  List<String> identity(@Nullable TableDefinition existing) {
-    List<String> columns = new ArrayList<>(key);
-    if (existing != null) {
-      if (existing.indexScope() == TableDefinition.IndexScope.PARTITION) {
-        columns.addAll(existing.partitionFields());
-      }
-    } else if (partitions != null
-        && "partition".equalsIgnoreCase(options.get(LakeOptions.INDEX_SCOPE.key()))) {
-      columns.addAll(partitions);
-    }
-    return columns;
-  }
+  Identity identity(@Nullable TableDefinition existing) {
+if (existing != null) {
+  boolean scoped = existing.indexScope() == TableDefinition.IndexScope.PARTITION;
+  return new Identity(key, scoped ? existing.partitionFields() : List.of());
+}
+boolean scoped = "partition".equalsIgnoreCase(options.get(LakeOptions.INDEX_SCOPE.key()));
+return new Identity(key, scoped && partitions != null ? partitions : List.of());
+}
 
   boolean setsBadRowsAside() {
     return OptionParser.parse(options, LakeOptions.WRITE).get(SinkTuning.BAD_ROWS)

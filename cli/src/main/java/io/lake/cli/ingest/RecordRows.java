@@ -395,7 +395,7 @@ final class RecordRows implements Closeable {
     slots = Arrays.copyOf(slots, columns.size());
     for (int column = known; column < slots.length; column++) {
       String name = columns.get(column);
-      boolean ignored = ColumnNames.find(plan.ignored(), name) >= 0;
+      boolean ignored = ColumnNames.find(plan.input().ignored(), name) >= 0;
       slots[column] = ignored ? IGNORED : ColumnNames.find(names, name);
       if (!ignored && slots[column] < 0) {
         throw new LakeException(

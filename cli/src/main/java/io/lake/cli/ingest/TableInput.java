@@ -105,8 +105,8 @@ final class TableInput implements Input {
     if (marksDeletes() && definition.indexScope() == TableDefinition.IndexScope.PARTITION) {
       identity.addAll(definition.partitionFields());
     }
-    boolean sameKey = Set.copyOf(identity).equals(Set.copyOf(plan.input().identity()));
-    return plan.input().identity().isEmpty()
+    boolean sameKey = Set.copyOf(identity).equals(Set.copyOf(plan.input().identity().columns()));
+    return plan.input().identity().key().isEmpty()
             || (sameKey
                 && (request.transform() == null
                     || new QueryText(request.transform()).keeps(identity)))

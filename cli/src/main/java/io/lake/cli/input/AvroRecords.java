@@ -1,4 +1,5 @@
 package io.lake.cli.input;
+import java.util.List;
 
 import io.lake.LakeException;
 import io.lake.table.internal.datum.DatumInput;
@@ -34,7 +35,7 @@ final class AvroRecords extends MapRecords {
     this.blocks = blocks;
   }
 
-  static Records open(SourceFile file, InputStream bytes) throws IOException {
+  static Records open(SourceFile file, InputStream bytes, List<String> ignored) throws IOException {
     EndWatch end;
     DataFileStream<Object> blocks;
     try {

@@ -44,7 +44,7 @@ public final class DebeziumRecords extends MapRecords {
   public DebeziumRecords(Records events, InputSettings settings) {
     super(null);
     this.events = events;
-    this.key = settings.identity();
+    this.key = settings.identity().columns();
     this.oldRows = settings.oldRows();
     addColumns(List.of(DELETED));
   }

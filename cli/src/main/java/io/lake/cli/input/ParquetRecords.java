@@ -33,7 +33,7 @@ final class ParquetRecords implements Records {
   }
 
   /** Takes over the content, and closes it also on failure. */
-  static Records open(SourceFile file, InputFile content) throws IOException {
+  static Records open(SourceFile file, InputFile content, List<String> ignored) throws IOException {
     try {
       return new ParquetRecords(file, content);
     } catch (IOException | LakeException e) {

@@ -57,10 +57,10 @@ final class RecordFiles {
       if (magic.equals(PARQUET)) {
         records =
             ParquetRecords.open(
-                file, gzipped ? unpack(bytes) : file.directory().open().open(file.path()));
+                file, gzipped ? unpack(bytes) : file.directory().open().open(file.path()), settings.ignored());
         bytes.close();
       } else if (magic.equals(AVRO)) {
-        records = AvroRecords.open(file, bytes);
+        records = AvroRecords.open(file, bytes, settings.ignored());
       } else {
         records = openText(file, new TextInput(bytes, settings.encoding()), settings);
       }

@@ -1,4 +1,5 @@
 package io.lake.cli.ingest;
+import io.lake.cli.input.Identity;
 
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -61,16 +62,13 @@ class DecodeMessagesTest {
             Map.of());
     IngestPlan plan =
         new IngestPlan(
-            new InputSettings(List.of(), List.of(), null, false, null, OldRows.NONE),
+            new InputSettings(List.of(), new Identity(List.of(), List.of()), List.of(), null, false, null, OldRows.NONE),
             new Spelling(null, false),
             SchemaText.parse("id INT"),
             List.of(),
             null,
             List.of(),
-            null,
-            List.of(),
-            List.of(),
-            List.of());
+            null, List.of(), List.of());
     new DecodeMessages(
             new KafkaTopic(source, name, identity, 1),
             SourceFormat.JSON,

@@ -186,7 +186,7 @@ class InputVariantsTest {
     List<SourceFile> files = SourceFile.list(source.toString(), Map.of());
     IngestPlan plan =
         new IngestPlanner(
-                request, null, request.key(), files, false, new Console(messages, messages, false))
+                request, null, request.identity(null), files, false, new Console(messages, messages, false))
             .plan();
     List<String> rows = new ArrayList<>();
     for (SourceFile file : files) {
