@@ -101,7 +101,7 @@ final class IngestCommand extends Subcommand {
 
   @Option(
       names = "--add-columns",
-      description = "Add input columns that the table lacks, with inferred types.")
+      description = "Add the columns and nested fields that the table lacks, and widen types as needed.")
   private boolean addColumns;
 
   @Option(
@@ -124,8 +124,8 @@ final class IngestCommand extends Subcommand {
       description = "How to read a date such as 01/02/2024.")
   private Spelling.@Nullable DateOrder dateOrder;
 
-  @Option(names = "--decimal-comma", description = "Numbers in text are written 1.234,5.")
-  private boolean decimalComma;
+  @Option(names = "--decimal-comma", arity = "0..1", fallbackValue = "true", paramLabel = "true|false", description = "Numbers in text are written 1.234,5, or if false 1,234.5.")
+private @Nullable Boolean decimalComma;
 
   @Option(
       names = "--transform",
@@ -191,12 +191,15 @@ final class IngestCommand extends Subcommand {
             optional,
             addColumns,
             encoding,
-            new Spelling(dateOrder, decimalComma),
-            options);
+            new Spelling(dateOrder, numbers()), options, false);
     new IngestJob(request, flink, console).run();
   }
 
-  /** Removes the options that have a prefix, and returns them without it. */
+  private Spelling.Numbers numbers() {
+if (decimalComma == null) { return Spelling.Numbers.PLAIN; }
+return decimalComma ? Spelling.Numbers.COMMA : Spelling.Numbers.POINT; }
+
+/** Removes the options that have a prefix, and returns them without it. */
   private Map<String, String> take(String prefix) {
     Map<String, String> taken = new HashMap<>();
     for (String name : List.copyOf(given.keySet())) {

@@ -26,13 +26,12 @@ final class CountRows
   private final LongCounter read = new LongCounter();
   private final LongCounter incomplete = new LongCounter();
 
-  private final HashMap<String, String> unsent;
+  private final Map<String, String> unsent;
 
   /**
-   * @param remembered goes among the positions with the first row
+   * @param remembered goes among the positions with the first row, as it is when the job is submitted
    */
-  CountRows(Map<String, String> remembered) {
-    unsent = new HashMap<>(remembered);
+  CountRows(Map<String, String> remembered) { unsent = remembered;
   }
 
   @Override

@@ -1,4 +1,6 @@
 package io.lake.cli.ingest;
+import org.slf4j.LoggerFactory;
+import org.slf4j.Logger;
 
 import static java.util.Objects.requireNonNull;
 
@@ -23,7 +25,8 @@ import org.jspecify.annotations.Nullable;
 /** Ends every poll with its position, since a checkpoint may come between any two. */
 final class FeedReader
     implements SourceReader<Either<Tuple2<RowData, Boolean>, Tuple2<String, String>>, SourceSplit> {
-  private static final int ROWS_PER_POLL = 1024;
+  private static final Logger LOG = LoggerFactory.getLogger(FeedReader.class);
+private static final int ROWS_PER_POLL = 1024;
   private static final long LONGEST_PAUSE_MILLIS = 30_000;
 
   private final Feed feed;
@@ -36,7 +39,7 @@ final class FeedReader
   private Feed.@Nullable Cursor cursor;
   private Feed.@Nullable Piece piece;
   private @Nullable RecordRows rows;
-  private long rowsRead;
+  private long rowsRead; private int knownRemarks;
 
   FeedReader(Feed feed, IngestPlan plan, TableLocation table, @Nullable Duration interval) {
     this.feed = feed;
@@ -71,7 +74,9 @@ final class FeedReader
     positions.put(current.name(), position);
     output.collect(Either.Right(Tuple2.of(current.name(), position)));
     if (count < limit) {
-      close();
+// The command has shown those from the start of the file.
+requireNonNull(rows).remarks().stream().skip(knownRemarks).forEach(remark -> LOG.warn("{}", remark));
+close();
     }
     return InputStatus.MORE_AVAILABLE;
   }
@@ -91,7 +96,7 @@ final class FeedReader
         .moved()
         .forEach((name, position) -> output.collect(Either.Right(Tuple2.of(name, position))));
     rows = RecordRows.open(piece, plan);
-    rowsRead = piece.rowsRead();
+    knownRemarks = rows.remarks().size(); rowsRead = piece.rowsRead();
     rows.skip(rowsRead);
     return true;
   }

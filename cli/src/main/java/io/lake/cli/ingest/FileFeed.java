@@ -3,7 +3,7 @@ package io.lake.cli.ingest;
 import static java.util.Objects.requireNonNull;
 
 import io.lake.LakeException;
-import io.lake.cli.input.ColumnNames;
+import io.lake.cli.schema.ColumnNames;
 import io.lake.cli.input.InputSettings;
 import io.lake.cli.input.Records;
 import io.lake.cli.input.SourceFile;

@@ -1,4 +1,5 @@
 package io.lake.cli.ingest;
+import io.lake.cli.input.Compression;
 
 import static java.util.Objects.requireNonNull;
 
@@ -30,7 +31,7 @@ import org.jspecify.annotations.Nullable;
 final class FileMoves {
   /** Such as {@code app.json.2.gz} or {@code app.json-20260131}. */
   private static final Pattern ROTATED =
-      Pattern.compile("(.*\\.[A-Za-z]+)[._-](\\d[\\d_-]*)(\\.gz)?");
+      Pattern.compile("(.*\\.[A-Za-z]+)[._-](\\d[\\d_-]*)(" + Compression.SUFFIX + ")?");
 
   private static final String LOCAL = "file:/";
 
@@ -167,7 +168,7 @@ final class FileMoves {
   private static boolean isCopy(SourceFile file, Map<String, SourceFile> byPath)
       throws IOException {
     Matcher rotated = ROTATED.matcher(file.path());
-    String plain = file.path().replaceFirst("\\.gz$", "");
+    String plain = file.path().replaceFirst(Compression.SUFFIX + "$", "");
     for (String path : List.of(plain, rotated.matches() ? rotated.group(1) : plain)) {
       SourceFile original = byPath.get(path);
       if (original != null && !original.equals(file) && file.isCopyOf(original)) {

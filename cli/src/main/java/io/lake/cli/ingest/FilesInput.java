@@ -71,7 +71,9 @@ final class FilesInput implements Input {
     return unread.isEmpty() && request.transform() != null ? files : unread;
   }
 
-  @Override
+  @Override public boolean isEmpty() { return unread.isEmpty(); }
+
+@Override
   public boolean marksDeletes() {
     return request.source().format() == SourceFormat.DEBEZIUM_JSON;
   }

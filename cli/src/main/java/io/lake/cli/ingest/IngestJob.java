@@ -1,4 +1,8 @@
 package io.lake.cli.ingest;
+import org.apache.flink.util.Collector;
+import java.util.Set;
+import io.lake.cli.input.SourceFormat;
+import io.lake.table.internal.ingest.Intent;
 import io.lake.cli.input.Identity;
 
 import io.lake.LakeException;
@@ -46,7 +50,7 @@ public final class IngestJob {
 
   private final IngestRequest request;
   private final Map<String, String> flinkSettings;
-  private final Console console;
+  private final Console console; private final Findings findings = new Findings();
 
   public IngestJob(IngestRequest request, Map<String, String> flinkSettings, Console console) {
     this.request = request;
@@ -56,9 +60,11 @@ public final class IngestJob {
 
   public void run() throws IOException {
     try (EmbeddedFlink embedded = new EmbeddedFlink()) {
-      run(embedded);
-    }
-  }
+      // A failed attempt leaves the table at a commit, from whose positions the next goes on.
+while (true) {
+try { run(embedded); return; }
+catch (LakeException e) { findings.failedAt(MisfitException.behind(e).orElseThrow(() -> e)); }
+} } }
 
   private void run(EmbeddedFlink embedded) throws IOException {
     // A store's own error for such a path would not name the rule.
@@ -81,7 +87,7 @@ public final class IngestJob {
               + request.table()
               + ", and Lake cannot go on from its checkpoint, so the whole source would be added again. Give a source that has only new rows, and say so by naming it with --source-id.");
     }
-    Input input = Input.of(keyed, positions, console);
+    findings.recall(positions); Input input = Input.of(keyed, positions, console);
     StreamExecutionEnvironment flink =
         IngestEnvironment.create(embedded, request.source().interval(), flinkSettings, console);
     layOut(flink, input, existing == null ? input.suggest(keyed) : keyed, existing, positions);
@@ -117,22 +123,27 @@ public final class IngestJob {
           "Bad rows cannot be set aside in a run with --transform. Leave out one of the two.");
     }
     Identity identity = asked.identity(existing);
+if (query != null && existing != null && input.isEmpty() && !asked.source().isContinuous()) {
+// The query need not suit the files that were read before it. The job still runs the syncs.
+IngestPlan plan = new IngestPlanner(asked.afterTransform(), existing, identity, List.of(), false, findings, console).plan();
+DataStream<RowData> none = flink.fromSequence(0, 0).flatMap((Long number, Collector<RowData> out) -> {}, plan.rowTypeInformation());
+SinkPipeline.attach(none, plan.type(), sinkSettings(asked, plan), flink.fromSequence(0, 0).flatMap((Long number, Collector<Tuple2<String, String>> out) -> {}, CountRows.POSITIONS.getTypeInfo()));
+return; }
     IngestPlanner planner =
         query == null
             ? new IngestPlanner(
-                asked, existing, identity, input.samples(), input.marksDeletes(), console)
+                asked, existing, identity, input.samples(), input.marksDeletes(), findings, console)
             : new IngestPlanner(
                 asked.beforeTransform(input.marksDeletes()),
                 null,
                 identity,
-                input.samples(),
-                false,
-                console);
+                input.samples(), false, findings, console);
     String typesName =
         "types:" + Objects.requireNonNullElse(asked.source().id(), asked.source().location());
     InputTypes types = new InputTypes(query == null ? "" : positions.getOrDefault(typesName, ""));
     IngestPlan plan = planner.plan(types);
-    Map<String, String> remembered = query == null ? Map.of() : Map.of(typesName, types.toString());
+    Map<String, String> remembered = new HashMap<>(input.remembered());
+if (query != null) { remembered.put(typesName, types.toString()); }
     DataStream<Either<Tuple2<RowData, Boolean>, Tuple2<String, String>>> items =
         input.read(flink, plan);
     SingleOutputStreamOperator<RowData> read =
@@ -157,12 +168,13 @@ public final class IngestJob {
                   existing,
                   identity,
                   List.of(transform.sample()),
-                  marked,
-                  console)
+                  marked, findings, console)
               .plan();
       rows = transform.rows(plan, input.marksDeletes());
     }
-    if (plan.key().isEmpty()) {
+    
+remembered.putAll(findings.toPositions());
+if (plan.key().isEmpty()) {
       console.message(
           existing == null
               ? "Note: with no --key, the new table is append-only. It keeps every row that it is given."
@@ -170,10 +182,12 @@ public final class IngestJob {
     }
     SinkSettings sink = sinkSettings(asked, plan);
     // No barrier comes between an update's old row and its new one.
+Intent intent = sink.intent().withWholeUpdates(true);
+if (asked.source().format() == SourceFormat.DEBEZIUM_JSON) { intent = intent.withTraits(Set.of(Intent.Trait.INSERTS_CREATE)); }
     SinkPipeline.attach(
         rows,
         plan.type(),
-        sink.withIntent(sink.intent().withWholeUpdates(true)),
+        sink.withIntent(intent),
         read.getSideOutput(CountRows.POSITIONS));
   }
 

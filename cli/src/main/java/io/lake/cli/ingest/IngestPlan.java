@@ -1,4 +1,5 @@
 package io.lake.cli.ingest;
+import io.lake.cli.schema.Spellings;
 
 import io.lake.cli.input.InputSettings;
 import io.lake.cli.schema.Spelling;
@@ -21,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 record IngestPlan(
     InputSettings input,
-    Spelling spelling,
+    Spellings spellings, Leeway leeway,
     RowType type,
     List<String> key,
     @Nullable String ordering,

@@ -1,8 +1,11 @@
 package io.lake.cli.ingest;
+import java.util.stream.Stream;
+import java.util.Set;
+import io.lake.cli.schema.Spellings;
 import io.lake.cli.input.Identity;
 
 import io.lake.LakeException;
-import io.lake.cli.input.ColumnNames;
+import io.lake.cli.schema.ColumnNames;
 import io.lake.cli.input.InputSettings;
 import io.lake.cli.input.OldRows;
 import io.lake.cli.input.RecordSource;
@@ -32,7 +35,7 @@ final class IngestPlanner {
   private static final String HUDI_MARK = "_hoodie_is_deleted";
 
   private final IngestRequest request;
-  private final Console console;
+  private final Findings findings; private final Console console;
   private final @Nullable TableDefinition existing;
   private final List<? extends RecordSource> samples;
 
@@ -51,9 +54,7 @@ final class IngestPlanner {
       @Nullable TableDefinition existing,
       Identity identity,
       List<? extends RecordSource> samples,
-      boolean marksDeletes,
-      Console console)
-      throws IOException {
+      boolean marksDeletes, Findings findings, Console console) throws IOException { this.findings = findings;
     this.request = request;
     this.console = console;
     this.existing = existing;
@@ -113,22 +114,19 @@ final class IngestPlanner {
   /** The same, where inferred types go by those of earlier runs, and are added to them. */
   IngestPlan plan(InputTypes earlier) throws IOException {
     List<String> optional = new ArrayList<>(request.optional());
-    RowType type;
-    if (request.schema() != null) {
-      type = SchemaText.parse(request.schema());
-    } else if (existing != null) {
-      type = AvroSchemas.toRowType(existing.schema());
-      if (request.addColumns()) {
-        SchemaFinder finder = new SchemaFinder(request, input, mark, console);
-        type = finder.extend(type, samples);
-        optional.addAll(finder.sparseColumns());
-      }
-    } else {
-      SchemaFinder finder = new SchemaFinder(request, input, mark, console);
-      type = finder.find(samples, earlier);
-      optional.addAll(finder.sparseColumns());
-    }
-    String ordering =
+    Spellings spellings = Spellings.of(findings.applyTo(request.spelling()));
+if (findings.hasMisfit() && (!request.isBeforeTransform() || request.schema() != null)) { spellings = new SpellingFinder(samples, input).complete(spellings.usual()); }
+RowType type = request.schema() != null ? SchemaText.parse(request.schema()) : null;
+if (type == null && existing != null) { type = grown(AvroSchemas.toRowType(existing.schema()), spellings); }
+if (type == null || columns() == Leeway.Columns.OPEN) {
+SchemaFinder finder = new SchemaFinder(request, input, spellings, mark, console);
+int stored = type == null ? 0 : type.getFieldCount();
+type = type == null ? finder.find(samples, earlier) : finder.extend(type, samples);
+optional.addAll(finder.sparseColumns());
+spellings = finder.spellings();
+if (!request.isBeforeTransform()) { findings.addInferred(type.getFieldNames().subList(stored, type.getFieldCount())); }
+}
+String ordering =
         request.ordering() == null && existing != null
             ? existing.orderingField()
             : request.ordering();
@@ -143,8 +141,7 @@ final class IngestPlanner {
                 : input.with(
                     new QueryText(request.transform())
                         .oldRows(type.getFieldNames(), input.identity().columns())),
-            request.spelling(),
-            type,
+            spellings, leeway(type, findings.plan(type, spellings)), type,
             resolve("--key", input.keyColumns(), type),
             ordering == null ? null : resolve("--ordering", List.of(ordering), type).get(0),
             resolve("--partition", partitions, type),
@@ -158,7 +155,31 @@ final class IngestPlanner {
     return plan;
   }
 
-  /** A file may lack a mark that nobody has named for this input. */
+  private Leeway.Columns columns() {
+if (request.schema() != null) { return Leeway.Columns.GIVEN; }
+return request.addColumns() || request.isBeforeTransform() ? Leeway.Columns.OPEN : Leeway.Columns.STORED; }
+
+/** A type that someone has chosen is a rule for the data, unless they now ask for more. */
+private Leeway leeway(RowType type, Set<MisfitException.Kind> tried) {
+List<String> fixed = new ArrayList<>();
+if (existing != null) {
+fixed.addAll(existing.keyFields()); fixed.addAll(existing.partitionFields());
+Stream.ofNullable(existing.orderingField()).forEach(fixed::add); }
+List<String> widening = type.getFields().stream()
+ .filter(field -> !(fixed.contains(field.getName()) && field.getType().is(LogicalTypeRoot.DECIMAL)))
+ .map(RowType.RowField::getName)
+ .filter(name -> columns() == Leeway.Columns.OPEN || (columns() == Leeway.Columns.STORED && findings.isInferred(name))).toList();
+return new Leeway(columns(), widening, tried); }
+
+private RowType grown(RowType stored, Spellings spellings) throws IOException {
+if (!findings.hasMisfit()) { return stored; }
+RowType type = new ColumnGrowth(stored, spellings, leeway(stored, Set.of())).toHold(samples, input);
+List<RowType.RowField> wider = type.getFields().stream().filter(field -> !field.getType().equals(stored.getTypeAt(stored.getFieldIndex(field.getName())))).toList();
+if (wider.isEmpty()) { return stored; }
+console.message("Wider columns: " + SchemaText.columnsOf(new RowType(wider)));
+return type; }
+
+/** A file may lack a mark that nobody has named for this input. */
   private List<String> withMark(List<String> optional, RowType type) {
     List<String> all = new ArrayList<>(optional);
     if (mark != null
@@ -169,9 +190,10 @@ final class IngestPlanner {
     return all;
   }
 
-  private static List<String> nullable(List<String> names, RowType type) {
-    return names.contains("*") ? type.getFieldNames() : resolve("--fill-null", names, type);
-  }
+  private List<String> nullable(List<String> names, RowType type) {
+if (names.contains("*")) { return type.getFieldNames(); }
+// Each name may be that of a transform's input or of its result.
+return resolve("--fill-null", names.stream().filter(name -> request.transform() == null || ColumnNames.find(type.getFieldNames(), name) >= 0).toList(), type); }
 
   private static List<String> resolve(String option, List<String> names, RowType type) {
     List<String> columns = type.getFieldNames();
@@ -218,7 +240,7 @@ final class IngestPlanner {
     long rows = 0;
     for (RecordSource sample : samples) {
       try (RecordRows recordRows = RecordRows.open(sample, plan)) {
-        recordRows.remark().ifPresent(remark -> console.message("Note: " + remark));
+        recordRows.remarks().forEach(remark -> console.message("Note: " + remark));
         while (rows < limit && recordRows.next() != null) {
           long checked = ++rows;
           if (checked % 1024 == 0) {

@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param ignored input columns to leave out
  * @param optional table columns that the input may lack, and which are then null
  * @param options the sink's options
+ * @param isBeforeTransform whether the rows are for the query and not yet for the table
  */
 public record IngestRequest(
     SourceRequest source,
@@ -37,9 +38,7 @@ public record IngestRequest(
     boolean addColumns,
     @Nullable String encoding,
     Spelling spelling,
-    Map<String, String> options) {
-
-  IngestRequest withLayout(
+    Map<String, String> options, boolean isBeforeTransform) { IngestRequest withLayout(
       List<String> newKey, @Nullable List<String> newPartitions, Map<String, String> newOptions) {
     return new IngestRequest(
         source,
@@ -54,8 +53,7 @@ public record IngestRequest(
         optional,
         addColumns,
         encoding,
-        spelling,
-        newOptions);
+        spelling, newOptions, false);
   }
 
   /** The part that says how records become a transform's rows, which have no key. */
@@ -72,11 +70,10 @@ public record IngestRequest(
         null,
         columns,
         ignored,
-        schema == null ? List.of() : optional,
+        optional,
         false,
         encoding,
-        spelling,
-        Map.of());
+        spelling, Map.of(), true);
   }
 
   /** The part that says how a transform's result becomes the table's rows. */
@@ -94,9 +91,7 @@ public record IngestRequest(
         schema == null ? optional : List.of(),
         addColumns,
         encoding,
-        spelling,
-        options);
-  }
+        spelling, options, false); }
 
   Identity identity(@Nullable TableDefinition existing) {
 if (existing != null) {

@@ -49,7 +49,13 @@ interface Input {
   /** Records to infer a schema from, and to check before the job starts. */
   List<? extends RecordSource> samples();
 
-  /** Whether the records have the column {@link Records#DELETED}. */
+  /** Whether it is known that there is nothing new to read. */
+default boolean isEmpty() { return false; }
+
+/** Positions that hold once any of this run's rows is committed. */
+default Map<String, String> remembered() { return Map.of(); }
+
+/** Whether the records have the column {@link Records#DELETED}. */
   boolean marksDeletes();
 
   /** The request, with what the input knows about a new table where the user has not said. */

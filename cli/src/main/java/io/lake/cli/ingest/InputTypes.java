@@ -1,4 +1,5 @@
 package io.lake.cli.ingest;
+import io.lake.cli.schema.Widening;
 
 import io.lake.cli.schema.SchemaText;
 import java.util.Map;
@@ -32,8 +33,9 @@ final class InputTypes {
     if (!inferred.getChildren().isEmpty() || (earlier == null && !hasValues)) {
       return inferred;
     }
-    LogicalType type =
-        earlier != null && (!hasValues || holds(earlier, inferred)) ? earlier : inferred;
+    LogicalType type = inferred;
+if (earlier != null && !hasValues) { type = earlier; }
+else if (earlier != null && holds(earlier, inferred)) { type = Widening.toHold(earlier, inferred); }
     types.put(column, type);
     return type;
   }
@@ -42,10 +44,7 @@ final class InputTypes {
     return switch (wide.getTypeRoot()) {
       case VARCHAR -> true;
       case DOUBLE -> narrow.isAnyOf(LogicalTypeRoot.BIGINT, LogicalTypeRoot.DECIMAL);
-      case DECIMAL ->
-          narrow.is(LogicalTypeRoot.BIGINT)
-              || (narrow instanceof DecimalType other
-                  && other.getScale() <= ((DecimalType) wide).getScale());
+      case DECIMAL -> narrow.is(LogicalTypeRoot.BIGINT) || (narrow instanceof DecimalType other && other.getScale() <= ((DecimalType) wide).getScale());
       default -> false;
     };
   }

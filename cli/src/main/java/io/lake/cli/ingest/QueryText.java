@@ -1,6 +1,6 @@
 package io.lake.cli.ingest;
 
-import io.lake.cli.input.ColumnNames;
+import io.lake.cli.schema.ColumnNames;
 import io.lake.cli.input.OldRows;
 import io.lake.cli.input.Records;
 import java.util.ArrayList;

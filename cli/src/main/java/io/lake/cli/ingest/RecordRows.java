@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.lake.LakeException;
 import io.lake.cli.input.BadRecordException;
-import io.lake.cli.input.ColumnNames;
+import io.lake.cli.schema.ColumnNames;
 import io.lake.cli.input.RecordSource;
 import io.lake.cli.input.Records;
 import io.lake.cli.input.SourceFormat;
@@ -78,10 +78,10 @@ final class RecordRows implements Closeable {
     this.plan = plan;
     this.names = new ArrayList<>(plan.type().getFieldNames());
     this.width = names.size();
-    plan.type().getChildren().forEach(type -> converters.add(Converter.to(type, plan.spelling())));
+    plan.type().getFields().forEach(field -> converters.add(Converter.to(field.getType(), plan.spellings().ofColumn(field.getName()))));
     if (plan.deleteField() != null && !names.contains(plan.deleteField())) {
       names.add(plan.deleteField());
-      converters.add(Converter.to(new BooleanType(), plan.spelling()));
+      converters.add(Converter.to(new BooleanType(), plan.spellings().usual()));
     }
     this.deleteSlot = names.indexOf(plan.deleteField());
     this.givenInRow = new boolean[names.size()];
@@ -367,9 +367,7 @@ final class RecordRows implements Closeable {
     }
   }
 
-  Optional<String> remark() {
-    return records.remark();
-  }
+  List<String> remarks() { return records.remarks(); }
 
   private @Nullable Object convert(int column, int slot) {
     if (givenInRow[slot]) {
@@ -382,8 +380,11 @@ final class RecordRows implements Closeable {
     try {
       return value == null ? null : converters.get(slot).convert(value);
     } catch (BadValueException e) {
-      throw refuse(records.columns().get(column), requireNonNull(e.getMessage()));
-    }
+String name = names.get(slot);
+String problem = requireNonNull(e.getMessage());
+if (slot < width && plan.leeway().allows(name, plan.type().getTypeAt(slot), requireNonNull(value), plan.spellings().ofColumn(name))) {
+throw new MisfitException(MisfitException.Kind.VALUE, place(name) + problem); }
+throw refuse(records.columns().get(column), e.isNewField() ? problem + " " + Advice.toAdd(plan) + "." : problem); }
   }
 
   private void bindNewColumns() {
@@ -398,18 +399,17 @@ final class RecordRows implements Closeable {
       boolean ignored = ColumnNames.find(plan.input().ignored(), name) >= 0;
       slots[column] = ignored ? IGNORED : ColumnNames.find(names, name);
       if (!ignored && slots[column] < 0) {
-        throw new LakeException(
-            place(name)
-                + "the table has no such column. Its columns are "
-                + ColumnNames.describe(names.subList(0, width))
-                + ". To add this one, give --add-columns; to leave it out, --ignore "
-                + Text.quote(name)
-                + ".");
-      }
+String problem = place(name) + "the table has no such column.";
+throw plan.leeway().allowsColumn() ? new MisfitException(MisfitException.Kind.COLUMN, problem) : new LakeException(problem + Advice.onNewColumn(plan, name, present()));
+}
     }
   }
 
-  private void requireAllColumns() {
+  /** The input's columns that the current record has, or all before the first. */
+private List<String> present() {
+return IntStream.range(0, records.columns().size()).filter(column -> !records.hasOpenColumns() || records.has(column)).mapToObj(records.columns()::get).toList(); }
+
+private void requireAllColumns() {
     Set<String> missing = new LinkedHashSet<>(names);
     Arrays.stream(slots)
         .filter(slot -> slot != IGNORED)
@@ -434,9 +434,7 @@ final class RecordRows implements Closeable {
               + " lacks the table's "
               + (missing.size() == 1 ? "column " : "columns ")
               + ColumnNames.describe(List.copyOf(missing))
-              + ". A row replaces all of its key's values, so add what is missing, or store null there with --fill-null "
-              + String.join(",", missing)
-              + ".");
+              + "." + Advice.onMissingColumns(missing));
     }
   }
 

@@ -1,8 +1,10 @@
 package io.lake.cli.ingest;
+import io.lake.cli.schema.Widening;
+import io.lake.cli.schema.Spellings;
 
 import io.lake.LakeException;
 import io.lake.cli.input.BadRecordException;
-import io.lake.cli.input.ColumnNames;
+import io.lake.cli.schema.ColumnNames;
 import io.lake.cli.input.InputSettings;
 import io.lake.cli.input.RecordSource;
 import io.lake.cli.input.Records;
@@ -49,12 +51,12 @@ final class SchemaFinder {
   private final List<String> ignored;
   private final BitSet withValues = new BitSet();
   private InputTypes earlier = new InputTypes("");
-  private long rows;
+  private long rows; private Spellings spellings; private @Nullable SpellingFinder spelled;
 
   /**
    * @param mark a column of the input that only marks deletes, and which no table is to have
    */
-  SchemaFinder(IngestRequest request, InputSettings input, @Nullable String mark, Console console) {
+  SchemaFinder(IngestRequest request, InputSettings input, Spellings spellings, @Nullable String mark, Console console) { this.spellings = spellings;
     this.request = request;
     this.input = input;
     this.console = console;
@@ -102,7 +104,29 @@ final class SchemaFinder {
     return sparse;
   }
 
-  private void scan(List<? extends RecordSource> files) throws IOException {
+  /** The given ones, and those that the input has shown. */
+Spellings spellings() { return spellings; }
+
+/** The columns of a file that declares their types for all its records. */
+static List<RowType.RowField> declaredBy(Records records, List<String> ignored) {
+Schema file = records.schema().orElse(null);
+List<String> kept = file == null ? List.of() : Schemas.columnNames(file).stream().filter(name -> ColumnNames.find(ignored, name) < 0).toList();
+if (file == null || kept.isEmpty()) { return List.of(); }
+return AvroSchemas.toRowType(Schemas.project(file, kept)).getFields().stream().map(field -> new RowType.RowField(field.getName(), storable(field.getType()))).toList(); }
+
+/** Most input is spelled plainly, and is read only once. */
+private void scan(List<? extends RecordSource> files) throws IOException {
+scanOnce(files);
+// A query may take such text apart itself, and needs the same type in every run.
+if (!request.isBeforeTransform() && guesses.stream().anyMatch(TypeGuess::hasOddSpelling)) {
+spelled = new SpellingFinder(files, input);
+spellings = spelled.complete(spellings.usual());
+for (int i = 0; i < names.size(); i++) { guesses.set(i, new TypeGuess(spellings.ofColumn(names.get(i)))); }
+rows = 0;
+scanOnce(files);
+} }
+
+private void scanOnce(List<? extends RecordSource> files) throws IOException {
     for (RecordSource file : files) {
       try (Records records = file.open(input)) {
         scan(records);
@@ -110,22 +134,10 @@ final class SchemaFinder {
     }
   }
 
-  private boolean nextReadable(Records records) throws IOException {
-    while (true) {
-      try {
-        return records.next();
-      } catch (BadRecordException e) {
-        if (!input.setsBadRowsAside()) {
-          throw e;
-        }
-      }
-    }
-  }
-
   private void scan(Records records) throws IOException {
     List<Integer> targets = new ArrayList<>();
     addColumns(records, targets);
-    records.schema().ifPresent(this::declare);
+    for (RowType.RowField field : declaredBy(records, ignored)) { declare(ColumnNames.find(names, field.getName()), field.getType()); }
     if (names.stream().allMatch(declared::containsKey)
         && !declared.isEmpty()
         && !records.hasOpenColumns()) {
@@ -133,15 +145,15 @@ final class SchemaFinder {
     }
     Supplier<String> position = records::position;
     int ordering = orderingColumn();
-    while (nextReadable(records)) {
+    while (records.nextReadable(input)) {
       if (targets.size() < records.columns().size()) {
         addColumns(records, targets);
         ordering = orderingColumn();
       }
       for (int column = 0; column < targets.size(); column++) {
         int target = targets.get(column);
-        if (target >= 0) {
-          guesses.get(target).add(records.value(column), records.isUntyped(column), position);
+        LogicalType type = target < 0 ? null : records.type(column);
+if (type != null) { declare(target, type); } else if (target >= 0) { guesses.get(target).add(records.value(column), records.isUntyped(column), position);
           if (records.value(column) != null) {
             withValues.set(target);
           }
@@ -172,7 +184,7 @@ final class SchemaFinder {
       if (target < 0 || differsOnlyInPunctuation) {
         target = names.size();
         names.add(ColumnNames.forTable(name));
-        guesses.add(new TypeGuess(request.spelling()));
+        guesses.add(new TypeGuess(spellings.ofColumn(name)));
       }
       if (records.hasOpenColumns()) {
         sparse.add(names.get(target));
@@ -181,19 +193,8 @@ final class SchemaFinder {
     }
   }
 
-  private void declare(Schema file) {
-    List<String> kept =
-        Schemas.columnNames(file).stream()
-            .filter(name -> ColumnNames.find(ignored, name) < 0)
-            .toList();
-    if (kept.isEmpty()) {
-      return;
-    }
-    for (RowType.RowField field : AvroSchemas.toRowType(Schemas.project(file, kept)).getFields()) {
-      declared.putIfAbsent(
-          names.get(ColumnNames.find(names, field.getName())), storable(field.getType()));
-    }
-  }
+  private void declare(int column, LogicalType type) {
+declared.merge(names.get(column), type, (first, later) -> Widening.withFieldsOf(Widening.toHold(first, later), later)); }
 
   /** A table keeps microseconds. A value with more digits is refused when its row is read. */
   private static LogicalType storable(LogicalType type) {
@@ -214,9 +215,9 @@ final class SchemaFinder {
     if (declared.containsKey(name)) {
       return declared.get(name);
     }
-    return isOneOf(column, input.keyColumns())
-        ? guesses.get(column).keyType()
-        : earlier.settle(name, guesses.get(column).type(), withValues.get(column));
+    if (isOneOf(column, input.keyColumns())) { return guesses.get(column).keyType(); }
+LogicalType type = earlier.settle(name, guesses.get(column).type(), withValues.get(column));
+return column == orderingColumn() ? Widening.withFullRoom(type) : type;
   }
 
   private void explainTextColumns() {
@@ -228,11 +229,13 @@ final class SchemaFinder {
               .whyText()
               .or(() -> ordering ? textOrder.objection() : Optional.empty())
               .orElse(null);
-      if (reason == null || !typeOf(i).is(LogicalTypeRoot.VARCHAR)) {
+      if (reason == null || declared.containsKey(names.get(i)) || !typeOf(i).is(LogicalTypeRoot.VARCHAR)) {
         continue;
       }
       String column = Text.quote(names.get(i));
-      if (ordering) {
+      if (spelled != null && guesses.get(i).hasOddSpelling() && spelled.isAmbiguous(names.get(i), spellings)) {
+throw new LakeException("The column " + column + " can be read in two ways: " + reason + " To keep it as text, give --schema."); }
+if (ordering) {
         throw new LakeException(
             "The ordering column "
                 + column

@@ -1,4 +1,8 @@
 package io.lake.cli.input;
+import java.util.Locale;
+import java.time.temporal.ValueRange;
+import java.time.temporal.ChronoField;
+import java.time.Duration;
 
 import io.lake.cli.value.JsonNumber;
 import java.math.BigDecimal;
@@ -19,6 +23,15 @@ import org.jspecify.annotations.Nullable;
 /** Kafka Connect writes times as counts and decimals as base64. Its schema says which is which. */
 final class ConnectValues {
   private static final int MAX_SCALE = 1000;
+
+// PostgreSQL's driver has these for infinity, and Debezium passes them on in any unit.
+private static final long INFINITY = 9_223_372_036_825_200_000L;
+private static final long MINUS_INFINITY = -9_223_372_036_832_400_000L;
+private static final String LAST_DAY = "9999-12-31";
+private static final String FIRST_DAY = "0001-01-01";
+
+/** The range of PostgreSQL's dates. An infinite one comes as a count that has overflowed. */
+private static final ValueRange DAYS = ValueRange.of(-2_440_588, 2_145_042_905);
 
   private ConnectValues() {}
 
@@ -46,7 +59,10 @@ final class ConnectValues {
     }
     return switch (String.valueOf(member(schema, "name"))) {
       case "io.debezium.time.Date", "org.apache.kafka.connect.data.Date" ->
-          LocalDate.ofEpochDay(count(value)).toString();
+          LocalDate.ofEpochDay(DAYS.checkValidValue(count(value), ChronoField.EPOCH_DAY)).toString();
+case "io.debezium.time.IsoDate", "io.debezium.time.IsoTime", "io.debezium.time.IsoTimestamp" -> value.toString().replaceFirst("Z$", "");
+case "io.debezium.time.ZonedTimestamp" -> switch (value.toString()) {
+case "infinity" -> LAST_DAY + "T00:00Z"; case "-infinity" -> FIRST_DAY + "T00:00Z"; default -> value; };
       case "io.debezium.time.Timestamp", "org.apache.kafka.connect.data.Timestamp" ->
           timestamp(value, ChronoUnit.MILLIS);
       case "io.debezium.time.MicroTimestamp" -> timestamp(value, ChronoUnit.MICROS);
@@ -67,20 +83,26 @@ final class ConnectValues {
   }
 
   private static Map<String, @Nullable Object> struct(Map<?, ?> members, Object schema) {
-    Map<String, @Nullable Object> plain = new LinkedHashMap<>();
+    Object values = member(schema, "values"); Map<String, @Nullable Object> plain = new LinkedHashMap<>();
     members.forEach(
         (name, value) ->
-            plain.put(name.toString(), plain(value, fieldOf(schema, name.toString()))));
+            plain.put(name.toString(), plain(value, values != null ? values : fieldOf(schema, name.toString()))));
     return plain;
   }
 
   private static String timestamp(Object value, ChronoUnit unit) {
+if (count(value) == INFINITY || count(value) == MINUS_INFINITY) { return (count(value) > 0 ? LAST_DAY : FIRST_DAY) + "T00:00"; }
     return LocalDateTime.ofInstant(Instant.EPOCH.plus(count(value), unit), ZoneOffset.UTC)
         .toString();
   }
 
   private static String time(Object value, long nanosPerUnit) {
-    return LocalTime.ofNanoOfDay(Math.multiplyExact(count(value), nanosPerUnit)).toString();
+    long nanos = Math.multiplyExact(count(value), nanosPerUnit);
+if (nanos >= 0 && nanos < Duration.ofDays(1).toNanos()) { return LocalTime.ofNanoOfDay(nanos).toString(); }
+// Databases also have 24:00 and spans of time, which only a text column can take.
+Duration span = Duration.ofNanos(nanos).abs();
+return (nanos < 0 ? "-" : "") + String.format(Locale.ROOT, "%02d", span.toHours())
+ + LocalTime.ofNanoOfDay(span.minusHours(span.toHours()).toNanos()).toString().substring(2);
   }
 
   private static JsonNumber decimal(@Nullable Object base64, @Nullable Object scale) {
@@ -95,7 +117,7 @@ final class ConnectValues {
     return Long.parseLong(String.valueOf(value));
   }
 
-  private static @Nullable Object member(@Nullable Object object, String name) {
+  static @Nullable Object member(@Nullable Object object, String name) {
     return object instanceof Map<?, ?> members ? members.get(name) : null;
   }
 }

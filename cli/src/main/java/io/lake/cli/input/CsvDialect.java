@@ -1,4 +1,7 @@
 package io.lake.cli.input;
+import io.lake.cli.schema.ColumnNames;
+import java.util.Objects;
+import java.util.HashSet;
 
 import java.io.IOException;
 import java.io.StringReader;
@@ -15,7 +18,10 @@ import java.util.stream.Collectors;
  * @param titleRecords the records above the header
  */
 record CsvDialect(char separator, boolean spaceAfterSeparator, int titleRecords) {
-  private static final String SEPARATORS = ",;\t|";
+  /** The name of a first column that the header gives none. */
+static final String INDEX = "column_1";
+
+private static final String SEPARATORS = ",;\t|";
   private static final int MAX_TITLE_RECORDS = 20;
 
   private record Candidate(CsvDialect dialect, int width) {}
@@ -44,8 +50,9 @@ record CsvDialect(char separator, boolean spaceAfterSeparator, int titleRecords)
       for (int index = 0; index <= MAX_TITLE_RECORDS && records.next(); index++) {
         List<String> names =
             records.cells().stream().filter(cell -> cell != null && !cell.isBlank()).toList();
-        if (names.size() > widestTitle
-            && names.stream().map(ColumnNames::essence).toList().containsAll(keys)) {
+        Set<String> found = names.stream().map(ColumnNames::essence).collect(Collectors.toCollection(HashSet::new));
+if (Objects.requireNonNullElse(records.cells().get(0), "").isBlank()) { found.add(ColumnNames.essence(INDEX)); }
+if (names.size() > widestTitle && found.containsAll(keys)) {
           boolean spaced =
               names.size() > 1 && names.stream().skip(1).allMatch(name -> name.startsWith(" "));
           return Optional.of(new Candidate(new CsvDialect(separator, spaced, index), names.size()));

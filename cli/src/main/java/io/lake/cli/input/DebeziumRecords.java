@@ -1,4 +1,6 @@
 package io.lake.cli.input;
+import io.lake.cli.schema.ColumnNames;
+import org.apache.flink.table.types.logical.LogicalType;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -24,9 +26,7 @@ import org.jspecify.annotations.Nullable;
  * and {@code payload}. Each has the column {@link Records#DELETED}.
  */
 public final class DebeziumRecords extends MapRecords {
-  private static final String UNAVAILABLE = "__debezium_unavailable_value";
-  private static final String UNAVAILABLE_BYTES =
-      Base64.getEncoder().encodeToString(UNAVAILABLE.getBytes(UTF_8));
+  
 
   private static final Pattern BLANK = Pattern.compile("0(\\.0*)?|false|1970-01-01.*");
 
@@ -37,15 +37,16 @@ public final class DebeziumRecords extends MapRecords {
 
   private final Records events;
   private final List<String> key;
-  private final OldRows oldRows;
+  private final List<String> scope; private final List<String> ignored; private final boolean transformed; private final OldRows oldRows;
   private final Deque<Part> parts = new ArrayDeque<>();
-  private Half half = Half.NONE;
+  private Half half = Half.NONE; private Map<String, @Nullable Object> current = Map.of();
 
   public DebeziumRecords(Records events, InputSettings settings) {
     super(null);
     this.events = events;
     this.key = settings.identity().columns();
-    this.oldRows = settings.oldRows();
+    this.scope = settings.identity().scope().stream().filter(column -> ColumnNames.find(settings.identity().key(), column) < 0).toList();
+this.ignored = settings.ignored(); this.transformed = settings.keyColumns().isEmpty(); this.oldRows = settings.oldRows();
     addColumns(List.of(DELETED));
   }
 
@@ -54,7 +55,13 @@ public final class DebeziumRecords extends MapRecords {
     return half;
   }
 
-  @Override
+  @Override public @Nullable LogicalType type(int column) {
+String name = columns().get(column);
+Object schema = current.get("schema");
+Object row = ConnectValues.member(current.get("payload"), "after");
+return ConnectTypes.ofColumn(ConnectValues.fieldOf(ConnectValues.fieldOf(schema, "after"), name), ConnectValues.member(row, name)); }
+
+@Override
   protected @Nullable Map<String, @Nullable Object> read() throws IOException {
     half = Half.NONE;
     while (parts.isEmpty()) {
@@ -67,7 +74,7 @@ public final class DebeziumRecords extends MapRecords {
           message.put(events.columns().get(column), events.value(column));
         }
       }
-      parts.addAll(partsOf(message));
+      current = message; parts.addAll(partsOf(message));
     }
     Part part = parts.remove();
     half = part.half();
@@ -84,13 +91,14 @@ public final class DebeziumRecords extends MapRecords {
           message, "this is not a Debezium change event, which has 'op', 'before' and 'after'.");
     }
     return switch (op) {
-      case "c", "r" -> List.of(new Part(Half.NONE, row(message, event, "after")));
+      case "c" -> List.of(new Part(Half.NONE, row(message, event, "after")));
+case "r" -> List.of(new Part(notCreated(), row(message, event, "after")));
       case "d" -> {
         Map<String, @Nullable Object> before = row(message, event, "before");
         if (!oldRows.passesDeletes() && mayBeLeftOut(event, before)) {
           throw lacksOldRow(message);
         }
-        yield List.of(new Part(Half.NONE, before));
+        requireScope(message, event, before); yield List.of(new Part(Half.NONE, before));
       }
       case "u" -> update(message, event);
       case "m" -> List.of();
@@ -104,7 +112,30 @@ public final class DebeziumRecords extends MapRecords {
     };
   }
 
-  private List<Part> update(Map<String, @Nullable Object> message, Map<?, ?> event) {
+  /** Unlike a row that was just created, an update or a snapshot's row may be older than a delete. */
+private Half notCreated() { return oldRows.wanted() ? Half.NEW : Half.NONE; }
+
+/** A delete finds its row only if it has the real partition, where keys are unique in each. */
+private void requireScope(Map<String, @Nullable Object> message, Map<?, ?> event, Map<String, @Nullable Object> before) {
+if (scope.isEmpty() || WHOLE_ROWS.contains(connectorOf(event))) { return; }
+Object schema = ConnectValues.fieldOf(message.get("schema"), "before");
+List<String> sent = before.keySet().stream().filter(name -> !isFiller(before.get(name), ConnectValues.fieldOf(schema, name))).toList();
+boolean whole = sent.stream().anyMatch(name -> !name.equals(DELETED) && ColumnNames.find(key, name) < 0);
+List<String> all = List.copyOf(before.keySet());
+for (String column : scope) {
+// Under --transform, the input may have no column of that name.
+if (!whole && ColumnNames.find(sent, column) < 0 && (!transformed || ColumnNames.find(all, column) >= 0)) {
+throw refuse(message, "the delete may have only a stand-in for " + Text.quote(column)
+ + ", so its row cannot be found in a table whose keys are unique within a partition. Have the database log whole rows, as with REPLICA IDENTITY FULL, then delete this row with SQL and pass over the event with --bad-rows set-aside. A table with the default index scope needs only the key.");
+} } }
+
+/** PostgreSQL's connector gives a column that was not logged a null, its default or a blank. */
+private static boolean isFiller(@Nullable Object value, @Nullable Object schema) {
+return value == null || value.equals("") || BLANK.matcher(ValueText.of(value)).matches() || value.equals(ConnectValues.plain(ConnectValues.member(schema, "default"), schema)); }
+
+private static String connectorOf(Map<?, ?> event) { return String.valueOf(ConnectValues.member(event.get("source"), "connector")); }
+
+private List<Part> update(Map<String, @Nullable Object> message, Map<?, ?> event) {
     Map<String, @Nullable Object> after = row(message, event, "after");
     Map<String, @Nullable Object> before =
         event.get("before") == null ? Map.of() : row(message, event, "before");
@@ -134,7 +165,7 @@ public final class DebeziumRecords extends MapRecords {
       delete.put(DELETED, true);
       halves.add(new Part(Half.OLD, delete));
     }
-    halves.add(new Part(halves.isEmpty() ? Half.NONE : Half.NEW, after));
+    halves.add(new Part(Half.NEW, after));
     return halves;
   }
 
@@ -164,10 +195,7 @@ public final class DebeziumRecords extends MapRecords {
     if (oldRows.filtered().isEmpty()) {
       return false;
     }
-    String connector =
-        event.get("source") instanceof Map<?, ?> source
-            ? String.valueOf(source.get("connector"))
-            : "";
+    String connector = connectorOf(event);
     if (!before.isEmpty() && WHOLE_ROWS.contains(connector)) {
       return false;
     }
@@ -217,13 +245,14 @@ public final class DebeziumRecords extends MapRecords {
     values.forEach(
         (column, value) -> {
           String name = column.toString();
-          boolean unavailable = UNAVAILABLE.equals(value) || UNAVAILABLE_BYTES.equals(value);
+          if (!ignored.isEmpty() && ColumnNames.find(ignored, name) >= 0) { return; }
+boolean unavailable = UnsentValues.isPlaceholder(value);
           if (unavailable && !delete) {
             throw refuse(
                 message,
                 "the database did not send the value of "
                     + Text.quote(name)
-                    + ", and a row replaces all of its key's values. Set REPLICA IDENTITY FULL on the source table.");
+                    + ", and a row replaces all of its key's values. Set REPLICA IDENTITY FULL on the source table, and update the row there once more. Then pass over this event with --bad-rows set-aside.");
           }
           // A database that logs only the key of a deleted row fills its other columns with blanks.
           if (delete && (unavailable || ("".equals(value) && ColumnNames.find(key, name) < 0))) {

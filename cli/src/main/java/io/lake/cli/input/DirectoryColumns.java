@@ -1,4 +1,6 @@
 package io.lake.cli.input;
+import io.lake.cli.schema.ColumnNames;
+import org.apache.flink.table.types.logical.LogicalType;
 
 import java.io.IOException;
 import java.util.ArrayList;
@@ -100,9 +102,11 @@ final class DirectoryColumns implements Records {
   }
 
   @Override
-  public Optional<String> remark() {
-    return file.remark();
-  }
+  public List<String> remarks() { return file.remarks(); }
+
+@Override public boolean isCommaSeparated() { return file.isCommaSeparated(); }
+
+@Override public @Nullable LogicalType type(int column) { return isInFile(column) ? file.type(origins.get(column)) : null; }
 
   @Override
   public String position() {

@@ -32,9 +32,13 @@ final class JsonRecords implements Records {
   private final List<String> columns = new ArrayList<>();
   private final Map<String, Integer> indexes = new HashMap<>();
   private final List<@Nullable Object> values = new ArrayList<>();
-  private int line;
+  
+/** Whether a bare {@code null} is a tombstone of Kafka's, as its tools print one. */
+private final boolean skipsNulls;
 
-  JsonRecords(SourceFile file, TextInput text, boolean byLine) throws IOException {
+private int line;
+
+  JsonRecords(SourceFile file, TextInput text, boolean byLine, boolean skipsNulls) throws IOException { this.skipsNulls = skipsNulls;
     this.lines = byLine ? new BufferedReader(text) : null;
     this.file = file;
     this.text = text;
@@ -81,7 +85,7 @@ final class JsonRecords implements Records {
       if (record == null) {
         return false;
       }
-    } while (record.isBlank());
+    } while (record.isBlank() || (skipsNulls && record.strip().equals("null")));
     int known = columns.size();
     try (JsonParser ofLine = Json.parser(new StringReader(record))) {
       parser = ofLine;
@@ -102,7 +106,7 @@ final class JsonRecords implements Records {
   private boolean readObject() throws IOException {
     text.startRecord();
     JsonToken token = parser.nextToken();
-    while (token == JsonToken.END_ARRAY
+    while (token == JsonToken.END_ARRAY || (skipsNulls && token == JsonToken.VALUE_NULL)
         || (token == JsonToken.START_ARRAY && parser.getParsingContext().getNestingDepth() == 1)) {
       token = parser.nextToken();
     }

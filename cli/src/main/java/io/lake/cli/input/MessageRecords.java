@@ -1,4 +1,5 @@
 package io.lake.cli.input;
+import java.util.Arrays;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -21,7 +22,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The records in messages, one in each. More may be offered after the last has been read. */
 public final class MessageRecords extends MapRecords {
-  private record Message(Supplier<String> position, byte[] content) {}
+  private static final byte[] JSON_NULL = "null".getBytes(UTF_8);
+
+private record Message(Supplier<String> position, byte[] content) {}
 
   private final SourceFormat format;
   private final MessageSchemas schemas;
@@ -49,7 +52,7 @@ public final class MessageRecords extends MapRecords {
    */
   public void offer(Supplier<String> place, byte[] content) {
     // Debezium follows each delete with a tombstone, for the sake of Kafka's compaction.
-    if (content.length > 0 || format != SourceFormat.DEBEZIUM_JSON) {
+    if (format != SourceFormat.DEBEZIUM_JSON || (content.length > 0 && !Arrays.equals(content, JSON_NULL))) {
       waiting.add(new Message(place, content));
     }
   }

@@ -1,4 +1,5 @@
 package io.lake.cli.input;
+import java.util.List;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -28,10 +29,10 @@ public final class MessageSchemas implements Serializable {
   /** Confluent's framing: a zero, and the schema's id. */
   private static final int HEADER = 1 + Integer.BYTES;
 
-  private static final int TIMEOUT_MILLIS = 30_000;
+  
 
   private final @Nullable String given;
-  private final @Nullable String registry;
+  private final @Nullable SchemaRegistry registry;
   private final HashMap<Integer, Schema> known = new HashMap<>();
 
   /**
@@ -39,12 +40,7 @@ public final class MessageSchemas implements Serializable {
    * @param registry a URL, which may hold a user and a password
    */
   public MessageSchemas(@Nullable String given, @Nullable String registry) {
-    if (registry != null
-        && !registry.matches("https?://([^/\\s]+@)?[\\w.:\\[\\]-]+(/[\\w./~-]*)?")) {
-      throw new LakeException("--schema-registry is not a URL such as https://registry:8081.");
-    }
-    this.given = given;
-    this.registry = registry;
+    this.given = given; this.registry = registry == null ? null : new SchemaRegistry(registry);
   }
 
   public boolean isEmpty() {
@@ -65,17 +61,20 @@ public final class MessageSchemas implements Serializable {
     if (schema == null) {
       schema =
           registry == null
-              ? parse(requireNonNull(given), "--avro-schema")
-              : parse(fetch(registry, id), "The registry's schema " + id);
+              ? parse(List.of(requireNonNull(given)), "--avro-schema")
+              : parse(registry.schemasFor(id), "The registry's schema " + id);
       known.put(id, schema);
     }
     return Optional.of(schema);
   }
 
-  private static Schema parse(String json, String origin) {
+  /** The last of these schemas, which may use the types of those before it. */
+private static Schema parse(List<String> schemas, String origin) {
     Schema schema;
     try {
-      schema = new Schema.Parser().parse(json);
+      Schema.Parser parser = new Schema.Parser();
+schemas.subList(0, schemas.size() - 1).forEach(parser::parse);
+schema = parser.parse(schemas.get(schemas.size() - 1));
     } catch (AvroRuntimeException e) {
       throw new LakeException(origin + " is not an Avro schema: " + e.getMessage(), e);
     }
@@ -85,29 +84,5 @@ public final class MessageSchemas implements Serializable {
     return schema;
   }
 
-  private static String fetch(String registry, int id) throws IOException {
-    int at = registry.lastIndexOf('@');
-    int host = registry.indexOf("//") + 2;
-    String base = at < 0 ? registry : registry.substring(0, host) + registry.substring(at + 1);
-    String url = base.replaceFirst("/$", "") + "/schemas/ids/" + id;
-    HttpURLConnection connection = (HttpURLConnection) URI.create(url).toURL().openConnection();
-    connection.setConnectTimeout(TIMEOUT_MILLIS);
-    connection.setReadTimeout(TIMEOUT_MILLIS);
-    connection.setInstanceFollowRedirects(false);
-    if (at >= 0) {
-      byte[] user = registry.substring(host, at).getBytes(UTF_8);
-      connection.setRequestProperty(
-          "Authorization", "Basic " + Base64.getEncoder().encodeToString(user));
-    }
-    try (InputStream body = connection.getInputStream()) {
-      if (Json.parse(new String(body.readNBytes(TextInput.MAX_RECORD), UTF_8))
-              instanceof Map<?, ?> reply
-          && reply.get("schema") instanceof String schema) {
-        return schema;
-      }
-      throw new IOException("the reply has no schema");
-    } catch (IOException e) {
-      throw new LakeException("Cannot get " + url + " (" + e + "). Check --schema-registry.", e);
-    }
-  }
+  
 }

@@ -18,46 +18,43 @@ import java.util.zip.ZipException;
 
 /** Opens an input file in the way that its first bytes and its name call for. */
 final class RecordFiles {
-  private static final int BUFFER = 1 << 16;
-  private static final Pattern CSV_NAME = Pattern.compile("(?is).*\\.[ct]sv(\\.gz)?");
+  
+  private static final Pattern CSV_NAME = Pattern.compile("(?is).*\\.[ct]sv(" + Compression.SUFFIX + ")?");
   private static final Pattern JSON_START = Pattern.compile("\\s*(\\{|\\[\\s*[{\\]]|$)");
-  private static final Pattern JSON_NAME = Pattern.compile("(?is).*\\.(json|jsonl|ndjson)(\\.gz)?");
+  private static final Pattern JSON_NAME = Pattern.compile("(?is).*\\.(json|jsonl|ndjson)(" + Compression.SUFFIX + ")?");
 
   /** An object alone on its line and not indented, which pretty-printed JSON does not have. */
   private static final Pattern JSON_LINE = Pattern.compile("(?m)^\\{.+\\}[ \\t]*$");
 
-  private static final String GZIP = "1f8b";
+  
   private static final String AVRO = "4f626a01";
   private static final String PARQUET = "50415231";
   private static final Map<String, String> UNREADABLE =
       Map.of(
           "504b0304", "a zip archive or an Excel workbook",
-          "d0cf11e0", "an Excel workbook",
-          "28b52ffd", "compressed with zstd",
-          "fd377a58", "compressed with xz");
+          "d0cf11e0", "an Excel workbook");
 
   private RecordFiles() {}
 
   static Records open(SourceFile file, InputSettings settings) throws IOException {
-    InputStream bytes = new BufferedInputStream(file.content(file.length()), BUFFER);
-    try {
-      boolean gzipped = magic(bytes).startsWith(GZIP);
-      if (gzipped) {
-        bytes = new BufferedInputStream(new GZIPInputStream(bytes, BUFFER), BUFFER);
-      }
-      String magic = magic(bytes);
+    BufferedInputStream stored = file.buffered();
+InputStream bytes = stored;
+try {
+bytes = Compression.unpack(stored);
+boolean packed = !bytes.equals(stored);
+String magic = magic(bytes);
       if (UNREADABLE.containsKey(magic)) {
         throw new LakeException(
             file
                 + " is "
                 + UNREADABLE.get(magic)
-                + ". Save it as CSV, JSON lines, Avro or Parquet, plain or gzipped.");
+                + ". Save it as CSV, JSON lines, Avro or Parquet.");
       }
       Records records;
       if (magic.equals(PARQUET)) {
         records =
             ParquetRecords.open(
-                file, gzipped ? unpack(bytes) : file.directory().open().open(file.path()), settings.ignored());
+                file, packed ? unpack(bytes) : file.directory().open().open(file.path()), settings.ignored());
         bytes.close();
       } else if (magic.equals(AVRO)) {
         records = AvroRecords.open(file, bytes, settings.ignored());
@@ -91,11 +88,11 @@ final class RecordFiles {
             && JSON_LINE.matcher(start).find()
             && !start.stripLeading().startsWith("[");
     return json
-        ? new JsonRecords(file, text, byLine)
-        : new CsvRecords(file, text, settings.keyColumns());
+        ? new JsonRecords(file, text, byLine, settings.format() == SourceFormat.DEBEZIUM_JSON)
+        : new CsvRecords(file, text, () -> new TextInput(Compression.unpack(file.buffered()), settings.encoding()), settings.keyColumns());
   }
 
-  /** Words a failure of the layers below a parser: storage, gzip and the character set. */
+  /** Words a failure of the layers below a parser: storage, compression and the character set. */
   static LakeException unreadable(String position, IOException cause) {
     String problem =
         cause instanceof EOFException
@@ -107,10 +104,9 @@ final class RecordFiles {
   }
 
   /** Whether the file is text that no compression hides. */
-  static boolean isPlainText(InputStream bytes) throws IOException {
-    String magic = magic(new BufferedInputStream(bytes));
-    return !magic.startsWith(GZIP) && !magic.equals(AVRO) && !magic.equals(PARQUET);
-  }
+  static boolean isPlainText(BufferedInputStream bytes) throws IOException {
+try (InputStream content = Compression.unpack(bytes)) {
+return content.equals(bytes) && !magic(bytes).equals(AVRO) && !magic(bytes).equals(PARQUET); } }
 
   private static String magic(InputStream bytes) throws IOException {
     bytes.mark(4);

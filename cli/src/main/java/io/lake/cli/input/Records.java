@@ -1,4 +1,5 @@
 package io.lake.cli.input;
+import org.apache.flink.table.types.logical.LogicalType;
 
 import java.io.Closeable;
 import java.io.IOException;
@@ -26,7 +27,11 @@ public interface Records extends Closeable {
   /** Moves to the next record; false at the end. */
   boolean next() throws IOException;
 
-  /** The columns met so far. Only JSON adds to them after the file is opened. */
+  /** The same, but passes over the bad records that the run will set aside. */
+default boolean nextReadable(InputSettings settings) throws IOException {
+while (true) { try { return next(); } catch (BadRecordException e) { if (!settings.setsBadRowsAside()) { throw e; } } } }
+
+/** The columns met so far. Only JSON adds to them after the file is opened. */
   List<String> columns();
 
   /** The current record's value, as {@link io.lake.cli.value} describes. */
@@ -46,7 +51,13 @@ public interface Records extends Closeable {
     return false;
   }
 
-  /** Whether each record names its own columns, so that a later one may add some. */
+  /** Whether commas separate the values. */
+default boolean isCommaSeparated() { return false; }
+
+/** The type that the current record declares for the column, if it does so itself. */
+default @Nullable LogicalType type(int column) { return null; }
+
+/** Whether each record names its own columns, so that a later one may add some. */
   default boolean hasOpenColumns() {
     return false;
   }
@@ -61,10 +72,8 @@ public interface Records extends Closeable {
     return Optional.empty();
   }
 
-  /** What the user should know about how the file is being read. */
-  default Optional<String> remark() {
-    return Optional.empty();
-  }
+  /** What the user should know about how the file has been read so far. */
+default List<String> remarks() { return List.of(); }
 
   /** The file and the current record's line or number, for messages. */
   String position();

@@ -1,4 +1,5 @@
 package io.lake.cli.input;
+import java.io.BufferedInputStream;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -88,7 +89,9 @@ public record SourceFile(TableLocation directory, String path, long length, long
     return new InputFileStream(directory.open().open(path), bytes);
   }
 
-  /** Identifies the file's first bytes. */
+  BufferedInputStream buffered() throws IOException { return new BufferedInputStream(content(length), 1 << 16); }
+
+/** Identifies the file's first bytes. */
   public String digest(long bytes) throws IOException {
     try (InputStream content = content(bytes)) {
       return requireNonNull(digests(content, new TreeSet<>(List.of(bytes))).get(bytes));
@@ -98,35 +101,33 @@ public record SourceFile(TableLocation directory, String path, long length, long
   /**
    * The {@link #digest} at each of these lengths that the file reaches.
    *
-   * @param unpacked whether to take what a gzip file holds; any other file then reaches none
+   * @param unpacked whether to take what a packed file holds; any other file then reaches none
    */
   public Map<Long, String> digests(SortedSet<Long> lengths, boolean unpacked) throws IOException {
-    try (InputStream content = content(length)) {
-      return digests(
-          unpacked ? new GZIPInputStream(content) : content,
-          unpacked ? lengths : lengths.headSet(length + 1));
-    } catch (ZipException | EOFException e) {
-      if (!unpacked) {
-        throw e;
-      }
-      // Whoever reads its rows will say so, if it is damaged and not still being written.
-      return Map.of();
-    }
-  }
+    if (unpacked) { return unpacked(plain -> digests(plain, lengths), Map.of()); }
+return digests(content(length), lengths.headSet(length + 1)); }
+
+private interface Reading<T> { T from(InputStream content) throws IOException; }
+
+/** Reads what a packed file holds. Gives the other value if it is not packed, or not whole. */
+private <T> T unpacked(Reading<T> reading, T otherwise) throws IOException {
+try (InputFileStream bytes = new InputFileStream(directory.open().open(path), length)) {
+BufferedInputStream stored = new BufferedInputStream(bytes);
+try (InputStream plain = Compression.unpack(stored)) {
+return plain.equals(stored) ? otherwise : reading.from(plain);
+} catch (IOException e) {
+if (bytes.hasFailed()) { throw e; }
+// Whoever reads its rows will say so, if it is damaged and not still being written.
+return otherwise;
+} } }
 
   /** Whether this holds nothing but the start of another file, as it is or packed. */
   public boolean isCopyOf(SourceFile other) throws IOException {
     if (length <= other.length && digest(length).equals(other.digest(length))) {
       return true;
     }
-    long size;
-    try (InputStream content = content(length);
-        InputStream plain = new GZIPInputStream(content)) {
-      size = plain.transferTo(OutputStream.nullOutputStream());
-    } catch (ZipException | EOFException notPacked) {
-      return false;
-    }
-    return size <= other.length
+    long size = unpacked(plain -> plain.transferTo(OutputStream.nullOutputStream()), Long.MAX_VALUE);
+return size <= other.length
         && other.digest(size).equals(digests(new TreeSet<>(List.of(size)), true).get(size));
   }
 
@@ -157,7 +158,7 @@ public record SourceFile(TableLocation directory, String path, long length, long
 
   /** Whether this offset, which is inside the file, cuts a line of text in two. */
   public boolean isInsideLine(long offset) throws IOException {
-    try (InputStream start = content(length);
+    try (BufferedInputStream start = buffered();
         InputFile file = directory.open().open(path)) {
       long from = Math.max(0, offset - 2);
       byte[] around = new byte[(int) (Math.min(length, offset + 2) - from)];
@@ -166,10 +167,9 @@ public record SourceFile(TableLocation directory, String path, long length, long
     }
   }
 
-  /** The same for an offset in what a gzip file holds, which may be its end. */
+  /** The same for an offset in what a packed file holds, which may be its end. */
   public boolean isInsideUnpackedLine(long offset) throws IOException {
-    try (InputStream content = content(length);
-        InputStream plain = new GZIPInputStream(content)) {
+    try (BufferedInputStream content = buffered(); InputStream plain = Compression.unpack(content)) {
       int before = (int) Math.min(offset, 2);
       plain.skipNBytes(offset - before);
       byte[] around = plain.readNBytes(before + 2);
@@ -263,7 +263,8 @@ public record SourceFile(TableLocation directory, String path, long length, long
     return columns;
   }
 
-  private static String unescape(String text) {
+  /** Decodes the escapes of a URL, and leaves any other percent sign. */
+static String unescape(String text) {
     return URLDecoder.decode(
         text.replaceAll("%(?!\\p{XDigit}{2})", "%25").replace("+", "%2B"), UTF_8);
   }

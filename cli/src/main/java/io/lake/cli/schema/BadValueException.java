@@ -8,11 +8,16 @@ import io.lake.table.internal.util.Text;
 public final class BadValueException extends LakeException {
   private static final long serialVersionUID = 1L;
 
-  BadValueException(String problem) {
-    super(problem);
-  }
+  private final boolean newField;
+
+BadValueException(String problem) { this(problem, false); }
+
+BadValueException(String problem, boolean newField) { super(problem); this.newField = newField; }
 
   BadValueException(Object value, String problem) {
     this(Text.quote(ValueText.of(value)) + " " + problem);
   }
+
+/** Whether the value has a field that its {@code ROW} lacks. */
+public boolean isNewField() { return newField; }
 }

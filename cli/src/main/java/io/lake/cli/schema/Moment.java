@@ -38,12 +38,14 @@ record Moment(LocalDate date, @Nullable LocalTime time, @Nullable ZoneOffset off
   private static final Pattern MONTH_FIRST =
       date("(?<month>\\d\\d?)[-/.](?<day>\\d\\d?)[-/.](?<year>\\d{4})");
 
-  private static Pattern date(String regex) {
+  private static final Pattern SHORT_YEAR = date("(?:\\d\\d?([-/])(?:\\d\\d?|[a-z]{3})\\1\\d\\d|\\d\\d\\.\\d\\d\\.\\d\\d)");
+
+private static Pattern date(String regex) {
     return Pattern.compile(regex + TIME, Pattern.CASE_INSENSITIVE);
   }
 
   /** Null if the text is not a real date, or if day and month could be either way round. */
-  static @Nullable Moment parse(String text, Spelling spelling) {
+  static @Nullable Moment parse(String text, Spelling.@Nullable DateOrder order) {
     if (text.length() > LONGEST) {
       return null;
     }
@@ -57,11 +59,11 @@ record Moment(LocalDate date, @Nullable LocalTime time, @Nullable ZoneOffset off
         return of(parts);
       }
     }
-    if (spelling.dateOrder() == null) {
+    if (order == null) {
       return null;
     }
     Matcher parts =
-        (spelling.dateOrder() == Spelling.DateOrder.DMY ? DAY_FIRST : MONTH_FIRST).matcher(text);
+        (order == Spelling.DateOrder.DMY ? DAY_FIRST : MONTH_FIRST).matcher(text);
     return parts.matches() ? of(parts) : null;
   }
 
@@ -112,7 +114,8 @@ record Moment(LocalDate date, @Nullable LocalTime time, @Nullable ZoneOffset off
 
   /** The way out for a text that {@link #parse} refuses. */
   static String advice(String text, Spelling spelling) {
-    return spelling.dateOrder() == null && DAY_FIRST.matcher(text).matches()
+    if (SHORT_YEAR.matcher(text).matches()) { return " Write the year with four digits."; }
+return spelling.dateOrder() == null && DAY_FIRST.matcher(text).matches()
         ? " Say whether the day or the month comes first, with --date-order dmy or --date-order mdy."
         : "";
   }

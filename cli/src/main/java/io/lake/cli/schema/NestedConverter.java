@@ -1,6 +1,5 @@
 package io.lake.cli.schema;
 
-import io.lake.cli.input.ColumnNames;
 import io.lake.cli.value.Json;
 import io.lake.table.internal.util.Text;
 import java.io.IOException;
@@ -77,9 +76,7 @@ final class NestedConverter implements Converter {
         throw new BadValueException(
             "the field "
                 + Text.quote(name)
-                + " has no place of its own in "
-                + SchemaText.of(type)
-                + ".");
+                + (field < 0 ? " is not in " : " comes twice in ") + SchemaText.of(type) + ".", field < 0);
       }
       given[field] = true;
       values[field] = member.getValue();
@@ -90,7 +87,7 @@ final class NestedConverter implements Converter {
         row.setField(i, part(i, values[i]));
       } catch (BadValueException e) {
         throw new BadValueException(
-            "in the field " + Text.quote(fields.get(i)) + ", " + e.getMessage());
+            "in the field " + Text.quote(fields.get(i)) + ", " + e.getMessage(), e.isNewField());
       }
     }
     return row;

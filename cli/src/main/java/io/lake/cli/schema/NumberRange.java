@@ -89,6 +89,6 @@ final class NumberRange {
     if (allExactAsDouble && (anyExponent || !fitsDecimal)) {
       return new DoubleType();
     }
-    return fitsDecimal ? new DecimalType(DecimalType.MAX_PRECISION, greatestScale) : null;
+    return fitsDecimal ? Widening.decimal(wholeDigits, greatestScale) : null;
   }
 }

@@ -125,11 +125,11 @@ final class ScalarConverter implements Converter {
       }
       if (value instanceof String
           && number.endsWith(".000")
-          && !spelling.decimalComma()
+          && spelling.numbers() == Spelling.Numbers.PLAIN
           && number.matches("[+-]?[1-9]\\d{0,2}\\.000")) {
         throw notA(
             value,
-            " Its point could mark thousands: remove it, or give --decimal-comma if it does.");
+            " Its point could mark thousands: give --decimal-comma if it does, or else --decimal-comma=false.");
       }
     }
     if (result < least || result > greatest) {
@@ -168,9 +168,9 @@ final class ScalarConverter implements Converter {
 
   private String number(Object value) {
     String number =
-        NumberText.normalize(text(value), value instanceof String && spelling.decimalComma());
+        NumberText.normalize(text(value), value instanceof String ? spelling.numbers() : Spelling.Numbers.PLAIN);
     if (number == null) {
-      throw notA(value, NumberText.advice(text(value), spelling.decimalComma()));
+      throw notA(value, NumberText.advice(text(value), spelling.numbers()));
     }
     return number;
   }
@@ -196,6 +196,7 @@ final class ScalarConverter implements Converter {
       throw notA(value, " Write it as 23:59:00.");
     }
     checkFraction(value, time.get(ChronoField.NANO_OF_SECOND));
+if (time.toNanoOfDay() % NANOS_PER_MILLI != 0) { throw doesNotFit(value, "Flink keeps a time of day only to the millisecond"); }
     return (int) (time.toNanoOfDay() / NANOS_PER_MILLI);
   }
 
@@ -223,7 +224,7 @@ final class ScalarConverter implements Converter {
     if (value instanceof Instant instant) {
       return moment(LocalDateTime.ofInstant(instant, ZoneOffset.UTC), example);
     }
-    Moment moment = Moment.parse(text(value), spelling);
+    Moment moment = Moment.parse(text(value), spelling.dateOrder());
     if (moment == null) {
       String advice = Moment.advice(text(value), spelling);
       throw notA(value, advice.isEmpty() ? " Write it as " + example + "." : advice);

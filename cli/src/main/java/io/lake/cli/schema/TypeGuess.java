@@ -29,7 +29,8 @@ import org.jspecify.annotations.Nullable;
 public final class TypeGuess {
   private static final int MAX_FIELDS = 1000;
   private static final Pattern FIELD_NAME = Pattern.compile("[A-Za-z_][A-Za-z0-9_]*");
-  private static final LogicalType STRING = VarCharType.STRING_TYPE;
+  private static final Pattern LOOKS_SPELLED = Pattern.compile("[,'’%\\p{Sc}]|^-?[1-9]\\d{0,2}([.\\h]\\d{3})+(\\.\\d+)?$");
+private static final LogicalType STRING = VarCharType.STRING_TYPE;
 
   private enum Kind {
     BOOLEAN,
@@ -47,7 +48,7 @@ public final class TypeGuess {
   private final Map<String, TypeGuess> fields = new LinkedHashMap<>();
   private @Nullable TypeGuess element;
   private @Nullable Kind kind;
-  private @Nullable String whyText;
+  private @Nullable String whyText; private boolean oddSpelling;
 
   public TypeGuess(Spelling spelling) {
     this.spelling = spelling;
@@ -67,6 +68,7 @@ public final class TypeGuess {
       return;
     }
     Kind found = classify(value, untyped, position);
+oddSpelling = found == Kind.TEXT && value instanceof String text && SpellingGuess.needsAnother(text, spelling);
     if (kind == null || kind == found) {
       kind = found;
       if (found == Kind.TEXT && value instanceof String text && !advice(text.strip()).isEmpty()) {
@@ -87,9 +89,7 @@ public final class TypeGuess {
 
   private String advice(String text) {
     String date = Moment.advice(text, spelling);
-    return date.isEmpty() && text.contains(",")
-        ? NumberText.advice(text, spelling.decimalComma())
-        : date;
+    return date.isEmpty() && LOOKS_SPELLED.matcher(text).find() ? NumberText.advice(text, spelling.numbers()) : date;
   }
 
   private static boolean isWallClock(Kind kind) {
@@ -118,7 +118,7 @@ public final class TypeGuess {
       return fields.size() > MAX_FIELDS ? Kind.TEXT : Kind.ROW;
     }
     if (value instanceof JsonNumber || value instanceof Number) {
-      return addNumber(value.toString(), NumberText.normalize(value.toString(), false))
+      return addNumber(value.toString(), NumberText.normalize(value.toString(), Spelling.Numbers.PLAIN))
           ? Kind.NUMBER
           : Kind.TEXT;
     }
@@ -130,7 +130,7 @@ public final class TypeGuess {
       return Kind.BOOLEAN;
     }
     if (kind == null || kind == Kind.NUMBER) {
-      String number = NumberText.normalize(text, spelling.decimalComma());
+      String number = NumberText.normalize(text, spelling.numbers());
       if ((number == null || NumberRange.isCanonical(number)) && addNumber(text, number)) {
         return Kind.NUMBER;
       }
@@ -151,7 +151,7 @@ public final class TypeGuess {
   }
 
   private Kind classifyMoment(String text) {
-    Moment moment = Moment.parse(text, spelling);
+    Moment moment = Moment.parse(text, spelling.dateOrder());
     if (moment == null
         || moment.dateTime().get(ChronoField.NANO_OF_SECOND) % 1000 != 0
         || Math.abs(moment.date().getYear()) > 9999) {
@@ -162,7 +162,10 @@ public final class TypeGuess {
         : moment.time() != null ? Kind.TIMESTAMP : Kind.DATE;
   }
 
-  /** The type of a key column, under which values that are spelled differently stay different. */
+  /** Whether the column is text because of a number or a date in another spelling. */
+public boolean hasOddSpelling() { return oddSpelling; }
+
+/** The type of a key column, under which values that are spelled differently stay different. */
   public LogicalType keyType() {
     return kind == Kind.NUMBER && numbers.mayMergeSpellings() ? STRING : type();
   }
@@ -174,7 +177,7 @@ public final class TypeGuess {
       case DATE -> new DateType();
       case TIMESTAMP -> new TimestampType(6);
       case INSTANT -> new LocalZonedTimestampType(6);
-      case ARRAY -> new ArrayType(requireNonNull(element).type());
+      case ARRAY -> new ArrayType(Widening.withFullRoom(requireNonNull(element).type()));
       case ROW -> rowType();
       case TEXT -> STRING;
     };
@@ -201,7 +204,7 @@ public final class TypeGuess {
     }
     return new RowType(
         fields.entrySet().stream()
-            .map(field -> new RowType.RowField(field.getKey(), field.getValue().type()))
+            .map(field -> new RowType.RowField(field.getKey(), Widening.withFullRoom(field.getValue().type())))
             .toList());
   }
 }

@@ -1,4 +1,6 @@
 package io.lake.cli.ingest;
+import java.util.Set;
+import io.lake.cli.schema.Spellings;
 import io.lake.cli.input.Identity;
 
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -63,7 +65,7 @@ class DecodeMessagesTest {
     IngestPlan plan =
         new IngestPlan(
             new InputSettings(List.of(), new Identity(List.of(), List.of()), List.of(), null, false, null, OldRows.NONE),
-            new Spelling(null, false),
+            Spellings.of(new Spelling(null, Spelling.Numbers.PLAIN)), new Leeway(Leeway.Columns.GIVEN, List.of(), Set.of()),
             SchemaText.parse("id INT"),
             List.of(),
             null,

@@ -1,4 +1,5 @@
 package io.lake.cli.ingest;
+import org.apache.commons.compress.compressors.CompressorStreamFactory;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_16;
@@ -39,10 +40,7 @@ class InputVariantsTest {
   private static final List<String> ROWS = List.of("+I(1,Zoë,11356)", "+I(2,null,null)");
 
   @TempDir Path directory;
-  private final ByteArrayOutputStream messages = new ByteArrayOutputStream();
-  private String schema = SCHEMA;
-  private String encoding;
-  private String ordering;
+  private final DryLoad load = new DryLoad().schema(SCHEMA);
 
   @ParameterizedTest
   @ValueSource(
@@ -54,7 +52,10 @@ class InputVariantsTest {
         "id\tfull_name\tborn\n1\tZoë\t3 Feb 2001\n2\t\t\n",
         "People,,\n\n\" ID \",Full Name,BORN\n\n1,\"Zoë\",\"February 3, 2001\"\n,,\n  \n2,,\"\"\n\n",
         "id, full_name, born\n1, \"Zoë\", 2001-02-03 00:00:00\n2, , \n",
-        "born,id,full_name,\n2001-02-03,1.0,Zoë,\n,2,,\n",
+        ",id,full_name,born\n0,1,Zoë,2001-02-03\n1,2,,\n",
+"\"\",\"id\",\"full_name\",\"born\"\n\"1\",1,\"Zoë\",2001-02-03\n\"2\",2,,\n",
+CLEAN + "Total,,\n\n",
+"born,id,full_name,\n2001-02-03,1.0,Zoë,\n,2,,\n",
         "{\"id\":1,\"full_name\":\"Zoë\",\"born\":\"2001-02-03\"}\n\n{\"id\":\"2\"}",
         "[\n {\"id\": 1, \"fullName\": \"Zo\\u00eb\",\n \"born\": \"2001-02-03\"},\n {\"id\": 2, \"born\": null}\n]"
       })
@@ -72,7 +73,7 @@ class InputVariantsTest {
         .hasMessageContaining("ends too early");
     assertThatThrownBy(() -> read(CLEAN.getBytes(ISO_8859_1)))
         .hasMessageContainingAll("line 2, column 'full_name'", "--encoding");
-    encoding = "windows-1252";
+    load.encoding = "windows-1252";
     assertThat(read(CLEAN.getBytes(ISO_8859_1))).isEqualTo(ROWS);
   }
 
@@ -82,7 +83,7 @@ class InputVariantsTest {
       quoteCharacter = '`',
       textBlock =
           """
-      id,full_name,born~1,"a~b",2001-02-03~2,c,13/02/2001 | line 4, column 'born': '13/02/2001' is not a valid DATE. Say whether the day
+      id,full_name,born~1,"a~b",2001-02-03~2,c,01/02/2001 | line 4, column 'born': '01/02/2001' is not a valid DATE. Say whether the day
       id,full_name,born~1,Smith, J,                       | line 2, column 4: the row has 4 values
       id,full_name,born~1,a                               | line 2, column 'born': the row has 2 values
       id,full_name,born~1,"a,~2,b,                        | line 2, column 'full_name': a quote opens
@@ -102,7 +103,59 @@ class InputVariantsTest {
         .hasMessageContaining(message);
   }
 
-  @Test
+  @ParameterizedTest
+@ValueSource(strings = {"zstd", "bzip2", "xz"})
+void otherCompressionsGiveTheSameRows(String codec) throws Exception {
+ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+for (String member : List.of(CLEAN.substring(0, 20), CLEAN.substring(20))) {
+try (OutputStream out = new CompressorStreamFactory().createCompressorOutputStream(codec, bytes)) { out.write(member.getBytes(UTF_8)); } }
+assertThat(read(bytes.toByteArray())).isEqualTo(ROWS);
+assertThatThrownBy(() -> read(Arrays.copyOf(bytes.toByteArray(), bytes.size() - 6))).isInstanceOf(LakeException.class).hasMessageContaining("input");
+}
+
+@ParameterizedTest
+@CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+          id,v~1,12.50~2,"1,200.75"          | DECIMAL(20, 2) | +I(1,12.50) +I(2,1200.75)
+          id,v~1,"1,200"~2,"1,234,567"       | BIGINT         | +I(1,1200) +I(2,1234567)
+          id;v~1;1.200~2;12,50               | DECIMAL(20, 2) | +I(1,1200.00) +I(2,12.50)
+          id,v~1,"1.200,5"                   | DECIMAL(19, 1) | +I(1,1200.5)
+          id,v~1,02/01/1970~2,31/01/1970     | DATE           | +I(1,1) +I(2,30)
+          id,v~1,01/02/1970~2,01/31/1970     | DATE           | +I(1,1) +I(2,30)
+          id,v,w~1,02/01/1970,31/01/1970     | DATE           | +I(1,1,30)
+          id,v~1,31/01/1970~2,01/31/1970     | STRING         | +I(1,31/01/1970) +I(2,01/31/1970)
+          id,v~1,01/02/1970~2,soon           | STRING         | +I(1,01/02/1970) +I(2,soon)
+          id,v~a,1~b,2~Total,3               | BIGINT         | +I(a,1) +I(b,2)
+          id,v~a,1~b,2~Total,4               | BIGINT         | +I(a,1) +I(b,2) +I(Total,4)
+          id,v~1,1~Total,1~2,2               | BIGINT         | +I(1,1) +I(Total,1) +I(2,2)
+          ,id,v~Mazda,1,2                    | BIGINT         | +I(Mazda,1,2)
+          """)
+void aColumnsOwnValuesSettleHowItIsRead(String content, String type, String rows) throws IOException {
+load.schema(null);
+assertThat(String.join(" ", read(content.replace('~', '\n')))).isEqualTo(rows);
+assertThat(load.messages()).contains("v " + type);
+}
+
+@ParameterizedTest
+@CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+          id,v~1,01/02/2024~2,03/04/2024 | --date-order
+          id,v~1,950~2,"1,200"           | --decimal-comma=false
+          id,v~1,"1,2"                   | --schema
+          id;v;w~1;1.200;12,50           | --decimal-comma
+          """)
+void anAmbiguousColumnStopsTheRun(String content, String flag) {
+load.schema(null);
+assertThatThrownBy(() -> read(content.replace('~', '\n'))).hasMessageContainingAll("'v' can be read in two ways", flag);
+}
+
+@ParameterizedTest
+@ValueSource(strings = {"\"$1,234.50\"", "5%", "31/01/24", "612 345 678"})
+void textThatLooksLikeANumberOrADateIsExplained(String value) throws IOException {
+load.schema(null);
+read("id,v\n1," + value);
+assertThat(load.messages()).contains("'v' is STRING because");
+}
+
+@Test
   void limitsAreEnforced() {
     assertThatThrownBy(() -> read("id,full_name,born\n1," + "x".repeat(17 << 20)))
         .hasMessageContainingAll("line 2", "16,777,216");
@@ -127,21 +180,21 @@ class InputVariantsTest {
 
   @Test
   void inferenceSeesEveryRow() throws IOException {
-    schema = null;
+    load.schema(null);
     String numbers =
         IntStream.range(0, 20_000)
             .mapToObj(n -> n + "," + n + "\n")
             .collect(Collectors.joining("", "id,Zip code\n", ""));
 
     assertThat(read(numbers + "-1,01234\n")).endsWith("+I(-1,01234)");
-    assertThat(messages.toString(UTF_8))
+    assertThat(load.messages())
         .contains("id BIGINT, Zip_code STRING", "line 20002 has '01234'");
   }
 
   @Test
   void anOrderingColumnDoesNotBecomeTextByAccident() {
-    schema = null;
-    ordering = "v";
+    load.schema(null);
+    load.ordering = "v";
 
     assertThatThrownBy(() -> read("id,v\n1,9\n1,10\n2,n/a\n"))
         .hasMessageContainingAll("ordering column 'v'", "line 4 has 'n/a'");
@@ -165,38 +218,5 @@ class InputVariantsTest {
     return read(Files.write(directory.resolve("input"), content));
   }
 
-  private List<String> read(Path source) throws IOException {
-    IngestRequest request =
-        new IngestRequest(
-            new SourceRequest(
-                source.toString(), null, null, null, new MessageSchemas(null, null), Map.of()),
-            null,
-            TableLocation.of(directory.resolve("table").toString()),
-            List.of("id"),
-            ordering,
-            null,
-            null,
-            schema,
-            List.of(),
-            List.of(),
-            false,
-            encoding,
-            new Spelling(null, false),
-            Map.of());
-    List<SourceFile> files = SourceFile.list(source.toString(), Map.of());
-    IngestPlan plan =
-        new IngestPlanner(
-                request, null, request.identity(null), files, false, new Console(messages, messages, false))
-            .plan();
-    List<String> rows = new ArrayList<>();
-    for (SourceFile file : files) {
-      try (RecordRows recordRows = RecordRows.open(file, plan)) {
-        for (RowData row = recordRows.next(); row != null; row = recordRows.next()) {
-          // The last two columns are a carrier's.
-          rows.add(row.toString().replaceFirst(",null,(null|\\[[\\d, -]*])\\)$", ")"));
-        }
-      }
-    }
-    return rows;
-  }
+  private List<String> read(Path source) throws IOException { return load.rows(source); }
 }

@@ -15,7 +15,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ValuesTest {
-  private static final Spelling PLAIN = new Spelling(null, false);
+  private static final Spelling PLAIN = new Spelling(null, Spelling.Numbers.PLAIN);
 
   @ParameterizedTest
   @CsvSource(
@@ -23,11 +23,11 @@ class ValuesTest {
       textBlock =
           """
       1 -20 9223372036854775807             | BIGINT
-      1 9223372036854775808                 | DECIMAL(38, 0)
+      1 9223372036854775808                 | DECIMAL(19, 0)
       1 007                                 | STRING
       +15551234567                          | STRING
       12e3                                  | STRING
-      1 0.10 12345678901234567890.123       | DECIMAL(38, 3)
+      1 0.10 12345678901234567890.123       | DECIMAL(23, 3)
       1.5e-7 2                              | DOUBLE
       1.5 NaN                               | DOUBLE
       1.5e-60 9007199254740993              | STRING
@@ -60,7 +60,7 @@ class ValuesTest {
       ["1", "2"]                      | STRING
       [1, "a"]                        | STRING
       [null]                          | STRING
-      [[], [1, 2.5]]                  | ARRAY<DECIMAL(38, 1)>
+      [[], [1, 2.5]]                  | ARRAY<DECIMAL(38, 20)>
       [{"a": 1}, {"b": ["x"]}]        | ROW<`a` BIGINT, `b` ARRAY<STRING>>
       [{"not a name": 1}]             | STRING
       """)
@@ -104,15 +104,15 @@ class ValuesTest {
   void followsTheUsersWordOnSpellings() {
     assertThat(
             convert(
-                "TIMESTAMP(3)", "1/2/2024 12:05 AM", new Spelling(Spelling.DateOrder.MDY, false)))
+                "TIMESTAMP(3)", "1/2/2024 12:05 AM", new Spelling(Spelling.DateOrder.MDY, Spelling.Numbers.PLAIN)))
         .hasToString("2024-01-02T00:05");
     assertThat(
             convert(
-                "TIMESTAMP(3)", "01.02.2024 13:05", new Spelling(Spelling.DateOrder.DMY, false)))
+                "TIMESTAMP(3)", "01.02.2024 13:05", new Spelling(Spelling.DateOrder.DMY, Spelling.Numbers.PLAIN)))
         .hasToString("2024-02-01T13:05");
-    assertThat(convert("DECIMAL(6, 2)", "1.234,5", new Spelling(null, true)))
+    assertThat(convert("DECIMAL(6, 2)", "1.234,5", new Spelling(null, Spelling.Numbers.COMMA)))
         .hasToString("1234.50");
-    assertThatThrownBy(() -> convert("DECIMAL(6, 2)", "12.5", new Spelling(null, true)))
+    assertThatThrownBy(() -> convert("DECIMAL(6, 2)", "12.5", new Spelling(null, Spelling.Numbers.COMMA)))
         .hasMessageContaining("1.234,5");
   }
 

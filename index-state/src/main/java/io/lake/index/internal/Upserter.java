@@ -211,7 +211,7 @@ public final class Upserter implements AutoCloseable {
         && !isOverwritten(place)
         && !(Place.isTombstone(place)
             && !change.isDelete()
-            && intent.has(Intent.Trait.RUNNING_RESULTS))) {
+            && (change.isCreation() || intent.has(Intent.Trait.RUNNING_RESULTS)))) {
       stats.stale.add(1);
       return false;
     }

@@ -1,4 +1,9 @@
 package io.lake.qa.kafka;
+import java.util.concurrent.Future;
+import java.nio.charset.StandardCharsets;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.common.TopicPartition;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -40,7 +45,7 @@ final class Broker implements AutoCloseable {
                 "log.dirs=" + directory.resolve("data"),
                 "log.cleaner.enable=false",
                 "broker.session.timeout.ms=120000",
-                "offsets.topic.replication.factor=1"));
+                "transaction.state.log.replication.factor=1", "transaction.state.log.min.isr=1", "transaction.state.log.num.partitions=1", "offsets.topic.replication.factor=1"));
     String classPath =
         Files.readString(Project.ROOT.resolve("qa/kafka-broker/target/classpath.txt")).strip();
     JavaProcess format =
@@ -66,14 +71,31 @@ final class Broker implements AutoCloseable {
 
   /** Creates a topic, once the broker is up, and returns it as a source. */
   String create(String topic, int partitions) throws Exception {
-    try (Admin admin =
-        Admin.create(Map.of("bootstrap.servers", address, "default.api.timeout.ms", "240000"))) {
+    try (Admin admin = admin()) {
       admin.createTopics(List.of(new NewTopic(topic, partitions, (short) 1))).all().get();
     }
     return "kafka://" + address + "/" + topic;
   }
 
-  KafkaProducer<byte[], byte[]> producer() {
+  /** Deletes a topic and makes it again, with one partition. */
+void renew(String topic) throws Exception {
+try (Admin admin = admin()) { admin.deleteTopics(List.of(topic)).all().get(); }
+create(topic, 1); }
+
+/** Deletes all that a partition has, as its retention would. */
+void expire(String topic, int partition) throws Exception {
+try (Admin admin = admin()) { admin.deleteRecords(Map.of(new TopicPartition(topic, partition), RecordsToDelete.beforeOffset(-1))).all().get(); } }
+
+private Admin admin() { return Admin.create(Map.of("bootstrap.servers", address, "default.api.timeout.ms", "240000")); }
+
+/** Sends one message in a transaction, whose marker takes the next offset. */
+void sendCommitted(String topic, int partition, String value) {
+try (KafkaProducer<byte[], byte[]> producer = new KafkaProducer<>(Map.of("bootstrap.servers", address, "transactional.id", topic), new ByteArraySerializer(), new ByteArraySerializer())) {
+producer.initTransactions(); producer.beginTransaction();
+Future<?> unused = producer.send(new ProducerRecord<>(topic, partition, null, value.getBytes(StandardCharsets.UTF_8)));
+producer.commitTransaction(); } }
+
+KafkaProducer<byte[], byte[]> producer() {
     return new KafkaProducer<>(
         Map.of("bootstrap.servers", address), new ByteArraySerializer(), new ByteArraySerializer());
   }

@@ -1,4 +1,4 @@
-package io.lake.cli.input;
+package io.lake.cli.schema;
 
 import io.lake.table.internal.util.Text;
 import java.text.Normalizer;

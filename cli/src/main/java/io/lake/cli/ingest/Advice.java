@@ -1,0 +1,62 @@
+package io.lake.cli.ingest;
+import java.util.Objects;
+import java.util.Collection;
+
+import io.lake.cli.schema.ColumnNames;
+import io.lake.table.internal.util.Text;
+import java.util.List;
+import java.util.stream.Collectors;
+
+/** The ways out for input whose columns are not the table's. */
+final class Advice {
+  private Advice() {}
+
+  static String toAdd(IngestPlan plan) {
+    return plan.leeway().columns() == Leeway.Columns.STORED
+        ? "To add it, give --add-columns"
+        : "To add it, name it in --schema";
+  }
+
+  /**
+   * @param input the columns of the record that has the new one
+   */
+  static String onNewColumn(IngestPlan plan, String column, List<String> input) {
+    List<String> missing =
+        plan.type().getFieldNames().stream()
+            .filter(name -> ColumnNames.find(input, name) < 0 && !name.equals(plan.deleteField()))
+            .toList();
+    return " Its columns are "
+        + ColumnNames.describe(plan.type().getFieldNames())
+        + "."
+        + (missing.isEmpty() ? "" : toRename(plan, column, missing.get(0)))
+        + " "
+        + toAdd(plan)
+        + "; to leave it out, --ignore "
+        + Text.quote(column)
+        + ".";
+  }
+
+  static String onMissingColumns(Collection<String> missing) {
+    return " A row replaces all of its key's values, so add what is missing. If the input has it under another name, rename that with --transform. To store null there, give --fill-null "
+        + String.join(",", missing)
+        + ".";
+  }
+
+  private static String toRename(IngestPlan plan, String from, String to) {
+    String columns =
+        plan.type().getFieldNames().stream()
+            .map(name -> name.equals(to) ? quoted(from) + " AS " + quoted(to) : quoted(name))
+            .collect(Collectors.joining(", "));
+    String mark = Objects.requireNonNullElse(plan.deleteField(), ""); boolean marked = !mark.isEmpty() && !plan.type().getFieldNames().contains(mark);
+    return " If it is "
+        + Text.quote(to)
+        + " under a new name, give --transform 'SELECT "
+        + columns
+        + (marked ? ", " + quoted(mark) : "")
+        + " FROM source'.";
+  }
+
+  private static String quoted(String column) {
+    return "`" + ColumnNames.forTable(column) + "`";
+  }
+}

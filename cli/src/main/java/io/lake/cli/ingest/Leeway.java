@@ -1,0 +1,57 @@
+package io.lake.cli.ingest;
+
+import io.lake.cli.schema.Spelling;
+import io.lake.cli.schema.SpellingGuess;
+import io.lake.cli.schema.TypeGuess;
+import io.lake.cli.schema.Widening;
+import java.io.Serializable;
+import java.util.List;
+import java.util.Set;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
+
+/**
+ * How another plan may differ from this one, to take a record that does not fit.
+ *
+ * @param widening the columns that may get a wider type
+ * @param tried the kinds of misfit that planning again has not helped with
+ */
+record Leeway(Columns columns, List<String> widening, Set<MisfitException.Kind> tried)
+    implements Serializable {
+  /** Where the columns come from. */
+  enum Columns {
+    /** From {@code --schema}. */
+    GIVEN,
+    /** From the table alone. */
+    STORED,
+    /** From the input too. */
+    OPEN
+  }
+
+  boolean allowsColumn() {
+    return columns == Columns.OPEN && !tried.contains(MisfitException.Kind.COLUMN);
+  }
+
+  /** Whether a value that its column has refused could fit with a wider type or its own spelling. */
+  boolean allows(String column, LogicalType type, Object value, Spelling spelling) {
+    if (tried.contains(MisfitException.Kind.VALUE)) {
+      return false;
+    }
+    return makesGrow(column, type, value, spelling)
+        || (value instanceof String text
+            && type.isAnyOf(LogicalTypeFamily.NUMERIC, LogicalTypeFamily.DATETIME)
+            && SpellingGuess.needsAnother(text, spelling));
+  }
+
+  boolean makesGrow(String column, LogicalType type, Object value, Spelling spelling) {
+    TypeGuess guess = new TypeGuess(spelling);
+    guess.add(value, true, () -> "");
+    return !grow(column, type, guess.type()).equals(type);
+  }
+
+  /** The stored type, changed as far as it may be to hold the values of another. */
+  LogicalType grow(String column, LogicalType stored, LogicalType seen) {
+    LogicalType wide = widening.contains(column) ? Widening.toHold(stored, seen) : stored;
+    return columns == Columns.OPEN ? Widening.withFieldsOf(wide, seen) : wide;
+  }
+}

@@ -1,0 +1,86 @@
+package io.lake.cli.ingest;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.lake.cli.input.MessageSchemas;
+import io.lake.cli.input.SourceFile;
+import io.lake.cli.input.SourceFormat;
+import io.lake.cli.output.Console;
+import io.lake.cli.schema.Spelling;
+import io.lake.table.internal.storage.TableLocation;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.apache.flink.table.data.RowData;
+
+/** Reads files as {@code ingest --key id} reads them for a new table, but without a Flink job. */
+final class DryLoad {
+  SourceFormat format;
+  String encoding;
+  String ordering;
+  List<String> partitions;
+  List<String> ignored = List.of();
+  Map<String, String> options = Map.of();
+
+  private final ByteArrayOutputStream messages = new ByteArrayOutputStream();
+  private String schema;
+
+  DryLoad schema(String columns) {
+    schema = columns;
+    return this;
+  }
+
+  String messages() {
+    return messages.toString(UTF_8);
+  }
+
+  List<String> rows(Path source) throws IOException {
+    List<SourceFile> files = SourceFile.list(source.toString(), Map.of());
+    IngestPlan plan = plan(source, files);
+    List<String> rows = new ArrayList<>();
+    for (SourceFile file : files) {
+      try (RecordRows recordRows = RecordRows.open(file, plan)) {
+        for (RowData row = recordRows.next(); row != null; row = recordRows.next()) {
+          // The last two columns are a carrier's.
+          rows.add(row.toString().replaceFirst(",null,(null|\\[[\\d, -]*])\\)$", ")"));
+        }
+      }
+    }
+    return rows;
+  }
+
+  private IngestPlan plan(Path source, List<SourceFile> files) throws IOException {
+    IngestRequest request =
+        new IngestRequest(
+            new SourceRequest(
+                source.toString(), format, null, null, new MessageSchemas(null, null), Map.of()),
+            null,
+            TableLocation.of(source.resolveSibling("table").toString()),
+            List.of("id"),
+            ordering,
+            partitions,
+            null,
+            schema,
+            ignored,
+            List.of(),
+            false,
+            encoding,
+            new Spelling(null, Spelling.Numbers.PLAIN),
+            options,
+            false);
+    Console console = new Console(messages, messages, false);
+    Findings findings = new Findings();
+    while (true) {
+      try {
+        return new IngestPlanner(
+                request, null, request.identity(null), files, format != null, findings, console)
+            .plan();
+      } catch (MisfitException e) {
+        findings.failedAt(MisfitException.behind(e).orElseThrow());
+      }
+    }
+  }
+}
