@@ -127,8 +127,11 @@ final class SchemaWriter {
       case "timestamp-micros" ->
           timestamp(element, true, micros).setConverted_type(ConvertedType.TIMESTAMP_MICROS);
       case "timestamp-nanos" -> timestamp(element, true, nanos);
-      case "local-timestamp-millis" -> timestamp(element, false, millis);
-      case "local-timestamp-micros" -> timestamp(element, false, micros);
+      // LogicalTypes.md demands the converted type here too, although alone it means an instant.
+      case "local-timestamp-millis" ->
+          timestamp(element, false, millis).setConverted_type(ConvertedType.TIMESTAMP_MILLIS);
+      case "local-timestamp-micros" ->
+          timestamp(element, false, micros).setConverted_type(ConvertedType.TIMESTAMP_MICROS);
       case "local-timestamp-nanos" -> timestamp(element, false, nanos);
       default -> {}
     }
