@@ -34,6 +34,13 @@
       <artifactId>aircompressor</artifactId>
       <version>2.0.3</version>
     </dependency>
+    <!-- Only input files use Brotli, so the bundle goes without. -->
+    <dependency>
+      <groupId>org.brotli</groupId>
+      <artifactId>dec</artifactId>
+      <version>0.1.2</version>
+      <optional>true</optional>
+    </dependency>
     <dependency>
       <groupId>com.dynatrace.hash4j</groupId>
       <artifactId>hash4j</artifactId>

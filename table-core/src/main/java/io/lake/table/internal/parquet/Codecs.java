@@ -13,8 +13,10 @@ import io.lake.table.internal.datum.MalformedDataException;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.ByteBuffer;
 import java.util.zip.GZIPInputStream;
 import org.apache.parquet.format.CompressionCodec;
+import org.brotli.dec.BrotliInputStream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -30,6 +32,8 @@ final class Codecs {
   private static final Logger LOG = LoggerFactory.getLogger(Codecs.class);
   private static final int ZSTD_LEVEL = 1;
   private static final boolean NATIVE_ZSTD = loadNativeZstd();
+  private static final boolean HAS_BROTLI =
+      Codecs.class.getResource("/org/brotli/dec/BrotliInputStream.class") != null;
 
   private Codecs() {}
 
@@ -88,15 +92,24 @@ final class Codecs {
     return switch (codec) {
       case UNCOMPRESSED -> 1;
       case SNAPPY -> 32;
-      case LZ4_RAW -> 256;
+      case LZ4, LZ4_RAW -> 256;
       case GZIP -> 1040;
       case ZSTD -> 1 << 15;
-      default ->
-          throw new LakeException(
-              "Parquet's "
-                  + codec
-                  + " compression is not supported. Write the file with zstd, snappy, gzip or lz4_raw.");
+      case BROTLI -> {
+        if (!HAS_BROTLI) {
+          throw unsupported(codec);
+        }
+        yield Integer.MAX_VALUE;
+      }
+      default -> throw unsupported(codec);
     };
+  }
+
+  private static LakeException unsupported(CompressionCodec codec) {
+    return new LakeException(
+        "Parquet's "
+            + codec
+            + " compression is not supported. Write the file with zstd, snappy, gzip or lz4.");
   }
 
   private static long expand(CompressionCodec codec, Bytes in, byte[] target, int size)
@@ -104,20 +117,66 @@ final class Codecs {
     if (codec == CompressionCodec.ZSTD && NATIVE_ZSTD) {
       return Zstd.decompressByteArray(target, 0, size, in.array(), in.offset(), in.length());
     }
-    if (codec == CompressionCodec.GZIP) {
-      try (InputStream gzip =
-          new GZIPInputStream(
-              new ByteArrayInputStream(in.array(), in.offset(), in.length()), 8192)) {
-        int read = gzip.readNBytes(target, 0, size);
-        return gzip.read() < 0 ? read : -1;
+    if (codec == CompressionCodec.GZIP || codec == CompressionCodec.BROTLI) {
+      InputStream packed = new ByteArrayInputStream(in.array(), in.offset(), in.length());
+      try (InputStream plain =
+          codec == CompressionCodec.GZIP
+              ? new GZIPInputStream(packed, 8192)
+              : Brotli.open(packed)) {
+        int read = plain.readNBytes(target, 0, size);
+        return plain.read() < 0 ? read : -1;
       }
+    }
+    if (codec == CompressionCodec.LZ4 && hasHadoopFrames(in, size)) {
+      return expandHadoopFrames(in, target, size);
     }
     Decompressor decompressor =
         switch (codec) {
           case SNAPPY -> new SnappyDecompressor();
-          case LZ4_RAW -> new Lz4Decompressor();
+          case LZ4, LZ4_RAW -> new Lz4Decompressor();
           default -> new ZstdDecompressor();
         };
     return decompressor.decompress(in.array(), in.offset(), in.length(), target, 0, size);
+  }
+
+  /**
+   * Some writers mean a bare block by {@code LZ4}. That starts with a count of literals in its top
+   * four bits, which as a frame's length is 256 MiB or more.
+   */
+  private static boolean hasHadoopFrames(Bytes in, int size) {
+    return in.length() >= 2 * Integer.BYTES
+        && Integer.compareUnsigned(ByteBuffer.wrap(in.array()).getInt(in.offset()), size) <= 0;
+  }
+
+  /**
+   * A frame is its expanded length and then blocks, each after its own length. aircompressor's
+   * stream for this format allocates whatever a damaged length asks for.
+   */
+  private static int expandHadoopFrames(Bytes in, byte[] target, int size) {
+    ByteBuffer frames = ByteBuffer.wrap(in.array(), in.offset(), in.length());
+    Decompressor blocks = new Lz4Decompressor();
+    int written = 0;
+    while (frames.hasRemaining()) {
+      int end = Math.addExact(written, frames.getInt());
+      while (written < end) {
+        int length = frames.getInt();
+        int start = frames.position();
+        frames.position(start + length);
+        written += blocks.decompress(in.array(), start, length, target, written, size - written);
+      }
+      if (written != end) {
+        return -1;
+      }
+    }
+    return written;
+  }
+
+  /** A class of its own, so that the other codecs load without the optional library. */
+  private static final class Brotli {
+    private Brotli() {}
+
+    static InputStream open(InputStream packed) throws IOException {
+      return new BrotliInputStream(packed);
+    }
   }
 }
