@@ -55,7 +55,10 @@ interface Assembler {
         return;
       }
       for (ColumnReader column : columns) {
-        column.skipNull(presence);
+        // DuckDB gives a null array of fixed size an entry for each element that it lacks.
+        do {
+          column.skipNull(presence);
+        } while (column.repetition() > 0 && column.repetition() > enclosingRepetition());
       }
       if (valueBranch == NOT_NULLABLE) {
         throw unexpectedNull();
@@ -71,6 +74,10 @@ interface Assembler {
           throw unexpectedNull();
         }
       }
+    }
+
+    private int enclosingRepetition() {
+      return node.isRepeated() ? node.repetition() - 1 : node.repetition();
     }
 
     private LakeException unexpectedNull() {
