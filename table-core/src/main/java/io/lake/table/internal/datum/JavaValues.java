@@ -80,6 +80,9 @@ public final class JavaValues {
             ? ChronoUnit.MILLIS
             : logical.endsWith("micros") ? ChronoUnit.MICROS : ChronoUnit.NANOS;
     if (logical.startsWith("time-")) {
+      if (value < 0 || value >= ChronoUnit.DAYS.getDuration().dividedBy(unit.getDuration())) {
+        throw new MalformedDataException("a time of day is negative, or 24:00 or later");
+      }
       return LocalTime.MIDNIGHT.plus(value, unit);
     }
     Instant instant = Instant.EPOCH.plus(value, unit);
