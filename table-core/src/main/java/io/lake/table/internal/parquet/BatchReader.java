@@ -21,7 +21,7 @@ public final class BatchReader {
   private int batchRows;
 
   BatchReader(Footer footer, List<Schema.Field> columns, List<RowGroupFilter> filters) {
-    Resolver resolver = new Resolver(footer.hasHybridCalendar());
+    Resolver resolver = new Resolver(footer.calendar());
     this.footer = footer;
     this.fields = resolver.fields(footer.root(), columns).fields();
     this.rowGroups = new RowGroups(footer, resolver.columns(), filters);

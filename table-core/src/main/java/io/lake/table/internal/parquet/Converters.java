@@ -7,6 +7,8 @@ import io.lake.table.internal.datum.DatumInput;
 import io.lake.table.internal.datum.DatumOutput;
 import io.lake.table.internal.datum.MalformedDataException;
 import io.lake.table.internal.util.Text;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
 import java.util.UUID;
 import org.apache.avro.LogicalTypes;
 import org.apache.avro.Schema;
@@ -18,7 +20,7 @@ final class Converters {
   private Converters() {}
 
   /** {@code target} is not a union. */
-  static Converter of(SchemaNode column, Schema target, boolean hybridCalendar) {
+  static Converter of(SchemaNode column, Schema target, SparkCalendar calendar) {
     LeafType source = LeafType.of(column);
     Converter converter =
         switch (source.meaning()) {
@@ -26,9 +28,12 @@ final class Converters {
           case UUID ->
               target.getType() == Schema.Type.STRING ? Converters::uuid : binary(source, target);
           case UNSIGNED -> unsigned(source, target);
+          case FLOAT16 ->
+              target.getType() == Schema.Type.FLOAT
+                  ? (plain, avro) -> avro.writeFloat(readFloat16(plain))
+                  : null;
           case DECIMAL -> DecimalConverter.of(source, source.precision(), target);
-          case DATE, TIME, INSTANT, LOCAL_TIMESTAMP ->
-              TimeConverter.of(source, target, hybridCalendar);
+          case DATE, TIME, INSTANT, LOCAL_TIMESTAMP -> TimeConverter.of(source, target, calendar);
           case ALWAYS_NULL ->
               (plain, avro) -> {
                 throw new MalformedDataException("a column of nulls holds a value");
@@ -129,6 +134,34 @@ final class Converters {
       return (plain, avro) -> avro.writeLong(Integer.toUnsignedLong(plain.readFixedInt()));
     }
     return DecimalConverter.of(source, small ? 10 : 20, target);
+  }
+
+  /** IEEE 754's binary16: a sign, five bits of exponent and ten of fraction. */
+  private static float readFloat16(DatumInput plain) {
+    int bits = (plain.readByte() & 0xFF) | ((plain.readByte() & 0xFF) << 8);
+    int exponent = (bits >> 10) & 0x1F;
+    int fraction = bits & 0x3FF;
+    float magnitude =
+        switch (exponent) {
+          case 0 -> Math.scalb((float) fraction, -24);
+          case 0x1F -> fraction == 0 ? Float.POSITIVE_INFINITY : Float.NaN;
+          default -> Math.scalb((float) (0x400 | fraction), exponent - 25);
+        };
+    return (bits & 0x8000) == 0 ? magnitude : -magnitude;
+  }
+
+  /** Old writers do not mark a map's keys as text, so bytes are taken if they are UTF-8. */
+  static Converter unmarkedKey(SchemaNode key) {
+    return (plain, avro) -> {
+      int length = plain.readFixedInt();
+      int start = plain.skip(length);
+      try {
+        UTF_8.newDecoder().decode(ByteBuffer.wrap(plain.array(), start, length));
+      } catch (CharacterCodingException e) {
+        throw key.unsupported("holds a map's key that is not text");
+      }
+      avro.writeBytes(plain.array(), start, length);
+    };
   }
 
   private static void uuid(DatumInput plain, DatumOutput avro) {

@@ -40,6 +40,7 @@ final class Footer {
   private final InputFile file;
   private final FileMetaData meta;
   private final long dataEnd;
+  private final long rowCount;
   private final SchemaNode root;
   private final List<SchemaNode> columns;
   private final Map<String, String> pairs = new HashMap<>();
@@ -101,10 +102,12 @@ final class Footer {
         throw new MalformedDataException("a row group does not fit the schema");
       }
     }
-    if (rows != meta.getNum_rows()) {
+    // Some writers leave the total at zero.
+    if (rows != meta.getNum_rows() && meta.getNum_rows() != 0) {
       throw new MalformedDataException(
           "its row groups hold " + rows + " rows, not " + meta.getNum_rows());
     }
+    this.rowCount = rows;
     // A tool that rewrites a file may copy the pairs, which then describe other chunks.
     this.checksums =
         CREATED_BY.equals(meta.getCreated_by())
@@ -148,7 +151,7 @@ final class Footer {
   }
 
   long rows() {
-    return meta.getNum_rows();
+    return rowCount;
   }
 
   int rowGroups() {
@@ -163,13 +166,12 @@ final class Footer {
     return meta.getRow_groups().get(rowGroup).getTotal_byte_size();
   }
 
-  /** Whether Spark wrote days before 1582 and times before 1900 in its old hybrid calendar. */
-  boolean hasHybridCalendar() {
-    String spark = pairs.getOrDefault("org.apache.spark.version", "");
-    return spark.startsWith("2.")
-        || (meta.isSetKey_value_metadata()
-            && meta.getKey_value_metadata().stream()
-                .anyMatch(pair -> pair.getKey().startsWith("org.apache.spark.legacy")));
+  SparkCalendar calendar() {
+    Map<String, String> all = new HashMap<>(pairs);
+    if (meta.isSetKey_value_metadata()) {
+      meta.getKey_value_metadata().forEach(pair -> all.putIfAbsent(pair.getKey(), ""));
+    }
+    return SparkCalendar.of(all::get);
   }
 
   /** Whether the column's statistics follow the order of its type. */

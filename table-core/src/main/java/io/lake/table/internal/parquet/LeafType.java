@@ -23,6 +23,7 @@ record LeafType(SchemaNode node, Meaning meaning, int precision, int scale) {
     TEXT,
     UUID,
     UNSIGNED,
+    FLOAT16,
     DECIMAL,
     DATE,
     TIME,
@@ -73,6 +74,7 @@ record LeafType(SchemaNode node, Meaning meaning, int precision, int scale) {
       case STRING, ENUM, JSON -> of(node, Meaning.TEXT);
       case BSON -> of(node, Meaning.PLAIN);
       case UUID -> of(node, Meaning.UUID);
+      case FLOAT16 -> of(node, Meaning.FLOAT16);
       case DATE -> of(node, Meaning.DATE);
       case UNKNOWN -> of(node, Meaning.ALWAYS_NULL);
       case INTEGER ->
@@ -157,6 +159,7 @@ record LeafType(SchemaNode node, Meaning meaning, int precision, int scale) {
       case TEXT -> type == Type.BYTE_ARRAY;
       case UUID -> node.width() == 16;
       case UNSIGNED -> integer;
+      case FLOAT16 -> node.width() == 2;
       case DECIMAL ->
           (integer || type == Type.BYTE_ARRAY || type == Type.FIXED_LEN_BYTE_ARRAY)
               && precision > 0
@@ -176,6 +179,7 @@ record LeafType(SchemaNode node, Meaning meaning, int precision, int scale) {
     return switch (meaning) {
       case TEXT, UUID, ALWAYS_NULL -> Schema.create(Schema.Type.STRING);
       case UNSIGNED -> physical() == Type.INT32 ? int64 : decimal(name, 20, 0);
+      case FLOAT16 -> Schema.create(Schema.Type.FLOAT);
       case DECIMAL -> decimal(name, precision, scale);
       case DATE -> LogicalTypes.date().addToSchema(int32);
       case TIME ->

@@ -3,6 +3,7 @@ package io.lake.table.internal.parquet;
 import io.lake.LakeException;
 import io.lake.table.internal.datum.Bytes;
 import io.lake.table.internal.datum.DatumOutput;
+import io.lake.table.internal.datum.FieldNames;
 import io.lake.table.internal.datum.MalformedDataException;
 import io.lake.table.internal.storage.InputFile;
 import io.lake.table.internal.util.Text;
@@ -11,6 +12,7 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
+import java.util.function.Predicate;
 import org.apache.avro.AvroRuntimeException;
 import org.apache.avro.Schema;
 
@@ -55,6 +57,15 @@ public final class ParquetReader implements Closeable {
           "The Parquet file's schema cannot be used: " + Text.quote(String.valueOf(e.getMessage())),
           e);
     }
+  }
+
+  /**
+   * The wanted columns of {@link #schema}, under names that Avro may not allow. The others may be
+   * of any type.
+   */
+  public List<Schema.Field> columns(Predicate<String> wanted) {
+    return FieldNames.unchecked(
+        () -> new Shape(Shape.Kind.ROW, footer.root(), 0).toAvroFields("parquet.row", wanted));
   }
 
   public long rowCount() {
@@ -112,7 +123,7 @@ public final class ParquetReader implements Closeable {
     private boolean undecoded;
 
     private Rows(Footer footer, List<Schema.Field> fields, List<RowGroupFilter> filters) {
-      Resolver resolver = new Resolver(footer.hasHybridCalendar());
+      Resolver resolver = new Resolver(footer.calendar());
 
       this.assembler = resolver.fields(footer.root(), fields);
       this.rowGroups = new RowGroups(footer, resolver.columns(), filters);

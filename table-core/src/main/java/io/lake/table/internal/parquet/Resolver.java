@@ -11,10 +11,10 @@ import org.apache.avro.Schema;
 /** Matches a read schema to a file's schema by name, and collects the columns that it needs. */
 final class Resolver {
   private final List<ColumnReader> columns = new ArrayList<>();
-  private final boolean hybridCalendar;
+  private final SparkCalendar calendar;
 
-  Resolver(boolean hybridCalendar) {
-    this.hybridCalendar = hybridCalendar;
+  Resolver(SparkCalendar calendar) {
+    this.calendar = calendar;
   }
 
   List<ColumnReader> columns() {
@@ -63,7 +63,7 @@ final class Resolver {
     SchemaNode node = shape.node();
     int firstColumn = columns.size();
     return switch (shape.kind()) {
-      case VALUE -> new Assembler.Value(add(node, Converters.of(node, target, hybridCalendar)));
+      case VALUE -> new Assembler.Value(add(node, Converters.of(node, target, calendar)));
       case ROW -> {
         expect(node, "a row", target, Schema.Type.RECORD);
         Assembler fields = fields(node, target.getFields());
@@ -77,12 +77,25 @@ final class Resolver {
       case MAP -> {
         expect(node, "a map", target, Schema.Type.MAP);
         Assembler[] entry = {
-          resolve(Shape.of(node.child(0)), Schema.create(Schema.Type.STRING)),
-          resolve(shape.item(), target.getValueType())
+          key(Shape.of(node.child(0))), resolve(shape.item(), target.getValueType())
         };
         yield new Assembler.Items(node, columnsFrom(firstColumn), new Assembler.Fields(entry));
       }
     };
+  }
+
+  private Assembler key(Shape key) {
+    SchemaNode node = key.node();
+    if (LeafType.of(node).meaning() == LeafType.Meaning.TEXT) {
+      return resolve(key, Schema.create(Schema.Type.STRING));
+    }
+    ColumnReader column = add(node, Converters.unmarkedKey(node));
+    return new Assembler.Maybe(
+        node,
+        key.presence(),
+        Assembler.Maybe.NOT_NULLABLE,
+        new ColumnReader[] {column},
+        new Assembler.Value(column));
   }
 
   /** When none of a row's stored fields is read, one of its columns still tells where it occurs. */

@@ -1,6 +1,7 @@
 package io.lake.table.internal.parquet;
 
 import io.lake.LakeException;
+import io.lake.table.internal.datum.ColumnException;
 import io.lake.table.internal.datum.MalformedDataException;
 import io.lake.table.internal.util.Text;
 import java.util.ArrayList;
@@ -95,12 +96,8 @@ record SchemaNode(
   }
 
   LakeException unsupported(String problem) {
-    return new LakeException(
-        "Parquet column "
-            + label()
-            + " "
-            + problem
-            + ". Leave the column out, or write it differently.");
+    return new ColumnException(
+        path.get(0), "Parquet column " + label() + " " + problem, "write it differently");
   }
 
   private static final class Parser {

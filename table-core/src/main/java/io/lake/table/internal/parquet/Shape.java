@@ -1,7 +1,10 @@
 package io.lake.table.internal.parquet;
 
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
 import org.apache.avro.AvroRuntimeException;
 import org.apache.avro.Schema;
 import org.apache.parquet.format.ConvertedType;
@@ -89,15 +92,25 @@ record Shape(Kind kind, SchemaNode node, int presence) {
           case VALUE -> LeafType.of(node).toAvro(name);
           case BARE_LIST, LIST -> Schema.createArray(item().toAvro(name));
           case MAP -> Schema.createMap(item().toAvro(name));
-          case ROW -> {
-            List<Schema.Field> fields = new ArrayList<>();
-            for (SchemaNode child : node.children()) {
-              fields.add(toAvroField(child, name + ".f" + fields.size()));
-            }
-            yield Schema.createRecord(name, null, null, false, fields);
-          }
+          case ROW ->
+              Schema.createRecord(name, null, null, false, toAvroFields(name, field -> true));
         };
     return presence > 0 ? Schema.createUnion(Schema.create(Schema.Type.NULL), type) : type;
+  }
+
+  /** Those of a row's fields whose names are wanted. The types of the others are not looked at. */
+  List<Schema.Field> toAvroFields(String rowName, Predicate<String> wanted) {
+    Set<String> names = new HashSet<>();
+    List<Schema.Field> fields = new ArrayList<>();
+    for (SchemaNode child : node.children()) {
+      if (wanted.test(child.name())) {
+        if (!names.add(child.name())) {
+          throw child.unsupported("appears more than once");
+        }
+        fields.add(toAvroField(child, rowName + ".f" + fields.size()));
+      }
+    }
+    return fields;
   }
 
   private static Schema.Field toAvroField(SchemaNode field, String typeName) {

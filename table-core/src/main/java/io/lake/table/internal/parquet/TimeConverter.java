@@ -4,7 +4,6 @@ import io.lake.table.internal.datum.DatumInput;
 import io.lake.table.internal.datum.DatumOutput;
 import io.lake.table.internal.parquet.LeafType.Meaning;
 import java.math.BigInteger;
-import java.time.LocalDate;
 import org.apache.avro.Schema;
 import org.apache.parquet.format.Type;
 import org.jspecify.annotations.Nullable;
@@ -14,8 +13,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class TimeConverter implements Converter {
   private static final long JULIAN_DAY_OF_EPOCH = 2_440_588;
-  private static final long FIRST_GREGORIAN_DAY = LocalDate.of(1582, 10, 15).toEpochDay();
-  private static final long FIRST_SECOND_OF_1900 = LocalDate.of(1900, 1, 1).toEpochDay() * 86_400;
 
   private final SchemaNode column;
   private final Type physical;
@@ -23,9 +20,10 @@ final class TimeConverter implements Converter {
   private final long divisor;
   private final long unitsPerDay;
   private final long earliest;
+  private final boolean timeOfDay;
 
   /** Null if the target is no type for these values. A bare number gets them as they are stored. */
-  static @Nullable Converter of(LeafType source, Schema target, boolean hybridCalendar) {
+  static @Nullable Converter of(LeafType source, Schema target, SparkCalendar calendar) {
     String logical = LeafType.logicalName(target);
     int digits =
         logical.endsWith("-millis")
@@ -45,22 +43,23 @@ final class TimeConverter implements Converter {
                   : logical.contains("timestamp-"))
               && digits >= Math.min(source.scale(), 6);
     }
-    return fits ? new TimeConverter(source, digits, hybridCalendar) : null;
+    return fits ? new TimeConverter(source, digits, calendar) : null;
   }
 
-  private TimeConverter(LeafType source, int digits, boolean hybridCalendar) {
+  private TimeConverter(LeafType source, int digits, SparkCalendar calendar) {
     column = source.node();
     physical = source.physical();
     multiplier = tenToThe(digits - source.scale());
     divisor = tenToThe(source.scale() - digits);
     unitsPerDay = 86_400 * tenToThe(digits);
-    if (!hybridCalendar) {
-      earliest = Long.MIN_VALUE;
+    timeOfDay = source.meaning() == Meaning.TIME;
+    boolean legacy = physical == Type.INT96 ? calendar.legacyInt96() : calendar.legacy();
+    if (legacy && source.meaning() == Meaning.DATE) {
+      earliest = SparkCalendar.FIRST_SAFE_DAY.toEpochDay();
+    } else if (legacy && source.meaning() == Meaning.INSTANT) {
+      earliest = SparkCalendar.FIRST_SAFE_INSTANT.getEpochSecond() * tenToThe(digits);
     } else {
-      earliest =
-          source.meaning() == Meaning.DATE
-              ? FIRST_GREGORIAN_DAY
-              : FIRST_SECOND_OF_1900 * tenToThe(digits);
+      earliest = Long.MIN_VALUE;
     }
   }
 
@@ -89,7 +88,15 @@ final class TimeConverter implements Converter {
       throw column.unsupported("holds a time too far from 1970 to be kept");
     }
     if (value < earliest) {
-      throw column.unsupported("holds an early date in Spark's legacy calendar");
+      throw SparkCalendar.refusal(
+          column.path().get(0),
+          "Parquet column " + column.label(),
+          physical == Type.INT96
+              ? "parquet.int96RebaseModeInWrite"
+              : "parquet.datetimeRebaseModeInWrite");
+    }
+    if (timeOfDay && (value < 0 || value >= unitsPerDay)) {
+      throw column.unsupported("holds a time of day that is negative, or 24:00 or later");
     }
     avro.writeLong(value);
   }

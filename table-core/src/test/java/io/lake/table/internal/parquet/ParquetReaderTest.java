@@ -2,14 +2,19 @@ package io.lake.table.internal.parquet;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.lake.LakeException;
 import io.lake.table.internal.datum.Bytes;
+import io.lake.table.internal.datum.ColumnException;
 import io.lake.table.internal.datum.DatumInput;
 import java.io.IOException;
 import java.math.BigInteger;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
@@ -26,6 +31,7 @@ import org.apache.parquet.column.ParquetProperties.WriterVersion;
 import org.apache.parquet.example.data.Group;
 import org.apache.parquet.example.data.simple.NanoTime;
 import org.apache.parquet.example.data.simple.SimpleGroup;
+import org.apache.parquet.format.FileMetaData;
 import org.apache.parquet.hadoop.example.ExampleParquetWriter;
 import org.apache.parquet.io.LocalOutputFile;
 import org.apache.parquet.io.api.Binary;
@@ -189,6 +195,133 @@ class ParquetReaderTest {
     assertThatThrownBy(() -> read(julian)).hasMessageContainingAll("'a'", "legacy calendar");
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    "version, 2.4.8, true, true",
+    "version, 3.0.3, false, true",
+    "version, 3.5.5, false, false",
+    "legacyDateTime, '', true, false",
+    "legacyINT96, '', false, true",
+    "sql.parquet.row.metadata, {}, true, true"
+  })
+  void earlyValuesAreRefusedOnlyWhereSparkUsedItsLegacyCalendar(
+      String key, String value, boolean legacy, boolean legacyInt96) throws IOException {
+    byte[] file =
+        file(
+            "required int32 day (DATE); required int64 instant (TIMESTAMP(MICROS,true)); required int96 old; required int64 local (TIMESTAMP(MICROS,false));",
+            g ->
+                g.append("day", -200_000)
+                    .append("instant", -3_000_000_000_000_000L)
+                    .append("old", new NanoTime(2_400_000, 0))
+                    .append("local", -3_000_000_000_000_000L),
+            Map.of("org.apache.spark." + key, value));
+
+    try (ParquetReader reader = ParquetFiles.open(file)) {
+      List<Boolean> refused = new ArrayList<>();
+      for (Schema.Field column : reader.schema().getFields()) {
+        Throwable refusal = catchThrowable(() -> reader.rows(List.of(column), List.of()).next());
+        refused.add(refusal instanceof ColumnException);
+      }
+      assertThat(refused).containsExactly(legacy, legacy, legacyInt96, false);
+    }
+  }
+
+  @Test
+  void theEndOfADayIsNotTakenForItsStart() throws IOException {
+    byte[] file =
+        file("required int64 a (TIME(MICROS,false));", g -> g.append("a", 86_400_000_000L));
+
+    assertThatThrownBy(() -> read(file)).hasMessageContainingAll("'a'", "24:00");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "003c, 1",
+    "00c1, -2.5",
+    "ff7b, 65504",
+    "0100, 0x1p-24",
+    "0004, 0x1p-14",
+    "0080, -0.0",
+    "00fc, -Infinity",
+    "007e, NaN"
+  })
+  void float16BecomesFloat(String stored, String expected) throws IOException {
+    byte[] file =
+        file("required fixed_len_byte_array(2) a (FLOAT16);", g -> g.append("a", hex(stored)));
+
+    assertThat(read(file).get("a")).isEqualTo(Float.valueOf(expected));
+  }
+
+  @Test
+  void aMapsKeysMayBeBytesOnlyIfTheyAreText() throws IOException {
+    String map =
+        "required group m (MAP) { repeated group kv { required binary key; optional int32 value; } }";
+    byte[] text = file(map, g -> g.addGroup("m").addGroup(0).append("key", hex("6b")));
+    byte[] bytes = file(map, g -> g.addGroup("m").addGroup(0).append("key", hex("ff")));
+
+    assertThat(json(read(text))).isEqualTo("{'m': {'k': null}}");
+    assertThatThrownBy(() -> read(bytes)).hasMessageContainingAll("'m.kv.key'", "not text");
+  }
+
+  @Test
+  void aFooterThatCountsNoRowsLeavesItToTheRowGroups() throws IOException {
+    byte[] file = file("required int32 a;", g -> g.append("a", 7));
+    byte[] uncounted = withFooter(file, footer(file).setNum_rows(0));
+
+    assertThat(json(read(uncounted))).isEqualTo("{'a': 7}");
+    try (ParquetReader reader = ParquetFiles.open(uncounted)) {
+      assertThat(reader.rowCount()).isOne();
+    }
+    assertThatThrownBy(() -> read(withFooter(file, footer(file).setNum_rows(2))))
+        .hasMessageContaining("not 2");
+  }
+
+  @Test
+  void aNullListMayHaveSeveralEntriesAsInDuckDb() throws IOException {
+    // Under the second schema, the levels of two empty groups are those of a null list, twice.
+    byte[] levels =
+        file(
+            "repeated group s { optional group l { optional int32 v; } }",
+            g -> {
+              g.addGroup("s");
+              g.addGroup("s");
+            });
+    byte[] schema =
+        file("optional group s { optional group l (LIST) { repeated int32 v; } }", g -> {});
+
+    assertThat(json(read(withFooter(levels, footer(levels).setSchema(footer(schema).getSchema())))))
+        .isEqualTo("{'s': {'l': null}}");
+  }
+
+  private static FileMetaData footer(byte[] file) {
+    int size = ByteBuffer.wrap(file).order(ByteOrder.LITTLE_ENDIAN).getInt(file.length - 8);
+    DatumInput in = new DatumInput().reset(file, file.length - 8 - size, size);
+    return Thrift.read(in, new FileMetaData(), "the footer");
+  }
+
+  /** Appends a footer, which hides the old one. */
+  private static byte[] withFooter(byte[] file, FileMetaData metadata) {
+    byte[] footer = Thrift.toBytes(metadata);
+    return ByteBuffer.allocate(file.length + footer.length + 8)
+        .order(ByteOrder.LITTLE_ENDIAN)
+        .put(file)
+        .put(footer)
+        .putInt(footer.length)
+        .putInt(Footer.MAGIC)
+        .array();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"local-timestamp-millis, MILLIS", "local-timestamp-micros, MICROS"})
+  void lakeAnnotatesLocalTimestampsAsParquetJavaDoes(String logical, String unit)
+      throws IOException {
+    byte[] theirs =
+        file("required int64 a (TIMESTAMP(" + unit + ",false));", g -> g.append("a", 1L));
+    Schema schema = record("{'name':'a','type':{'type':'long','logicalType':'" + logical + "'}}");
+
+    assertThat(SchemaWriter.elementsOf(schema).get(1)).isEqualTo(footer(theirs).getSchema().get(1));
+  }
+
   @Test
   void readsDecimalsOfEveryPhysicalType() throws IOException {
     GenericRecord row =
@@ -254,7 +387,6 @@ class ParquetReaderTest {
       delimiter = '|',
       value = {
         "optional fixed_len_byte_array(12) bad (INTERVAL);|INTERVAL",
-        "optional fixed_len_byte_array(2) bad (FLOAT16);|FLOAT16",
         "optional group bad (MAP) { repeated group kv { required int32 key; required int32 value; } }|not strings",
         "optional int32 bad-name;|underscores"
       })
