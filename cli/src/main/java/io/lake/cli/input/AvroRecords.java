@@ -1,15 +1,27 @@
 package io.lake.cli.input;
-import java.util.List;
 
 import io.lake.LakeException;
+import io.lake.table.internal.datum.ColumnException;
 import io.lake.table.internal.datum.DatumInput;
+import io.lake.table.internal.datum.FieldNames;
 import io.lake.table.internal.datum.JavaValues;
+import io.lake.table.internal.datum.MalformedDataException;
+import io.lake.table.internal.datum.Skipper;
+import io.lake.table.internal.parquet.SparkCalendar;
+import io.lake.table.internal.util.Text;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import org.apache.avro.AvroRuntimeException;
 import org.apache.avro.Schema;
 import org.apache.avro.file.DataFileConstants;
@@ -19,20 +31,41 @@ import org.apache.avro.io.BinaryDecoder;
 import org.apache.avro.io.DecoderFactory;
 import org.jspecify.annotations.Nullable;
 
-/** The records of an Avro container file. */
+/** The records of an Avro file, without the ignored columns and under the names for a table. */
 final class AvroRecords extends MapRecords {
   private final SourceFile file;
   private final DataFileStream<Object> blocks;
   private final DatumInput block = new DatumInput();
   private final EndWatch end;
+  private final boolean legacyCalendar;
+
+  /** For each of the file's columns, what moves past its value and adds it to a record if kept. */
+  private final List<Consumer<Map<String, @Nullable Object>>> steps = new ArrayList<>();
+
   private long leftInBlock;
   private long number;
 
-  private AvroRecords(SourceFile file, EndWatch end, DataFileStream<Object> blocks) {
-    super(blocks.getSchema());
+  private AvroRecords(
+      SourceFile file,
+      EndWatch end,
+      DataFileStream<Object> blocks,
+      Schema schema,
+      List<String> ignored) {
+    super(schema);
     this.file = file;
     this.end = end;
     this.blocks = blocks;
+    this.legacyCalendar = SparkCalendar.of(blocks::getMetaString).legacy();
+    Iterator<Schema.Field> renamed = schema.getFields().iterator();
+    for (Schema.Field stored : blocks.getSchema().getFields()) {
+      if (ColumnNames.find(ignored, stored.name()) < 0) {
+        Schema.Field column = renamed.next();
+        steps.add(record -> record.put(column.name(), readValue(column)));
+      } else {
+        Skipper skipper = skipper(stored.schema());
+        steps.add(record -> skipper.skip(block));
+      }
+    }
   }
 
   static Records open(SourceFile file, InputStream bytes, List<String> ignored) throws IOException {
@@ -48,7 +81,24 @@ final class AvroRecords extends MapRecords {
       throw new LakeException(
           file + " holds Avro values that are not records, and so has no columns.");
     }
-    return new AvroRecords(file, end, blocks);
+    List<Schema.Field> kept =
+        blocks.getSchema().getFields().stream()
+            .filter(field -> ColumnNames.find(ignored, field.name()) < 0)
+            .toList();
+    try {
+      return new AvroRecords(
+          file, end, blocks, FieldNames.rename(kept, ColumnNames::forTable), ignored);
+    } catch (ColumnException e) {
+      throw adviseIgnoring(file.toString(), e);
+    }
+  }
+
+  private static Skipper skipper(Schema type) {
+    try {
+      return Skipper.of(type);
+    } catch (MalformedDataException recursive) {
+      return in -> JavaValues.read(type, in);
+    }
   }
 
   @Override
@@ -66,10 +116,48 @@ final class AvroRecords extends MapRecords {
             content.array(), content.arrayOffset() + content.position(), content.remaining());
       }
       leftInBlock--;
-      return JavaValues.readRecord(blocks.getSchema(), block);
+      Map<String, @Nullable Object> record = new LinkedHashMap<>();
+      steps.forEach(step -> step.accept(record));
+      return record;
+    } catch (ColumnException e) {
+      throw adviseIgnoring(position(), e);
     } catch (IOException | AvroRuntimeException | LakeException e) {
       throw unreadable(position(), e);
     }
+  }
+
+  private @Nullable Object readValue(Schema.Field column) {
+    Object value;
+    try {
+      value = JavaValues.read(column.schema(), block);
+    } catch (MalformedDataException e) {
+      throw new MalformedDataException(
+          "in column " + Text.quote(column.name()) + ", " + e.getMessage());
+    }
+    if (legacyCalendar && holdsEarlyDate(value)) {
+      throw SparkCalendar.refusal(
+          column.name(),
+          "Avro column " + Text.quote(column.name()),
+          "avro.datetimeRebaseModeInWrite");
+    }
+    return value;
+  }
+
+  private static boolean holdsEarlyDate(@Nullable Object value) {
+    if (value instanceof List<?> items) {
+      return items.stream().anyMatch(AvroRecords::holdsEarlyDate);
+    }
+    if (value instanceof Map<?, ?> members) {
+      return members.values().stream().anyMatch(AvroRecords::holdsEarlyDate);
+    }
+    return (value instanceof LocalDate day && day.isBefore(SparkCalendar.FIRST_SAFE_DAY))
+        || (value instanceof Instant time && time.isBefore(SparkCalendar.FIRST_SAFE_INSTANT));
+  }
+
+  /** Spells the column as a table would, since the flag splits at commas. */
+  static LakeException adviseIgnoring(String position, ColumnException refusal) {
+    String flag = "with --ignore " + Text.quote(ColumnNames.forTable(refusal.column()));
+    return new LakeException(position + ": " + refusal.messageWith(flag), refusal);
   }
 
   private static LakeException unreadable(String position, Exception cause) {
