@@ -101,7 +101,8 @@ final class IngestCommand extends Subcommand {
 
   @Option(
       names = "--add-columns",
-      description = "Add the columns and nested fields that the table lacks, and widen types as needed.")
+      description =
+          "Add the columns and nested fields that the table lacks, and widen types as needed.")
   private boolean addColumns;
 
   @Option(
@@ -124,8 +125,13 @@ final class IngestCommand extends Subcommand {
       description = "How to read a date such as 01/02/2024.")
   private Spelling.@Nullable DateOrder dateOrder;
 
-  @Option(names = "--decimal-comma", arity = "0..1", fallbackValue = "true", paramLabel = "true|false", description = "Numbers in text are written 1.234,5, or if false 1,234.5.")
-private @Nullable Boolean decimalComma;
+  @Option(
+      names = "--decimal-comma",
+      arity = "0..1",
+      fallbackValue = "true",
+      paramLabel = "true|false",
+      description = "Numbers in text are written 1.234,5, or if false 1,234.5.")
+  private @Nullable Boolean decimalComma;
 
   @Option(
       names = "--transform",
@@ -191,15 +197,20 @@ private @Nullable Boolean decimalComma;
             optional,
             addColumns,
             encoding,
-            new Spelling(dateOrder, numbers()), options, false);
+            new Spelling(dateOrder, numbers()),
+            options,
+            false);
     new IngestJob(request, flink, console).run();
   }
 
   private Spelling.Numbers numbers() {
-if (decimalComma == null) { return Spelling.Numbers.PLAIN; }
-return decimalComma ? Spelling.Numbers.COMMA : Spelling.Numbers.POINT; }
+    if (decimalComma == null) {
+      return Spelling.Numbers.PLAIN;
+    }
+    return decimalComma ? Spelling.Numbers.COMMA : Spelling.Numbers.POINT;
+  }
 
-/** Removes the options that have a prefix, and returns them without it. */
+  /** Removes the options that have a prefix, and returns them without it. */
   private Map<String, String> take(String prefix) {
     Map<String, String> taken = new HashMap<>();
     for (String name : List.copyOf(given.keySet())) {

@@ -78,64 +78,93 @@ class IngestChangesTest {
   }
 
   @Test
-void anInferredTypeGrowsAndAChosenOneDoesNot() throws IOException {
-// The value that needs more room is beyond the rows that are checked before the job starts.
-String many = "1;1,5\n".repeat(10_001);
-write("1.csv", "id;p\n1;1,25\n");
-ingest("--key", "id").succeeded();
-write("2.csv", "id;p\n" + many + "2;27,725\n");
-assertThat(ingest("--bad-rows", "set-aside").succeeded().err()).contains("p DECIMAL(21, 3)");
-assertThat(rows(directory.resolve("t"))).containsExactly("{'id':1,'p':1.500}", "{'id':2,'p':27.725}");
+  void anInferredTypeGrowsAndAChosenOneDoesNot() throws IOException {
+    // The value that needs more room is beyond the rows that are checked before the job starts.
+    String many = "1;1,5\n".repeat(10_001);
+    write("1.csv", "id;p\n1;1,25\n");
+    ingest("--key", "id").succeeded();
+    write("2.csv", "id;p\n" + many + "2;27,725\n");
+    assertThat(ingest("--bad-rows", "set-aside").succeeded().err()).contains("p DECIMAL(21, 3)");
+    assertThat(rows(directory.resolve("t")))
+        .containsExactly("{'id':1,'p':1.500}", "{'id':2,'p':27.725}");
 
-write("3.csv", "id;p\n3;1.200\n");
-ingest().failedWith("3.csv, line 2", "--decimal-comma");
+    write("3.csv", "id;p\n3;1.200\n");
+    ingest().failedWith("3.csv, line 2", "--decimal-comma");
 
-Path chosen = directory.resolve("chosen");
-lake("ingest", "--source", directory.resolve("in/1.csv"), "--table", chosen, "--schema", "id INT, p DECIMAL(4, 2)").succeeded();
-lake("ingest", "--source", directory.resolve("in/2.csv"), "--table", chosen).failedWith("too many digits");
-}
+    Path chosen = directory.resolve("chosen");
+    lake(
+            "ingest",
+            "--source",
+            directory.resolve("in/1.csv"),
+            "--table",
+            chosen,
+            "--schema",
+            "id INT, p DECIMAL(4, 2)")
+        .succeeded();
+    lake("ingest", "--source", directory.resolve("in/2.csv"), "--table", chosen)
+        .failedWith("too many digits");
+  }
 
-@Test
-void aNestedFieldIsAddedAsTheErrorAdvises() throws IOException {
-write("1.json", "{'id':1,'a':{'x':1},'l':[{'x':1}]}");
-ingest("--key", "id").succeeded();
-write("2.json", "{'id':2,'a':{'x':2,'y':'new'},'l':[{'x':2,'z':true}]}");
-ingest().failedWith("'y'", "--add-columns");
-ingest("--add-columns").succeeded();
-assertThat(rows(directory.resolve("t"))).containsExactly(
-"{'a':{'x':1,'y':null},'id':1,'l':[{'x':1,'z':null}]}", "{'a':{'x':2,'y':'new'},'id':2,'l':[{'x':2,'z':true}]}");
-}
+  @Test
+  void aNestedFieldIsAddedAsTheErrorAdvises() throws IOException {
+    write("1.json", "{'id':1,'a':{'x':1},'l':[{'x':1}]}");
+    ingest("--key", "id").succeeded();
+    write("2.json", "{'id':2,'a':{'x':2,'y':'new'},'l':[{'x':2,'z':true}]}");
+    ingest().failedWith("'y'", "--add-columns");
+    ingest("--add-columns").succeeded();
+    assertThat(rows(directory.resolve("t")))
+        .containsExactly(
+            "{'a':{'x':1,'y':null},'id':1,'l':[{'x':1,'z':null}]}",
+            "{'a':{'x':2,'y':'new'},'id':2,'l':[{'x':2,'z':true}]}");
+  }
 
-@Test
-void aRenamedColumnKeepsItsValuesAsTheErrorAdvises() throws IOException {
-write("1.csv", "id,email\n1,a\n");
-ingest("--key", "id").succeeded();
-write("2.csv", "id,contact\n2,b\n");
-String query = "SELECT `id`, `contact` AS `email` FROM source";
-ingest().failedWith("--transform '" + query + "'");
-ingest("--transform", query).succeeded();
-assertThat(ingest("--transform", query).succeeded().out()).startsWith("0 read");
-assertThat(rows(directory.resolve("t"))).containsExactly("{'email':'a','id':1}", "{'email':'b','id':2}");
-}
+  @Test
+  void aRenamedColumnKeepsItsValuesAsTheErrorAdvises() throws IOException {
+    write("1.csv", "id,email\n1,a\n");
+    ingest("--key", "id").succeeded();
+    write("2.csv", "id,contact\n2,b\n");
+    String query = "SELECT `id`, `contact` AS `email` FROM source";
+    ingest().failedWith("--transform '" + query + "'");
+    ingest("--transform", query).succeeded();
+    assertThat(ingest("--transform", query).succeeded().out()).startsWith("0 read");
+    assertThat(rows(directory.resolve("t")))
+        .containsExactly("{'email':'a','id':1}", "{'email':'b','id':2}");
+  }
 
-@Test
-void aKeyThatTheDatabaseCreatesAgainIsThereAndALateUpdateIsNot() throws IOException {
-write("1.json", "{'op':'c','after':{'id':1,'v':5}}\n{'op':'c','after':{'id':2,'v':5}}\n{'op':'d','before':{'id':1,'v':0}}\n{'op':'d','before':{'id':2,'v':0}}\n");
-ingest("--source-format", "debezium-json", "--key", "id", "--ordering", "v").succeeded();
-write("2.json", "{'op':'c','after':{'id':1,'v':1}}\n{'op':'u','after':{'id':2,'v':4}}\n{'op':'u','before':{'id':2,'v':3},'after':{'id':2,'v':4}}\n{'op':'r','after':{'id':2,'v':4}}\n");
-ingest("--source-format", "debezium-json").succeeded();
-write("3.json", "{'op':'u','after':{'id':1,'v':2}}\n");
-ingest("--source-format", "debezium-json").succeeded();
-assertThat(rows(directory.resolve("t"))).containsExactly("{'id':1,'v':2}");
-}
+  @Test
+  void aKeyThatTheDatabaseCreatesAgainIsThereAndALateUpdateIsNot() throws IOException {
+    write(
+        "1.json",
+        "{'op':'c','after':{'id':1,'v':5}}\n{'op':'c','after':{'id':2,'v':5}}\n{'op':'d','before':{'id':1,'v':0}}\n{'op':'d','before':{'id':2,'v':0}}\n");
+    ingest("--source-format", "debezium-json", "--key", "id", "--ordering", "v").succeeded();
+    write(
+        "2.json",
+        "{'op':'c','after':{'id':1,'v':1}}\n{'op':'u','after':{'id':2,'v':4}}\n{'op':'u','before':{'id':2,'v':3},'after':{'id':2,'v':4}}\n{'op':'r','after':{'id':2,'v':4}}\n");
+    ingest("--source-format", "debezium-json").succeeded();
+    write("3.json", "{'op':'u','after':{'id':1,'v':2}}\n");
+    ingest("--source-format", "debezium-json").succeeded();
+    assertThat(rows(directory.resolve("t"))).containsExactly("{'id':1,'v':2}");
+  }
 
-private void write(String name, String content) throws IOException {
-Files.writeString(Files.createDirectories(directory.resolve("in")).resolve(name), content.replace('\'', '"')); }
+  private void write(String name, String content) throws IOException {
+    Files.writeString(
+        Files.createDirectories(directory.resolve("in")).resolve(name), content.replace('\'', '"'));
+  }
 
-private Run ingest(Object... flags) {
-return lake(Stream.concat(Stream.of("ingest", "--source", directory.resolve("in"), "--table", directory.resolve("t")), Stream.of(flags)).toArray()); }
+  private Run ingest(Object... flags) {
+    return lake(
+        Stream.concat(
+                Stream.of(
+                    "ingest",
+                    "--source",
+                    directory.resolve("in"),
+                    "--table",
+                    directory.resolve("t")),
+                Stream.of(flags))
+            .toArray());
+  }
 
-@Test
+  @Test
   void aNewColumnIsAddedOnlyOnRequest() throws IOException {
     Path table = directory.resolve("t");
     lake(

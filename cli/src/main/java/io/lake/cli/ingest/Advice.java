@@ -1,10 +1,10 @@
 package io.lake.cli.ingest;
-import java.util.Objects;
-import java.util.Collection;
 
 import io.lake.cli.schema.ColumnNames;
 import io.lake.table.internal.util.Text;
+import java.util.Collection;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.Collectors;
 
 /** The ways out for input whose columns are not the table's. */
@@ -47,7 +47,8 @@ final class Advice {
         plan.type().getFieldNames().stream()
             .map(name -> name.equals(to) ? quoted(from) + " AS " + quoted(to) : quoted(name))
             .collect(Collectors.joining(", "));
-    String mark = Objects.requireNonNullElse(plan.deleteField(), ""); boolean marked = !mark.isEmpty() && !plan.type().getFieldNames().contains(mark);
+    String mark = Objects.requireNonNullElse(plan.deleteField(), "");
+    boolean marked = !mark.isEmpty() && !plan.type().getFieldNames().contains(mark);
     return " If it is "
         + Text.quote(to)
         + " under a new name, give --transform 'SELECT "

@@ -1,6 +1,5 @@
 package io.lake.cli.ingest;
 
-import java.util.HashMap;
 import java.util.Map;
 import org.apache.flink.api.common.accumulators.LongCounter;
 import org.apache.flink.api.common.functions.OpenContext;
@@ -29,9 +28,11 @@ final class CountRows
   private final Map<String, String> unsent;
 
   /**
-   * @param remembered goes among the positions with the first row, as it is when the job is submitted
+   * @param remembered goes among the positions with the first row, as it is when the job is
+   *     submitted
    */
-  CountRows(Map<String, String> remembered) { unsent = remembered;
+  CountRows(Map<String, String> remembered) {
+    unsent = remembered;
   }
 
   @Override

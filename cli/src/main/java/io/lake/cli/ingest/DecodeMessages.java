@@ -46,7 +46,8 @@ final class DecodeMessages
   private transient Map<String, String> committed;
   private transient Map<Integer, String> names;
   private transient MessageRecords messages;
-  private transient RecordRows rows; private transient boolean unconfirmed;
+  private transient RecordRows rows;
+  private transient boolean unconfirmed;
 
   DecodeMessages(
       KafkaTopic topic,
@@ -88,7 +89,8 @@ final class DecodeMessages
   @Override
   @Initializer
   public void open(OpenContext context) throws IOException {
-    topic.requireSame(); committed = Positions.read(table.open());
+    topic.requireSame();
+    committed = Positions.read(table.open());
     expected.forEach(
         (name, offset) -> {
           if (nextOffset(name) < offset) {
@@ -114,7 +116,8 @@ final class DecodeMessages
       rows.send(Long.MAX_VALUE, (row, omits) -> out.collect(Either.Left(Tuple2.of(row, omits))));
       out.collect(Either.Right(Tuple2.of(name, Long.toString(message.f1 + 1))));
     }
-    expected.put(name, message.f1 + 1); unconfirmed = true;
+    expected.put(name, message.f1 + 1);
+    unconfirmed = true;
   }
 
   private long nextOffset(String name) {
@@ -123,8 +126,11 @@ final class DecodeMessages
 
   @Override
   public void snapshotState(FunctionSnapshotContext context) throws Exception {
-    if (unconfirmed) { topic.requireSame(); unconfirmed = false; }
-state.update(
+    if (unconfirmed) {
+      topic.requireSame();
+      unconfirmed = false;
+    }
+    state.update(
         expected.entrySet().stream()
             .map(offset -> Tuple2.of(offset.getKey(), offset.getValue()))
             .toList());

@@ -1,6 +1,4 @@
 package io.lake.cli.ingest;
-import org.slf4j.LoggerFactory;
-import org.slf4j.Logger;
 
 import static java.util.Objects.requireNonNull;
 
@@ -21,12 +19,14 @@ import org.apache.flink.core.io.InputStatus;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.types.Either;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Ends every poll with its position, since a checkpoint may come between any two. */
 final class FeedReader
     implements SourceReader<Either<Tuple2<RowData, Boolean>, Tuple2<String, String>>, SourceSplit> {
   private static final Logger LOG = LoggerFactory.getLogger(FeedReader.class);
-private static final int ROWS_PER_POLL = 1024;
+  private static final int ROWS_PER_POLL = 1024;
   private static final long LONGEST_PAUSE_MILLIS = 30_000;
 
   private final Feed feed;
@@ -39,7 +39,8 @@ private static final int ROWS_PER_POLL = 1024;
   private Feed.@Nullable Cursor cursor;
   private Feed.@Nullable Piece piece;
   private @Nullable RecordRows rows;
-  private long rowsRead; private int knownRemarks;
+  private long rowsRead;
+  private int knownRemarks;
 
   FeedReader(Feed feed, IngestPlan plan, TableLocation table, @Nullable Duration interval) {
     this.feed = feed;
@@ -74,9 +75,11 @@ private static final int ROWS_PER_POLL = 1024;
     positions.put(current.name(), position);
     output.collect(Either.Right(Tuple2.of(current.name(), position)));
     if (count < limit) {
-// The command has shown those from the start of the file.
-requireNonNull(rows).remarks().stream().skip(knownRemarks).forEach(remark -> LOG.warn("{}", remark));
-close();
+      // The command has shown those from the start of the file.
+      requireNonNull(rows).remarks().stream()
+          .skip(knownRemarks)
+          .forEach(remark -> LOG.warn("{}", remark));
+      close();
     }
     return InputStatus.MORE_AVAILABLE;
   }
@@ -96,7 +99,8 @@ close();
         .moved()
         .forEach((name, position) -> output.collect(Either.Right(Tuple2.of(name, position))));
     rows = RecordRows.open(piece, plan);
-    knownRemarks = rows.remarks().size(); rowsRead = piece.rowsRead();
+    knownRemarks = rows.remarks().size();
+    rowsRead = piece.rowsRead();
     rows.skip(rowsRead);
     return true;
   }

@@ -3,10 +3,10 @@ package io.lake.cli.ingest;
 import static java.util.Objects.requireNonNull;
 
 import io.lake.LakeException;
-import io.lake.cli.schema.ColumnNames;
 import io.lake.cli.input.InputSettings;
 import io.lake.cli.input.Records;
 import io.lake.cli.input.SourceFile;
+import io.lake.cli.schema.ColumnNames;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
@@ -42,7 +42,8 @@ record FileFeed(SourceRequest source, Map<String, String> storage, boolean keyed
       if (cut
           && !records.hasOpenColumns()
           && !columns.isEmpty()
-          && ColumnNames.find(settings.identity().columns(), columns.get(columns.size() - 1)) >= 0) {
+          && ColumnNames.find(settings.identity().columns(), columns.get(columns.size() - 1))
+              >= 0) {
         records.close();
         throw halfWritten(file);
       }

@@ -1,8 +1,8 @@
 package io.lake.cli.ingest;
-import io.lake.cli.input.Compression;
 
 import static java.util.Objects.requireNonNull;
 
+import io.lake.cli.input.Compression;
 import io.lake.cli.input.SourceFile;
 import io.lake.table.internal.storage.TableLocation;
 import java.io.IOException;

@@ -71,9 +71,12 @@ final class FilesInput implements Input {
     return unread.isEmpty() && request.transform() != null ? files : unread;
   }
 
-  @Override public boolean isEmpty() { return unread.isEmpty(); }
+  @Override
+  public boolean isEmpty() {
+    return unread.isEmpty();
+  }
 
-@Override
+  @Override
   public boolean marksDeletes() {
     return request.source().format() == SourceFormat.DEBEZIUM_JSON;
   }

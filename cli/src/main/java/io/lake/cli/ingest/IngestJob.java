@@ -1,20 +1,18 @@
 package io.lake.cli.ingest;
-import org.apache.flink.util.Collector;
-import java.util.Set;
-import io.lake.cli.input.SourceFormat;
-import io.lake.table.internal.ingest.Intent;
-import io.lake.cli.input.Identity;
 
 import io.lake.LakeException;
 import io.lake.cli.flink.EmbeddedFlink;
 import io.lake.cli.flink.FlinkFailures;
+import io.lake.cli.input.Identity;
 import io.lake.cli.input.Records;
+import io.lake.cli.input.SourceFormat;
 import io.lake.cli.output.Console;
 import io.lake.flink.internal.options.LakeOptions;
 import io.lake.flink.internal.options.OptionParser;
 import io.lake.flink.internal.options.SinkDeclaration;
 import io.lake.flink.internal.sink.SinkPipeline;
 import io.lake.flink.internal.sink.SinkSettings;
+import io.lake.table.internal.ingest.Intent;
 import io.lake.table.internal.journal.Positions;
 import io.lake.table.internal.layout.TableDefinition;
 import io.lake.table.internal.layout.TableProperties;
@@ -27,6 +25,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -39,6 +38,7 @@ import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.types.Either;
+import org.apache.flink.util.Collector;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,7 +50,8 @@ public final class IngestJob {
 
   private final IngestRequest request;
   private final Map<String, String> flinkSettings;
-  private final Console console; private final Findings findings = new Findings();
+  private final Console console;
+  private final Findings findings = new Findings();
 
   public IngestJob(IngestRequest request, Map<String, String> flinkSettings, Console console) {
     this.request = request;
@@ -61,10 +62,16 @@ public final class IngestJob {
   public void run() throws IOException {
     try (EmbeddedFlink embedded = new EmbeddedFlink()) {
       // A failed attempt leaves the table at a commit, from whose positions the next goes on.
-while (true) {
-try { run(embedded); return; }
-catch (LakeException e) { findings.failedAt(MisfitException.behind(e).orElseThrow(() -> e)); }
-} } }
+      while (true) {
+        try {
+          run(embedded);
+          return;
+        } catch (LakeException e) {
+          findings.failedAt(MisfitException.behind(e).orElseThrow(() -> e));
+        }
+      }
+    }
+  }
 
   private void run(EmbeddedFlink embedded) throws IOException {
     // A store's own error for such a path would not name the rule.
@@ -87,7 +94,8 @@ catch (LakeException e) { findings.failedAt(MisfitException.behind(e).orElseThro
               + request.table()
               + ", and Lake cannot go on from its checkpoint, so the whole source would be added again. Give a source that has only new rows, and say so by naming it with --source-id.");
     }
-    findings.recall(positions); Input input = Input.of(keyed, positions, console);
+    findings.recall(positions);
+    Input input = Input.of(keyed, positions, console);
     StreamExecutionEnvironment flink =
         IngestEnvironment.create(embedded, request.source().interval(), flinkSettings, console);
     layOut(flink, input, existing == null ? input.suggest(keyed) : keyed, existing, positions);
@@ -123,12 +131,27 @@ catch (LakeException e) { findings.failedAt(MisfitException.behind(e).orElseThro
           "Bad rows cannot be set aside in a run with --transform. Leave out one of the two.");
     }
     Identity identity = asked.identity(existing);
-if (query != null && existing != null && input.isEmpty() && !asked.source().isContinuous()) {
-// The query need not suit the files that were read before it. The job still runs the syncs.
-IngestPlan plan = new IngestPlanner(asked.afterTransform(), existing, identity, List.of(), false, findings, console).plan();
-DataStream<RowData> none = flink.fromSequence(0, 0).flatMap((Long number, Collector<RowData> out) -> {}, plan.rowTypeInformation());
-SinkPipeline.attach(none, plan.type(), sinkSettings(asked, plan), flink.fromSequence(0, 0).flatMap((Long number, Collector<Tuple2<String, String>> out) -> {}, CountRows.POSITIONS.getTypeInfo()));
-return; }
+    if (query != null && existing != null && input.isEmpty() && !asked.source().isContinuous()) {
+      // The query need not suit the files that were read before it. The job still runs the syncs.
+      IngestPlan plan =
+          new IngestPlanner(
+                  asked.afterTransform(), existing, identity, List.of(), false, findings, console)
+              .plan();
+      DataStream<RowData> none =
+          flink
+              .fromSequence(0, 0)
+              .flatMap((Long number, Collector<RowData> out) -> {}, plan.rowTypeInformation());
+      SinkPipeline.attach(
+          none,
+          plan.type(),
+          sinkSettings(asked, plan),
+          flink
+              .fromSequence(0, 0)
+              .flatMap(
+                  (Long number, Collector<Tuple2<String, String>> out) -> {},
+                  CountRows.POSITIONS.getTypeInfo()));
+      return;
+    }
     IngestPlanner planner =
         query == null
             ? new IngestPlanner(
@@ -137,13 +160,18 @@ return; }
                 asked.beforeTransform(input.marksDeletes()),
                 null,
                 identity,
-                input.samples(), false, findings, console);
+                input.samples(),
+                false,
+                findings,
+                console);
     String typesName =
         "types:" + Objects.requireNonNullElse(asked.source().id(), asked.source().location());
     InputTypes types = new InputTypes(query == null ? "" : positions.getOrDefault(typesName, ""));
     IngestPlan plan = planner.plan(types);
     Map<String, String> remembered = new HashMap<>(input.remembered());
-if (query != null) { remembered.put(typesName, types.toString()); }
+    if (query != null) {
+      remembered.put(typesName, types.toString());
+    }
     DataStream<Either<Tuple2<RowData, Boolean>, Tuple2<String, String>>> items =
         input.read(flink, plan);
     SingleOutputStreamOperator<RowData> read =
@@ -168,13 +196,15 @@ if (query != null) { remembered.put(typesName, types.toString()); }
                   existing,
                   identity,
                   List.of(transform.sample()),
-                  marked, findings, console)
+                  marked,
+                  findings,
+                  console)
               .plan();
       rows = transform.rows(plan, input.marksDeletes());
     }
-    
-remembered.putAll(findings.toPositions());
-if (plan.key().isEmpty()) {
+
+    remembered.putAll(findings.toPositions());
+    if (plan.key().isEmpty()) {
       console.message(
           existing == null
               ? "Note: with no --key, the new table is append-only. It keeps every row that it is given."
@@ -182,13 +212,12 @@ if (plan.key().isEmpty()) {
     }
     SinkSettings sink = sinkSettings(asked, plan);
     // No barrier comes between an update's old row and its new one.
-Intent intent = sink.intent().withWholeUpdates(true);
-if (asked.source().format() == SourceFormat.DEBEZIUM_JSON) { intent = intent.withTraits(Set.of(Intent.Trait.INSERTS_CREATE)); }
+    Intent intent = sink.intent().withWholeUpdates(true);
+    if (asked.source().format() == SourceFormat.DEBEZIUM_JSON) {
+      intent = intent.withTraits(Set.of(Intent.Trait.INSERTS_CREATE));
+    }
     SinkPipeline.attach(
-        rows,
-        plan.type(),
-        sink.withIntent(intent),
-        read.getSideOutput(CountRows.POSITIONS));
+        rows, plan.type(), sink.withIntent(intent), read.getSideOutput(CountRows.POSITIONS));
   }
 
   private static SinkSettings sinkSettings(IngestRequest asked, IngestPlan plan) {

@@ -1,8 +1,7 @@
 package io.lake.cli.ingest;
-import io.lake.cli.schema.Spellings;
 
 import io.lake.cli.input.InputSettings;
-import io.lake.cli.schema.Spelling;
+import io.lake.cli.schema.Spellings;
 import io.lake.flink.internal.types.BadRows;
 import io.lake.flink.internal.types.RowTypeInformation;
 import java.io.Serializable;
@@ -22,13 +21,13 @@ import org.jspecify.annotations.Nullable;
  */
 record IngestPlan(
     InputSettings input,
-    Spellings spellings, Leeway leeway,
+    Spellings spellings,
+    Leeway leeway,
     RowType type,
     List<String> key,
     @Nullable String ordering,
     List<String> partitions,
     @Nullable String deleteField,
-    
     List<String> optional,
     List<String> filled)
     implements Serializable {

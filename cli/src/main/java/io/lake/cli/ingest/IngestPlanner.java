@@ -1,17 +1,15 @@
 package io.lake.cli.ingest;
-import java.util.stream.Stream;
-import java.util.Set;
-import io.lake.cli.schema.Spellings;
-import io.lake.cli.input.Identity;
 
 import io.lake.LakeException;
-import io.lake.cli.schema.ColumnNames;
+import io.lake.cli.input.Identity;
 import io.lake.cli.input.InputSettings;
 import io.lake.cli.input.OldRows;
 import io.lake.cli.input.RecordSource;
 import io.lake.cli.input.Records;
 import io.lake.cli.output.Console;
+import io.lake.cli.schema.ColumnNames;
 import io.lake.cli.schema.SchemaText;
+import io.lake.cli.schema.Spellings;
 import io.lake.flink.internal.types.AvroSchemas;
 import io.lake.table.internal.layout.TableDefinition;
 import io.lake.table.internal.settings.TableSettings;
@@ -20,7 +18,9 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
@@ -35,7 +35,8 @@ final class IngestPlanner {
   private static final String HUDI_MARK = "_hoodie_is_deleted";
 
   private final IngestRequest request;
-  private final Findings findings; private final Console console;
+  private final Findings findings;
+  private final Console console;
   private final @Nullable TableDefinition existing;
   private final List<? extends RecordSource> samples;
 
@@ -54,7 +55,11 @@ final class IngestPlanner {
       @Nullable TableDefinition existing,
       Identity identity,
       List<? extends RecordSource> samples,
-      boolean marksDeletes, Findings findings, Console console) throws IOException { this.findings = findings;
+      boolean marksDeletes,
+      Findings findings,
+      Console console)
+      throws IOException {
+    this.findings = findings;
     this.request = request;
     this.console = console;
     this.existing = existing;
@@ -79,7 +84,10 @@ final class IngestPlanner {
     }
     this.input =
         new InputSettings(
-            key, identity, request.ignored(), request.encoding(),
+            key,
+            identity,
+            request.ignored(),
+            request.encoding(),
             request.setsBadRowsAside(),
             request.source().format(),
             (request.transform() != null && !identity.key().isEmpty())
@@ -115,18 +123,24 @@ final class IngestPlanner {
   IngestPlan plan(InputTypes earlier) throws IOException {
     List<String> optional = new ArrayList<>(request.optional());
     Spellings spellings = Spellings.of(findings.applyTo(request.spelling()));
-if (findings.hasMisfit() && (!request.isBeforeTransform() || request.schema() != null)) { spellings = new SpellingFinder(samples, input).complete(spellings.usual()); }
-RowType type = request.schema() != null ? SchemaText.parse(request.schema()) : null;
-if (type == null && existing != null) { type = grown(AvroSchemas.toRowType(existing.schema()), spellings); }
-if (type == null || columns() == Leeway.Columns.OPEN) {
-SchemaFinder finder = new SchemaFinder(request, input, spellings, mark, console);
-int stored = type == null ? 0 : type.getFieldCount();
-type = type == null ? finder.find(samples, earlier) : finder.extend(type, samples);
-optional.addAll(finder.sparseColumns());
-spellings = finder.spellings();
-if (!request.isBeforeTransform()) { findings.addInferred(type.getFieldNames().subList(stored, type.getFieldCount())); }
-}
-String ordering =
+    if (findings.hasMisfit() && (!request.isBeforeTransform() || request.schema() != null)) {
+      spellings = new SpellingFinder(samples, input).complete(spellings.usual());
+    }
+    RowType type = request.schema() != null ? SchemaText.parse(request.schema()) : null;
+    if (type == null && existing != null) {
+      type = grown(AvroSchemas.toRowType(existing.schema()), spellings);
+    }
+    if (type == null || columns() == Leeway.Columns.OPEN) {
+      SchemaFinder finder = new SchemaFinder(request, input, spellings, mark, console);
+      int stored = type == null ? 0 : type.getFieldCount();
+      type = type == null ? finder.find(samples, earlier) : finder.extend(type, samples);
+      optional.addAll(finder.sparseColumns());
+      spellings = finder.spellings();
+      if (!request.isBeforeTransform()) {
+        findings.addInferred(type.getFieldNames().subList(stored, type.getFieldCount()));
+      }
+    }
+    String ordering =
         request.ordering() == null && existing != null
             ? existing.orderingField()
             : request.ordering();
@@ -141,7 +155,9 @@ String ordering =
                 : input.with(
                     new QueryText(request.transform())
                         .oldRows(type.getFieldNames(), input.identity().columns())),
-            spellings, leeway(type, findings.plan(type, spellings)), type,
+            spellings,
+            leeway(type, findings.plan(type, spellings)),
+            type,
             resolve("--key", input.keyColumns(), type),
             ordering == null ? null : resolve("--ordering", List.of(ordering), type).get(0),
             resolve("--partition", partitions, type),
@@ -156,30 +172,59 @@ String ordering =
   }
 
   private Leeway.Columns columns() {
-if (request.schema() != null) { return Leeway.Columns.GIVEN; }
-return request.addColumns() || request.isBeforeTransform() ? Leeway.Columns.OPEN : Leeway.Columns.STORED; }
+    if (request.schema() != null) {
+      return Leeway.Columns.GIVEN;
+    }
+    return request.addColumns() || request.isBeforeTransform()
+        ? Leeway.Columns.OPEN
+        : Leeway.Columns.STORED;
+  }
 
-/** A type that someone has chosen is a rule for the data, unless they now ask for more. */
-private Leeway leeway(RowType type, Set<MisfitException.Kind> tried) {
-List<String> fixed = new ArrayList<>();
-if (existing != null) {
-fixed.addAll(existing.keyFields()); fixed.addAll(existing.partitionFields());
-Stream.ofNullable(existing.orderingField()).forEach(fixed::add); }
-List<String> widening = type.getFields().stream()
- .filter(field -> !(fixed.contains(field.getName()) && field.getType().is(LogicalTypeRoot.DECIMAL)))
- .map(RowType.RowField::getName)
- .filter(name -> columns() == Leeway.Columns.OPEN || (columns() == Leeway.Columns.STORED && findings.isInferred(name))).toList();
-return new Leeway(columns(), widening, tried); }
+  /** A type that someone has chosen is a rule for the data, unless they now ask for more. */
+  private Leeway leeway(RowType type, Set<MisfitException.Kind> tried) {
+    List<String> fixed = new ArrayList<>();
+    if (existing != null) {
+      fixed.addAll(existing.keyFields());
+      fixed.addAll(existing.partitionFields());
+      Stream.ofNullable(existing.orderingField()).forEach(fixed::add);
+    }
+    List<String> widening =
+        type.getFields().stream()
+            .filter(
+                field ->
+                    !(fixed.contains(field.getName())
+                        && field.getType().is(LogicalTypeRoot.DECIMAL)))
+            .map(RowType.RowField::getName)
+            .filter(
+                name ->
+                    columns() == Leeway.Columns.OPEN
+                        || (columns() == Leeway.Columns.STORED && findings.isInferred(name)))
+            .toList();
+    return new Leeway(columns(), widening, tried);
+  }
 
-private RowType grown(RowType stored, Spellings spellings) throws IOException {
-if (!findings.hasMisfit()) { return stored; }
-RowType type = new ColumnGrowth(stored, spellings, leeway(stored, Set.of())).toHold(samples, input);
-List<RowType.RowField> wider = type.getFields().stream().filter(field -> !field.getType().equals(stored.getTypeAt(stored.getFieldIndex(field.getName())))).toList();
-if (wider.isEmpty()) { return stored; }
-console.message("Wider columns: " + SchemaText.columnsOf(new RowType(wider)));
-return type; }
+  private RowType grown(RowType stored, Spellings spellings) throws IOException {
+    if (!findings.hasMisfit()) {
+      return stored;
+    }
+    RowType type =
+        new ColumnGrowth(stored, spellings, leeway(stored, Set.of())).toHold(samples, input);
+    List<RowType.RowField> wider =
+        type.getFields().stream()
+            .filter(
+                field ->
+                    !field
+                        .getType()
+                        .equals(stored.getTypeAt(stored.getFieldIndex(field.getName()))))
+            .toList();
+    if (wider.isEmpty()) {
+      return stored;
+    }
+    console.message("Wider columns: " + SchemaText.columnsOf(new RowType(wider)));
+    return type;
+  }
 
-/** A file may lack a mark that nobody has named for this input. */
+  /** A file may lack a mark that nobody has named for this input. */
   private List<String> withMark(List<String> optional, RowType type) {
     List<String> all = new ArrayList<>(optional);
     if (mark != null
@@ -191,9 +236,20 @@ return type; }
   }
 
   private List<String> nullable(List<String> names, RowType type) {
-if (names.contains("*")) { return type.getFieldNames(); }
-// Each name may be that of a transform's input or of its result.
-return resolve("--fill-null", names.stream().filter(name -> request.transform() == null || ColumnNames.find(type.getFieldNames(), name) >= 0).toList(), type); }
+    if (names.contains("*")) {
+      return type.getFieldNames();
+    }
+    // Each name may be that of a transform's input or of its result.
+    return resolve(
+        "--fill-null",
+        names.stream()
+            .filter(
+                name ->
+                    request.transform() == null
+                        || ColumnNames.find(type.getFieldNames(), name) >= 0)
+            .toList(),
+        type);
+  }
 
   private static List<String> resolve(String option, List<String> names, RowType type) {
     List<String> columns = type.getFieldNames();

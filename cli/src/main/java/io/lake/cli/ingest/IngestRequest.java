@@ -1,6 +1,6 @@
 package io.lake.cli.ingest;
-import io.lake.cli.input.Identity;
 
+import io.lake.cli.input.Identity;
 import io.lake.cli.input.Records;
 import io.lake.cli.schema.Spelling;
 import io.lake.flink.internal.options.LakeOptions;
@@ -9,7 +9,6 @@ import io.lake.flink.internal.sink.BadRowMode;
 import io.lake.flink.internal.sink.SinkTuning;
 import io.lake.table.internal.layout.TableDefinition;
 import io.lake.table.internal.storage.TableLocation;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -38,7 +37,9 @@ public record IngestRequest(
     boolean addColumns,
     @Nullable String encoding,
     Spelling spelling,
-    Map<String, String> options, boolean isBeforeTransform) { IngestRequest withLayout(
+    Map<String, String> options,
+    boolean isBeforeTransform) {
+  IngestRequest withLayout(
       List<String> newKey, @Nullable List<String> newPartitions, Map<String, String> newOptions) {
     return new IngestRequest(
         source,
@@ -53,7 +54,9 @@ public record IngestRequest(
         optional,
         addColumns,
         encoding,
-        spelling, newOptions, false);
+        spelling,
+        newOptions,
+        false);
   }
 
   /** The part that says how records become a transform's rows, which have no key. */
@@ -61,19 +64,8 @@ public record IngestRequest(
     String columns =
         schema != null && marksDeletes ? schema + ", " + Records.DELETED + " BOOLEAN" : schema;
     return new IngestRequest(
-        source,
-        transform,
-        table,
-        List.of(),
-        null,
-        null,
-        null,
-        columns,
-        ignored,
-        optional,
-        false,
-        encoding,
-        spelling, Map.of(), true);
+        source, transform, table, List.of(), null, null, null, columns, ignored, optional, false,
+        encoding, spelling, Map.of(), true);
   }
 
   /** The part that says how a transform's result becomes the table's rows. */
@@ -91,16 +83,19 @@ public record IngestRequest(
         schema == null ? optional : List.of(),
         addColumns,
         encoding,
-        spelling, options, false); }
+        spelling,
+        options,
+        false);
+  }
 
   Identity identity(@Nullable TableDefinition existing) {
-if (existing != null) {
-  boolean scoped = existing.indexScope() == TableDefinition.IndexScope.PARTITION;
-  return new Identity(key, scoped ? existing.partitionFields() : List.of());
-}
-boolean scoped = "partition".equalsIgnoreCase(options.get(LakeOptions.INDEX_SCOPE.key()));
-return new Identity(key, scoped && partitions != null ? partitions : List.of());
-}
+    if (existing != null) {
+      boolean scoped = existing.indexScope() == TableDefinition.IndexScope.PARTITION;
+      return new Identity(key, scoped ? existing.partitionFields() : List.of());
+    }
+    boolean scoped = "partition".equalsIgnoreCase(options.get(LakeOptions.INDEX_SCOPE.key()));
+    return new Identity(key, scoped && partitions != null ? partitions : List.of());
+  }
 
   boolean setsBadRowsAside() {
     return OptionParser.parse(options, LakeOptions.WRITE).get(SinkTuning.BAD_ROWS)

@@ -50,12 +50,16 @@ interface Input {
   List<? extends RecordSource> samples();
 
   /** Whether it is known that there is nothing new to read. */
-default boolean isEmpty() { return false; }
+  default boolean isEmpty() {
+    return false;
+  }
 
-/** Positions that hold once any of this run's rows is committed. */
-default Map<String, String> remembered() { return Map.of(); }
+  /** Positions that hold once any of this run's rows is committed. */
+  default Map<String, String> remembered() {
+    return Map.of();
+  }
 
-/** Whether the records have the column {@link Records#DELETED}. */
+  /** Whether the records have the column {@link Records#DELETED}. */
   boolean marksDeletes();
 
   /** The request, with what the input knows about a new table where the user has not said. */

@@ -1,7 +1,7 @@
 package io.lake.cli.ingest;
-import io.lake.cli.schema.Widening;
 
 import io.lake.cli.schema.SchemaText;
+import io.lake.cli.schema.Widening;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
@@ -34,8 +34,11 @@ final class InputTypes {
       return inferred;
     }
     LogicalType type = inferred;
-if (earlier != null && !hasValues) { type = earlier; }
-else if (earlier != null && holds(earlier, inferred)) { type = Widening.toHold(earlier, inferred); }
+    if (earlier != null && !hasValues) {
+      type = earlier;
+    } else if (earlier != null && holds(earlier, inferred)) {
+      type = Widening.toHold(earlier, inferred);
+    }
     types.put(column, type);
     return type;
   }
@@ -44,7 +47,10 @@ else if (earlier != null && holds(earlier, inferred)) { type = Widening.toHold(e
     return switch (wide.getTypeRoot()) {
       case VARCHAR -> true;
       case DOUBLE -> narrow.isAnyOf(LogicalTypeRoot.BIGINT, LogicalTypeRoot.DECIMAL);
-      case DECIMAL -> narrow.is(LogicalTypeRoot.BIGINT) || (narrow instanceof DecimalType other && other.getScale() <= ((DecimalType) wide).getScale());
+      case DECIMAL ->
+          narrow.is(LogicalTypeRoot.BIGINT)
+              || (narrow instanceof DecimalType other
+                  && other.getScale() <= ((DecimalType) wide).getScale());
       default -> false;
     };
   }

@@ -43,7 +43,9 @@ final class KafkaInput implements Input {
   private final SourceFormat format;
   private final KafkaTopic topic;
   private final Map<String, String> positions;
-  private final Map<Integer, Long> starts; private final Map<Integer, Long> ends; private final boolean empty;
+  private final Map<Integer, Long> starts;
+  private final Map<Integer, Long> ends;
+  private final boolean empty;
   private final List<RecordSource> samples = new ArrayList<>();
 
   KafkaInput(IngestRequest request, Map<String, String> positions, Console console)
@@ -56,12 +58,15 @@ final class KafkaInput implements Input {
     }
     this.topic = KafkaTopic.find(request.source());
     this.positions = positions;
-    this.ends = topic.ends(); this.starts = topic.starts(positions, ends, console);
+    this.ends = topic.ends();
+    this.starts = topic.starts(positions, ends, console);
     List<ConsumerRecord<byte[], byte[]>> messages = topic.sample(starts, ends);
     this.empty = messages.isEmpty();
-// A transform needs the source's columns even when there is nothing to read.
+    // A transform needs the source's columns even when there is nothing to read.
     addSamples(
-        messages.isEmpty() && request.transform() != null ? topic.sample(Map.of(), ends) : messages);
+        messages.isEmpty() && request.transform() != null
+            ? topic.sample(Map.of(), ends)
+            : messages);
   }
 
   /** One for each Avro schema, since that gives the types. */
@@ -96,11 +101,17 @@ final class KafkaInput implements Input {
     return samples;
   }
 
-  @Override public boolean isEmpty() { return empty; }
+  @Override
+  public boolean isEmpty() {
+    return empty;
+  }
 
-@Override public Map<String, String> remembered() { return topic.blanks(starts, ends); }
+  @Override
+  public Map<String, String> remembered() {
+    return topic.blanks(starts, ends);
+  }
 
-@Override
+  @Override
   public boolean marksDeletes() {
     return format == SourceFormat.DEBEZIUM_JSON;
   }
@@ -114,7 +125,9 @@ final class KafkaInput implements Input {
             .setTopics(topic.name())
             .setStartingOffsets(new Offsets(starts))
             .setDeserializer(new Undecoded());
-    if (!request.source().isContinuous()) { source.setBounded(new Offsets(ends)); }
+    if (!request.source().isContinuous()) {
+      source.setBounded(new Offsets(ends));
+    }
     return flink
         .fromSource(source.build(), WatermarkStrategy.noWatermarks(), "Kafka " + topic.name())
         .uid("ingest-kafka")
@@ -131,7 +144,7 @@ final class KafkaInput implements Input {
   }
 
   /** These offsets, and the beginning of any other partition. */
-private record Offsets(Map<Integer, Long> offsets) implements OffsetsInitializer {
+  private record Offsets(Map<Integer, Long> offsets) implements OffsetsInitializer {
     @Override
     public Map<TopicPartition, Long> getPartitionOffsets(
         Collection<TopicPartition> partitions, PartitionOffsetsRetriever broker) {

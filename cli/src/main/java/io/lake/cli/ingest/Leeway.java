@@ -32,7 +32,9 @@ record Leeway(Columns columns, List<String> widening, Set<MisfitException.Kind> 
     return columns == Columns.OPEN && !tried.contains(MisfitException.Kind.COLUMN);
   }
 
-  /** Whether a value that its column has refused could fit with a wider type or its own spelling. */
+  /**
+   * Whether a value that its column has refused could fit with a wider type or its own spelling.
+   */
   boolean allows(String column, LogicalType type, Object value, Spelling spelling) {
     if (tried.contains(MisfitException.Kind.VALUE)) {
       return false;

@@ -1,8 +1,8 @@
 package io.lake.cli.ingest;
 
-import io.lake.cli.schema.ColumnNames;
 import io.lake.cli.input.OldRows;
 import io.lake.cli.input.Records;
+import io.lake.cli.schema.ColumnNames;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;

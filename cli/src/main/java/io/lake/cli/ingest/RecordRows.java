@@ -5,11 +5,11 @@ import static java.util.Objects.requireNonNull;
 
 import io.lake.LakeException;
 import io.lake.cli.input.BadRecordException;
-import io.lake.cli.schema.ColumnNames;
 import io.lake.cli.input.RecordSource;
 import io.lake.cli.input.Records;
 import io.lake.cli.input.SourceFormat;
 import io.lake.cli.schema.BadValueException;
+import io.lake.cli.schema.ColumnNames;
 import io.lake.cli.schema.Converter;
 import io.lake.cli.value.ValueText;
 import io.lake.flink.internal.types.BadRows;
@@ -22,7 +22,6 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
@@ -78,7 +77,12 @@ final class RecordRows implements Closeable {
     this.plan = plan;
     this.names = new ArrayList<>(plan.type().getFieldNames());
     this.width = names.size();
-    plan.type().getFields().forEach(field -> converters.add(Converter.to(field.getType(), plan.spellings().ofColumn(field.getName()))));
+    plan.type()
+        .getFields()
+        .forEach(
+            field ->
+                converters.add(
+                    Converter.to(field.getType(), plan.spellings().ofColumn(field.getName()))));
     if (plan.deleteField() != null && !names.contains(plan.deleteField())) {
       names.add(plan.deleteField());
       converters.add(Converter.to(new BooleanType(), plan.spellings().usual()));
@@ -367,7 +371,9 @@ final class RecordRows implements Closeable {
     }
   }
 
-  List<String> remarks() { return records.remarks(); }
+  List<String> remarks() {
+    return records.remarks();
+  }
 
   private @Nullable Object convert(int column, int slot) {
     if (givenInRow[slot]) {
@@ -380,11 +386,21 @@ final class RecordRows implements Closeable {
     try {
       return value == null ? null : converters.get(slot).convert(value);
     } catch (BadValueException e) {
-String name = names.get(slot);
-String problem = requireNonNull(e.getMessage());
-if (slot < width && plan.leeway().allows(name, plan.type().getTypeAt(slot), requireNonNull(value), plan.spellings().ofColumn(name))) {
-throw new MisfitException(MisfitException.Kind.VALUE, place(name) + problem); }
-throw refuse(records.columns().get(column), e.isNewField() ? problem + " " + Advice.toAdd(plan) + "." : problem); }
+      String name = names.get(slot);
+      String problem = requireNonNull(e.getMessage());
+      if (slot < width
+          && plan.leeway()
+              .allows(
+                  name,
+                  plan.type().getTypeAt(slot),
+                  requireNonNull(value),
+                  plan.spellings().ofColumn(name))) {
+        throw new MisfitException(MisfitException.Kind.VALUE, place(name) + problem);
+      }
+      throw refuse(
+          records.columns().get(column),
+          e.isNewField() ? problem + " " + Advice.toAdd(plan) + "." : problem);
+    }
   }
 
   private void bindNewColumns() {
@@ -399,17 +415,23 @@ throw refuse(records.columns().get(column), e.isNewField() ? problem + " " + Adv
       boolean ignored = ColumnNames.find(plan.input().ignored(), name) >= 0;
       slots[column] = ignored ? IGNORED : ColumnNames.find(names, name);
       if (!ignored && slots[column] < 0) {
-String problem = place(name) + "the table has no such column.";
-throw plan.leeway().allowsColumn() ? new MisfitException(MisfitException.Kind.COLUMN, problem) : new LakeException(problem + Advice.onNewColumn(plan, name, present()));
-}
+        String problem = place(name) + "the table has no such column.";
+        throw plan.leeway().allowsColumn()
+            ? new MisfitException(MisfitException.Kind.COLUMN, problem)
+            : new LakeException(problem + Advice.onNewColumn(plan, name, present()));
+      }
     }
   }
 
   /** The input's columns that the current record has, or all before the first. */
-private List<String> present() {
-return IntStream.range(0, records.columns().size()).filter(column -> !records.hasOpenColumns() || records.has(column)).mapToObj(records.columns()::get).toList(); }
+  private List<String> present() {
+    return IntStream.range(0, records.columns().size())
+        .filter(column -> !records.hasOpenColumns() || records.has(column))
+        .mapToObj(records.columns()::get)
+        .toList();
+  }
 
-private void requireAllColumns() {
+  private void requireAllColumns() {
     Set<String> missing = new LinkedHashSet<>(names);
     Arrays.stream(slots)
         .filter(slot -> slot != IGNORED)
@@ -434,7 +456,8 @@ private void requireAllColumns() {
               + " lacks the table's "
               + (missing.size() == 1 ? "column " : "columns ")
               + ColumnNames.describe(List.copyOf(missing))
-              + "." + Advice.onMissingColumns(missing));
+              + "."
+              + Advice.onMissingColumns(missing));
     }
   }
 

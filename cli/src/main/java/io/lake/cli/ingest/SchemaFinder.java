@@ -1,17 +1,16 @@
 package io.lake.cli.ingest;
-import io.lake.cli.schema.Widening;
-import io.lake.cli.schema.Spellings;
 
 import io.lake.LakeException;
-import io.lake.cli.input.BadRecordException;
-import io.lake.cli.schema.ColumnNames;
 import io.lake.cli.input.InputSettings;
 import io.lake.cli.input.RecordSource;
 import io.lake.cli.input.Records;
 import io.lake.cli.output.Console;
+import io.lake.cli.schema.ColumnNames;
 import io.lake.cli.schema.SchemaText;
+import io.lake.cli.schema.Spellings;
 import io.lake.cli.schema.TextOrder;
 import io.lake.cli.schema.TypeGuess;
+import io.lake.cli.schema.Widening;
 import io.lake.flink.internal.types.AvroSchemas;
 import io.lake.table.internal.datum.Schemas;
 import io.lake.table.internal.util.Text;
@@ -51,12 +50,20 @@ final class SchemaFinder {
   private final List<String> ignored;
   private final BitSet withValues = new BitSet();
   private InputTypes earlier = new InputTypes("");
-  private long rows; private Spellings spellings; private @Nullable SpellingFinder spelled;
+  private long rows;
+  private Spellings spellings;
+  private @Nullable SpellingFinder spelled;
 
   /**
    * @param mark a column of the input that only marks deletes, and which no table is to have
    */
-  SchemaFinder(IngestRequest request, InputSettings input, Spellings spellings, @Nullable String mark, Console console) { this.spellings = spellings;
+  SchemaFinder(
+      IngestRequest request,
+      InputSettings input,
+      Spellings spellings,
+      @Nullable String mark,
+      Console console) {
+    this.spellings = spellings;
     this.request = request;
     this.input = input;
     this.console = console;
@@ -105,28 +112,43 @@ final class SchemaFinder {
   }
 
   /** The given ones, and those that the input has shown. */
-Spellings spellings() { return spellings; }
+  Spellings spellings() {
+    return spellings;
+  }
 
-/** The columns of a file that declares their types for all its records. */
-static List<RowType.RowField> declaredBy(Records records, List<String> ignored) {
-Schema file = records.schema().orElse(null);
-List<String> kept = file == null ? List.of() : Schemas.columnNames(file).stream().filter(name -> ColumnNames.find(ignored, name) < 0).toList();
-if (file == null || kept.isEmpty()) { return List.of(); }
-return AvroSchemas.toRowType(Schemas.project(file, kept)).getFields().stream().map(field -> new RowType.RowField(field.getName(), storable(field.getType()))).toList(); }
+  /** The columns of a file that declares their types for all its records. */
+  static List<RowType.RowField> declaredBy(Records records, List<String> ignored) {
+    Schema file = records.schema().orElse(null);
+    List<String> kept =
+        file == null
+            ? List.of()
+            : Schemas.columnNames(file).stream()
+                .filter(name -> ColumnNames.find(ignored, name) < 0)
+                .toList();
+    if (file == null || kept.isEmpty()) {
+      return List.of();
+    }
+    return AvroSchemas.toRowType(Schemas.project(file, kept)).getFields().stream()
+        .map(field -> new RowType.RowField(field.getName(), storable(field.getType())))
+        .toList();
+  }
 
-/** Most input is spelled plainly, and is read only once. */
-private void scan(List<? extends RecordSource> files) throws IOException {
-scanOnce(files);
-// A query may take such text apart itself, and needs the same type in every run.
-if (!request.isBeforeTransform() && guesses.stream().anyMatch(TypeGuess::hasOddSpelling)) {
-spelled = new SpellingFinder(files, input);
-spellings = spelled.complete(spellings.usual());
-for (int i = 0; i < names.size(); i++) { guesses.set(i, new TypeGuess(spellings.ofColumn(names.get(i)))); }
-rows = 0;
-scanOnce(files);
-} }
+  /** Most input is spelled plainly, and is read only once. */
+  private void scan(List<? extends RecordSource> files) throws IOException {
+    scanOnce(files);
+    // A query may take such text apart itself, and needs the same type in every run.
+    if (!request.isBeforeTransform() && guesses.stream().anyMatch(TypeGuess::hasOddSpelling)) {
+      spelled = new SpellingFinder(files, input);
+      spellings = spelled.complete(spellings.usual());
+      for (int i = 0; i < names.size(); i++) {
+        guesses.set(i, new TypeGuess(spellings.ofColumn(names.get(i))));
+      }
+      rows = 0;
+      scanOnce(files);
+    }
+  }
 
-private void scanOnce(List<? extends RecordSource> files) throws IOException {
+  private void scanOnce(List<? extends RecordSource> files) throws IOException {
     for (RecordSource file : files) {
       try (Records records = file.open(input)) {
         scan(records);
@@ -137,7 +159,9 @@ private void scanOnce(List<? extends RecordSource> files) throws IOException {
   private void scan(Records records) throws IOException {
     List<Integer> targets = new ArrayList<>();
     addColumns(records, targets);
-    for (RowType.RowField field : declaredBy(records, ignored)) { declare(ColumnNames.find(names, field.getName()), field.getType()); }
+    for (RowType.RowField field : declaredBy(records, ignored)) {
+      declare(ColumnNames.find(names, field.getName()), field.getType());
+    }
     if (names.stream().allMatch(declared::containsKey)
         && !declared.isEmpty()
         && !records.hasOpenColumns()) {
@@ -153,7 +177,10 @@ private void scanOnce(List<? extends RecordSource> files) throws IOException {
       for (int column = 0; column < targets.size(); column++) {
         int target = targets.get(column);
         LogicalType type = target < 0 ? null : records.type(column);
-if (type != null) { declare(target, type); } else if (target >= 0) { guesses.get(target).add(records.value(column), records.isUntyped(column), position);
+        if (type != null) {
+          declare(target, type);
+        } else if (target >= 0) {
+          guesses.get(target).add(records.value(column), records.isUntyped(column), position);
           if (records.value(column) != null) {
             withValues.set(target);
           }
@@ -194,7 +221,11 @@ if (type != null) { declare(target, type); } else if (target >= 0) { guesses.get
   }
 
   private void declare(int column, LogicalType type) {
-declared.merge(names.get(column), type, (first, later) -> Widening.withFieldsOf(Widening.toHold(first, later), later)); }
+    declared.merge(
+        names.get(column),
+        type,
+        (first, later) -> Widening.withFieldsOf(Widening.toHold(first, later), later));
+  }
 
   /** A table keeps microseconds. A value with more digits is refused when its row is read. */
   private static LogicalType storable(LogicalType type) {
@@ -215,9 +246,11 @@ declared.merge(names.get(column), type, (first, later) -> Widening.withFieldsOf(
     if (declared.containsKey(name)) {
       return declared.get(name);
     }
-    if (isOneOf(column, input.keyColumns())) { return guesses.get(column).keyType(); }
-LogicalType type = earlier.settle(name, guesses.get(column).type(), withValues.get(column));
-return column == orderingColumn() ? Widening.withFullRoom(type) : type;
+    if (isOneOf(column, input.keyColumns())) {
+      return guesses.get(column).keyType();
+    }
+    LogicalType type = earlier.settle(name, guesses.get(column).type(), withValues.get(column));
+    return column == orderingColumn() ? Widening.withFullRoom(type) : type;
   }
 
   private void explainTextColumns() {
@@ -229,13 +262,23 @@ return column == orderingColumn() ? Widening.withFullRoom(type) : type;
               .whyText()
               .or(() -> ordering ? textOrder.objection() : Optional.empty())
               .orElse(null);
-      if (reason == null || declared.containsKey(names.get(i)) || !typeOf(i).is(LogicalTypeRoot.VARCHAR)) {
+      if (reason == null
+          || declared.containsKey(names.get(i))
+          || !typeOf(i).is(LogicalTypeRoot.VARCHAR)) {
         continue;
       }
       String column = Text.quote(names.get(i));
-      if (spelled != null && guesses.get(i).hasOddSpelling() && spelled.isAmbiguous(names.get(i), spellings)) {
-throw new LakeException("The column " + column + " can be read in two ways: " + reason + " To keep it as text, give --schema."); }
-if (ordering) {
+      if (spelled != null
+          && guesses.get(i).hasOddSpelling()
+          && spelled.isAmbiguous(names.get(i), spellings)) {
+        throw new LakeException(
+            "The column "
+                + column
+                + " can be read in two ways: "
+                + reason
+                + " To keep it as text, give --schema.");
+      }
+      if (ordering) {
         throw new LakeException(
             "The ordering column "
                 + column

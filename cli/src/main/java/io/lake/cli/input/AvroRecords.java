@@ -1,6 +1,7 @@
 package io.lake.cli.input;
 
 import io.lake.LakeException;
+import io.lake.cli.schema.ColumnNames;
 import io.lake.table.internal.datum.ColumnException;
 import io.lake.table.internal.datum.DatumInput;
 import io.lake.table.internal.datum.FieldNames;

@@ -1,13 +1,12 @@
 package io.lake.cli.input;
-import com.github.luben.zstd.ZstdInputStream;
 
+import com.github.luben.zstd.ZstdInputStream;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.HexFormat;
 import java.util.zip.GZIPInputStream;
 import org.apache.commons.compress.compressors.bzip2.BZip2CompressorInputStream;
-
 import org.tukaani.xz.XZInputStream;
 
 /** Whole files that are packed with gzip, Zstandard, bzip2 or xz. */

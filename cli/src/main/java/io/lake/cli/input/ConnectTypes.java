@@ -1,8 +1,8 @@
 package io.lake.cli.input;
-import io.lake.cli.schema.ColumnNames;
 
 import static io.lake.cli.input.ConnectValues.member;
 
+import io.lake.cli.schema.ColumnNames;
 import io.lake.cli.schema.Widening;
 import java.util.ArrayList;
 import java.util.List;

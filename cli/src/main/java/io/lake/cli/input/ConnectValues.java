@@ -1,22 +1,22 @@
 package io.lake.cli.input;
-import java.util.Locale;
-import java.time.temporal.ValueRange;
-import java.time.temporal.ChronoField;
-import java.time.Duration;
 
 import io.lake.cli.value.JsonNumber;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.ZoneOffset;
+import java.time.temporal.ChronoField;
 import java.time.temporal.ChronoUnit;
+import java.time.temporal.ValueRange;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -24,14 +24,14 @@ import org.jspecify.annotations.Nullable;
 final class ConnectValues {
   private static final int MAX_SCALE = 1000;
 
-// PostgreSQL's driver has these for infinity, and Debezium passes them on in any unit.
-private static final long INFINITY = 9_223_372_036_825_200_000L;
-private static final long MINUS_INFINITY = -9_223_372_036_832_400_000L;
-private static final String LAST_DAY = "9999-12-31";
-private static final String FIRST_DAY = "0001-01-01";
+  // PostgreSQL's driver has these for infinity, and Debezium passes them on in any unit.
+  private static final long INFINITY = 9_223_372_036_825_200_000L;
+  private static final long MINUS_INFINITY = -9_223_372_036_832_400_000L;
+  private static final String LAST_DAY = "9999-12-31";
+  private static final String FIRST_DAY = "0001-01-01";
 
-/** The range of PostgreSQL's dates. An infinite one comes as a count that has overflowed. */
-private static final ValueRange DAYS = ValueRange.of(-2_440_588, 2_145_042_905);
+  /** The range of PostgreSQL's dates. An infinite one comes as a count that has overflowed. */
+  private static final ValueRange DAYS = ValueRange.of(-2_440_588, 2_145_042_905);
 
   private ConnectValues() {}
 
@@ -59,10 +59,18 @@ private static final ValueRange DAYS = ValueRange.of(-2_440_588, 2_145_042_905);
     }
     return switch (String.valueOf(member(schema, "name"))) {
       case "io.debezium.time.Date", "org.apache.kafka.connect.data.Date" ->
-          LocalDate.ofEpochDay(DAYS.checkValidValue(count(value), ChronoField.EPOCH_DAY)).toString();
-case "io.debezium.time.IsoDate", "io.debezium.time.IsoTime", "io.debezium.time.IsoTimestamp" -> value.toString().replaceFirst("Z$", "");
-case "io.debezium.time.ZonedTimestamp" -> switch (value.toString()) {
-case "infinity" -> LAST_DAY + "T00:00Z"; case "-infinity" -> FIRST_DAY + "T00:00Z"; default -> value; };
+          LocalDate.ofEpochDay(DAYS.checkValidValue(count(value), ChronoField.EPOCH_DAY))
+              .toString();
+      case "io.debezium.time.IsoDate",
+          "io.debezium.time.IsoTime",
+          "io.debezium.time.IsoTimestamp" ->
+          value.toString().replaceFirst("Z$", "");
+      case "io.debezium.time.ZonedTimestamp" ->
+          switch (value.toString()) {
+            case "infinity" -> LAST_DAY + "T00:00Z";
+            case "-infinity" -> FIRST_DAY + "T00:00Z";
+            default -> value;
+          };
       case "io.debezium.time.Timestamp", "org.apache.kafka.connect.data.Timestamp" ->
           timestamp(value, ChronoUnit.MILLIS);
       case "io.debezium.time.MicroTimestamp" -> timestamp(value, ChronoUnit.MICROS);
@@ -83,26 +91,34 @@ case "infinity" -> LAST_DAY + "T00:00Z"; case "-infinity" -> FIRST_DAY + "T00:00
   }
 
   private static Map<String, @Nullable Object> struct(Map<?, ?> members, Object schema) {
-    Object values = member(schema, "values"); Map<String, @Nullable Object> plain = new LinkedHashMap<>();
+    Object values = member(schema, "values");
+    Map<String, @Nullable Object> plain = new LinkedHashMap<>();
     members.forEach(
         (name, value) ->
-            plain.put(name.toString(), plain(value, values != null ? values : fieldOf(schema, name.toString()))));
+            plain.put(
+                name.toString(),
+                plain(value, values != null ? values : fieldOf(schema, name.toString()))));
     return plain;
   }
 
   private static String timestamp(Object value, ChronoUnit unit) {
-if (count(value) == INFINITY || count(value) == MINUS_INFINITY) { return (count(value) > 0 ? LAST_DAY : FIRST_DAY) + "T00:00"; }
+    if (count(value) == INFINITY || count(value) == MINUS_INFINITY) {
+      return (count(value) > 0 ? LAST_DAY : FIRST_DAY) + "T00:00";
+    }
     return LocalDateTime.ofInstant(Instant.EPOCH.plus(count(value), unit), ZoneOffset.UTC)
         .toString();
   }
 
   private static String time(Object value, long nanosPerUnit) {
     long nanos = Math.multiplyExact(count(value), nanosPerUnit);
-if (nanos >= 0 && nanos < Duration.ofDays(1).toNanos()) { return LocalTime.ofNanoOfDay(nanos).toString(); }
-// Databases also have 24:00 and spans of time, which only a text column can take.
-Duration span = Duration.ofNanos(nanos).abs();
-return (nanos < 0 ? "-" : "") + String.format(Locale.ROOT, "%02d", span.toHours())
- + LocalTime.ofNanoOfDay(span.minusHours(span.toHours()).toNanos()).toString().substring(2);
+    if (nanos >= 0 && nanos < Duration.ofDays(1).toNanos()) {
+      return LocalTime.ofNanoOfDay(nanos).toString();
+    }
+    // Databases also have 24:00 and spans of time, which only a text column can take.
+    Duration span = Duration.ofNanos(nanos).abs();
+    return (nanos < 0 ? "-" : "")
+        + String.format(Locale.ROOT, "%02d", span.toHours())
+        + LocalTime.ofNanoOfDay(span.minusHours(span.toHours()).toNanos()).toString().substring(2);
   }
 
   private static JsonNumber decimal(@Nullable Object base64, @Nullable Object scale) {

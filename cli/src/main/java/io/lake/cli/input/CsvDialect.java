@@ -1,12 +1,12 @@
 package io.lake.cli.input;
-import io.lake.cli.schema.ColumnNames;
-import java.util.Objects;
-import java.util.HashSet;
 
+import io.lake.cli.schema.ColumnNames;
 import java.io.IOException;
 import java.io.StringReader;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -19,9 +19,9 @@ import java.util.stream.Collectors;
  */
 record CsvDialect(char separator, boolean spaceAfterSeparator, int titleRecords) {
   /** The name of a first column that the header gives none. */
-static final String INDEX = "column_1";
+  static final String INDEX = "column_1";
 
-private static final String SEPARATORS = ",;\t|";
+  private static final String SEPARATORS = ",;\t|";
   private static final int MAX_TITLE_RECORDS = 20;
 
   private record Candidate(CsvDialect dialect, int width) {}
@@ -50,9 +50,12 @@ private static final String SEPARATORS = ",;\t|";
       for (int index = 0; index <= MAX_TITLE_RECORDS && records.next(); index++) {
         List<String> names =
             records.cells().stream().filter(cell -> cell != null && !cell.isBlank()).toList();
-        Set<String> found = names.stream().map(ColumnNames::essence).collect(Collectors.toCollection(HashSet::new));
-if (Objects.requireNonNullElse(records.cells().get(0), "").isBlank()) { found.add(ColumnNames.essence(INDEX)); }
-if (names.size() > widestTitle && found.containsAll(keys)) {
+        Set<String> found =
+            names.stream().map(ColumnNames::essence).collect(Collectors.toCollection(HashSet::new));
+        if (Objects.requireNonNullElse(records.cells().get(0), "").isBlank()) {
+          found.add(ColumnNames.essence(INDEX));
+        }
+        if (names.size() > widestTitle && found.containsAll(keys)) {
           boolean spaced =
               names.size() > 1 && names.stream().skip(1).allMatch(name -> name.startsWith(" "));
           return Optional.of(new Candidate(new CsvDialect(separator, spaced, index), names.size()));

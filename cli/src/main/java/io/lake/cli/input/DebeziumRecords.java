@@ -1,17 +1,14 @@
 package io.lake.cli.input;
-import io.lake.cli.schema.ColumnNames;
-import org.apache.flink.table.types.logical.LogicalType;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.lake.cli.schema.ColumnNames;
 import io.lake.cli.value.ValueText;
 import io.lake.table.internal.util.Text;
 import java.io.IOException;
 import java.time.DateTimeException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Base64;
 import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -19,6 +16,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Pattern;
+import org.apache.flink.table.types.logical.LogicalType;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,7 +24,6 @@ import org.jspecify.annotations.Nullable;
  * and {@code payload}. Each has the column {@link Records#DELETED}.
  */
 public final class DebeziumRecords extends MapRecords {
-  
 
   private static final Pattern BLANK = Pattern.compile("0(\\.0*)?|false|1970-01-01.*");
 
@@ -37,16 +34,25 @@ public final class DebeziumRecords extends MapRecords {
 
   private final Records events;
   private final List<String> key;
-  private final List<String> scope; private final List<String> ignored; private final boolean transformed; private final OldRows oldRows;
+  private final List<String> scope;
+  private final List<String> ignored;
+  private final boolean transformed;
+  private final OldRows oldRows;
   private final Deque<Part> parts = new ArrayDeque<>();
-  private Half half = Half.NONE; private Map<String, @Nullable Object> current = Map.of();
+  private Half half = Half.NONE;
+  private Map<String, @Nullable Object> current = Map.of();
 
   public DebeziumRecords(Records events, InputSettings settings) {
     super(null);
     this.events = events;
     this.key = settings.identity().columns();
-    this.scope = settings.identity().scope().stream().filter(column -> ColumnNames.find(settings.identity().key(), column) < 0).toList();
-this.ignored = settings.ignored(); this.transformed = settings.keyColumns().isEmpty(); this.oldRows = settings.oldRows();
+    this.scope =
+        settings.identity().scope().stream()
+            .filter(column -> ColumnNames.find(settings.identity().key(), column) < 0)
+            .toList();
+    this.ignored = settings.ignored();
+    this.transformed = settings.keyColumns().isEmpty();
+    this.oldRows = settings.oldRows();
     addColumns(List.of(DELETED));
   }
 
@@ -55,13 +61,17 @@ this.ignored = settings.ignored(); this.transformed = settings.keyColumns().isEm
     return half;
   }
 
-  @Override public @Nullable LogicalType type(int column) {
-String name = columns().get(column);
-Object schema = current.get("schema");
-Object row = ConnectValues.member(current.get("payload"), "after");
-return ConnectTypes.ofColumn(ConnectValues.fieldOf(ConnectValues.fieldOf(schema, "after"), name), ConnectValues.member(row, name)); }
+  @Override
+  public @Nullable LogicalType type(int column) {
+    String name = columns().get(column);
+    Object schema = current.get("schema");
+    Object row = ConnectValues.member(current.get("payload"), "after");
+    return ConnectTypes.ofColumn(
+        ConnectValues.fieldOf(ConnectValues.fieldOf(schema, "after"), name),
+        ConnectValues.member(row, name));
+  }
 
-@Override
+  @Override
   protected @Nullable Map<String, @Nullable Object> read() throws IOException {
     half = Half.NONE;
     while (parts.isEmpty()) {
@@ -74,7 +84,8 @@ return ConnectTypes.ofColumn(ConnectValues.fieldOf(ConnectValues.fieldOf(schema,
           message.put(events.columns().get(column), events.value(column));
         }
       }
-      current = message; parts.addAll(partsOf(message));
+      current = message;
+      parts.addAll(partsOf(message));
     }
     Part part = parts.remove();
     half = part.half();
@@ -92,13 +103,14 @@ return ConnectTypes.ofColumn(ConnectValues.fieldOf(ConnectValues.fieldOf(schema,
     }
     return switch (op) {
       case "c" -> List.of(new Part(Half.NONE, row(message, event, "after")));
-case "r" -> List.of(new Part(notCreated(), row(message, event, "after")));
+      case "r" -> List.of(new Part(notCreated(), row(message, event, "after")));
       case "d" -> {
         Map<String, @Nullable Object> before = row(message, event, "before");
         if (!oldRows.passesDeletes() && mayBeLeftOut(event, before)) {
           throw lacksOldRow(message);
         }
-        requireScope(message, event, before); yield List.of(new Part(Half.NONE, before));
+        requireScope(message, event, before);
+        yield List.of(new Part(Half.NONE, before));
       }
       case "u" -> update(message, event);
       case "m" -> List.of();
@@ -112,30 +124,56 @@ case "r" -> List.of(new Part(notCreated(), row(message, event, "after")));
     };
   }
 
-  /** Unlike a row that was just created, an update or a snapshot's row may be older than a delete. */
-private Half notCreated() { return oldRows.wanted() ? Half.NEW : Half.NONE; }
+  /**
+   * Unlike a row that was just created, an update or a snapshot's row may be older than a delete.
+   */
+  private Half notCreated() {
+    return oldRows.wanted() ? Half.NEW : Half.NONE;
+  }
 
-/** A delete finds its row only if it has the real partition, where keys are unique in each. */
-private void requireScope(Map<String, @Nullable Object> message, Map<?, ?> event, Map<String, @Nullable Object> before) {
-if (scope.isEmpty() || WHOLE_ROWS.contains(connectorOf(event))) { return; }
-Object schema = ConnectValues.fieldOf(message.get("schema"), "before");
-List<String> sent = before.keySet().stream().filter(name -> !isFiller(before.get(name), ConnectValues.fieldOf(schema, name))).toList();
-boolean whole = sent.stream().anyMatch(name -> !name.equals(DELETED) && ColumnNames.find(key, name) < 0);
-List<String> all = List.copyOf(before.keySet());
-for (String column : scope) {
-// Under --transform, the input may have no column of that name.
-if (!whole && ColumnNames.find(sent, column) < 0 && (!transformed || ColumnNames.find(all, column) >= 0)) {
-throw refuse(message, "the delete may have only a stand-in for " + Text.quote(column)
- + ", so its row cannot be found in a table whose keys are unique within a partition. Have the database log whole rows, as with REPLICA IDENTITY FULL, then delete this row with SQL and pass over the event with --bad-rows set-aside. A table with the default index scope needs only the key.");
-} } }
+  /** A delete finds its row only if it has the real partition, where keys are unique in each. */
+  private void requireScope(
+      Map<String, @Nullable Object> message,
+      Map<?, ?> event,
+      Map<String, @Nullable Object> before) {
+    if (scope.isEmpty() || WHOLE_ROWS.contains(connectorOf(event))) {
+      return;
+    }
+    Object schema = ConnectValues.fieldOf(message.get("schema"), "before");
+    List<String> sent =
+        before.keySet().stream()
+            .filter(name -> !isFiller(before.get(name), ConnectValues.fieldOf(schema, name)))
+            .toList();
+    boolean whole =
+        sent.stream().anyMatch(name -> !name.equals(DELETED) && ColumnNames.find(key, name) < 0);
+    List<String> all = List.copyOf(before.keySet());
+    for (String column : scope) {
+      // Under --transform, the input may have no column of that name.
+      if (!whole
+          && ColumnNames.find(sent, column) < 0
+          && (!transformed || ColumnNames.find(all, column) >= 0)) {
+        throw refuse(
+            message,
+            "the delete may have only a stand-in for "
+                + Text.quote(column)
+                + ", so its row cannot be found in a table whose keys are unique within a partition. Have the database log whole rows, as with REPLICA IDENTITY FULL, then delete this row with SQL and pass over the event with --bad-rows set-aside. A table with the default index scope needs only the key.");
+      }
+    }
+  }
 
-/** PostgreSQL's connector gives a column that was not logged a null, its default or a blank. */
-private static boolean isFiller(@Nullable Object value, @Nullable Object schema) {
-return value == null || value.equals("") || BLANK.matcher(ValueText.of(value)).matches() || value.equals(ConnectValues.plain(ConnectValues.member(schema, "default"), schema)); }
+  /** PostgreSQL's connector gives a column that was not logged a null, its default or a blank. */
+  private static boolean isFiller(@Nullable Object value, @Nullable Object schema) {
+    return value == null
+        || value.equals("")
+        || BLANK.matcher(ValueText.of(value)).matches()
+        || value.equals(ConnectValues.plain(ConnectValues.member(schema, "default"), schema));
+  }
 
-private static String connectorOf(Map<?, ?> event) { return String.valueOf(ConnectValues.member(event.get("source"), "connector")); }
+  private static String connectorOf(Map<?, ?> event) {
+    return String.valueOf(ConnectValues.member(event.get("source"), "connector"));
+  }
 
-private List<Part> update(Map<String, @Nullable Object> message, Map<?, ?> event) {
+  private List<Part> update(Map<String, @Nullable Object> message, Map<?, ?> event) {
     Map<String, @Nullable Object> after = row(message, event, "after");
     Map<String, @Nullable Object> before =
         event.get("before") == null ? Map.of() : row(message, event, "before");
@@ -245,8 +283,10 @@ private List<Part> update(Map<String, @Nullable Object> message, Map<?, ?> event
     values.forEach(
         (column, value) -> {
           String name = column.toString();
-          if (!ignored.isEmpty() && ColumnNames.find(ignored, name) >= 0) { return; }
-boolean unavailable = UnsentValues.isPlaceholder(value);
+          if (!ignored.isEmpty() && ColumnNames.find(ignored, name) >= 0) {
+            return;
+          }
+          boolean unavailable = UnsentValues.isPlaceholder(value);
           if (unavailable && !delete) {
             throw refuse(
                 message,

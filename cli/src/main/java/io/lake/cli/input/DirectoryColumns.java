@@ -1,13 +1,13 @@
 package io.lake.cli.input;
-import io.lake.cli.schema.ColumnNames;
-import org.apache.flink.table.types.logical.LogicalType;
 
+import io.lake.cli.schema.ColumnNames;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.avro.Schema;
+import org.apache.flink.table.types.logical.LogicalType;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -102,11 +102,19 @@ final class DirectoryColumns implements Records {
   }
 
   @Override
-  public List<String> remarks() { return file.remarks(); }
+  public List<String> remarks() {
+    return file.remarks();
+  }
 
-@Override public boolean isCommaSeparated() { return file.isCommaSeparated(); }
+  @Override
+  public boolean isCommaSeparated() {
+    return file.isCommaSeparated();
+  }
 
-@Override public @Nullable LogicalType type(int column) { return isInFile(column) ? file.type(origins.get(column)) : null; }
+  @Override
+  public @Nullable LogicalType type(int column) {
+    return isInFile(column) ? file.type(origins.get(column)) : null;
+  }
 
   @Override
   public String position() {

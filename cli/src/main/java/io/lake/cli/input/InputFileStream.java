@@ -8,7 +8,8 @@ import java.io.InputStream;
 final class InputFileStream extends InputStream {
   private final InputFile file;
   private final long length;
-  private long position; private boolean reading;
+  private long position;
+  private boolean reading;
 
   InputFileStream(InputFile file, long length) {
     this.file = file;
@@ -27,15 +28,19 @@ final class InputFileStream extends InputStream {
       return -1;
     }
     int count = Math.min(wanted, available());
-    reading = true; file.readFully(position, target, offset, count); reading = false;
+    reading = true;
+    file.readFully(position, target, offset, count);
+    reading = false;
     position += count;
     return count;
   }
 
   /** Whether the store has failed, as opposed to whatever decodes its bytes. */
-boolean hasFailed() { return reading; }
+  boolean hasFailed() {
+    return reading;
+  }
 
-/** Exact, because {@code GZIPInputStream} drops the later members of a file when this is zero. */
+  /** Exact, because {@code GZIPInputStream} drops the later members of a file when this is zero. */
   @Override
   public int available() {
     return (int) Math.min(Integer.MAX_VALUE, length - position);

@@ -15,13 +15,15 @@ import org.jspecify.annotations.Nullable;
  */
 public record InputSettings(
     List<String> keyColumns,
-    Identity identity, List<String> ignored,
+    Identity identity,
+    List<String> ignored,
     @Nullable String encoding,
     boolean setsBadRowsAside,
     @Nullable SourceFormat format,
     OldRows oldRows)
     implements Serializable {
   public InputSettings with(OldRows needed) {
-    return new InputSettings(keyColumns, identity, ignored, encoding, setsBadRowsAside, format, needed);
+    return new InputSettings(
+        keyColumns, identity, ignored, encoding, setsBadRowsAside, format, needed);
   }
 }

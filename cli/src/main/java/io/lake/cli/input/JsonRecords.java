@@ -32,13 +32,15 @@ final class JsonRecords implements Records {
   private final List<String> columns = new ArrayList<>();
   private final Map<String, Integer> indexes = new HashMap<>();
   private final List<@Nullable Object> values = new ArrayList<>();
-  
-/** Whether a bare {@code null} is a tombstone of Kafka's, as its tools print one. */
-private final boolean skipsNulls;
 
-private int line;
+  /** Whether a bare {@code null} is a tombstone of Kafka's, as its tools print one. */
+  private final boolean skipsNulls;
 
-  JsonRecords(SourceFile file, TextInput text, boolean byLine, boolean skipsNulls) throws IOException { this.skipsNulls = skipsNulls;
+  private int line;
+
+  JsonRecords(SourceFile file, TextInput text, boolean byLine, boolean skipsNulls)
+      throws IOException {
+    this.skipsNulls = skipsNulls;
     this.lines = byLine ? new BufferedReader(text) : null;
     this.file = file;
     this.text = text;
@@ -106,7 +108,8 @@ private int line;
   private boolean readObject() throws IOException {
     text.startRecord();
     JsonToken token = parser.nextToken();
-    while (token == JsonToken.END_ARRAY || (skipsNulls && token == JsonToken.VALUE_NULL)
+    while (token == JsonToken.END_ARRAY
+        || (skipsNulls && token == JsonToken.VALUE_NULL)
         || (token == JsonToken.START_ARRAY && parser.getParsingContext().getNestingDepth() == 1)) {
       token = parser.nextToken();
     }

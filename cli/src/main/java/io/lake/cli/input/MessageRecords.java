@@ -1,5 +1,4 @@
 package io.lake.cli.input;
-import java.util.Arrays;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -12,6 +11,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.DateTimeException;
 import java.util.ArrayDeque;
+import java.util.Arrays;
 import java.util.Base64;
 import java.util.Deque;
 import java.util.LinkedHashMap;
@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 public final class MessageRecords extends MapRecords {
   private static final byte[] JSON_NULL = "null".getBytes(UTF_8);
 
-private record Message(Supplier<String> position, byte[] content) {}
+  private record Message(Supplier<String> position, byte[] content) {}
 
   private final SourceFormat format;
   private final MessageSchemas schemas;
@@ -52,7 +52,8 @@ private record Message(Supplier<String> position, byte[] content) {}
    */
   public void offer(Supplier<String> place, byte[] content) {
     // Debezium follows each delete with a tombstone, for the sake of Kafka's compaction.
-    if (format != SourceFormat.DEBEZIUM_JSON || (content.length > 0 && !Arrays.equals(content, JSON_NULL))) {
+    if (format != SourceFormat.DEBEZIUM_JSON
+        || (content.length > 0 && !Arrays.equals(content, JSON_NULL))) {
       waiting.add(new Message(place, content));
     }
   }

@@ -1,20 +1,13 @@
 package io.lake.cli.input;
-import java.util.List;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.lake.LakeException;
-import io.lake.cli.value.Json;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.Serializable;
-import java.net.HttpURLConnection;
-import java.net.URI;
 import java.nio.ByteBuffer;
-import java.util.Base64;
 import java.util.HashMap;
-import java.util.Map;
+import java.util.List;
 import java.util.Optional;
 import org.apache.avro.AvroRuntimeException;
 import org.apache.avro.Schema;
@@ -29,8 +22,6 @@ public final class MessageSchemas implements Serializable {
   /** Confluent's framing: a zero, and the schema's id. */
   private static final int HEADER = 1 + Integer.BYTES;
 
-  
-
   private final @Nullable String given;
   private final @Nullable SchemaRegistry registry;
   private final HashMap<Integer, Schema> known = new HashMap<>();
@@ -40,7 +31,8 @@ public final class MessageSchemas implements Serializable {
    * @param registry a URL, which may hold a user and a password
    */
   public MessageSchemas(@Nullable String given, @Nullable String registry) {
-    this.given = given; this.registry = registry == null ? null : new SchemaRegistry(registry);
+    this.given = given;
+    this.registry = registry == null ? null : new SchemaRegistry(registry);
   }
 
   public boolean isEmpty() {
@@ -69,12 +61,12 @@ public final class MessageSchemas implements Serializable {
   }
 
   /** The last of these schemas, which may use the types of those before it. */
-private static Schema parse(List<String> schemas, String origin) {
+  private static Schema parse(List<String> schemas, String origin) {
     Schema schema;
     try {
       Schema.Parser parser = new Schema.Parser();
-schemas.subList(0, schemas.size() - 1).forEach(parser::parse);
-schema = parser.parse(schemas.get(schemas.size() - 1));
+      schemas.subList(0, schemas.size() - 1).forEach(parser::parse);
+      schema = parser.parse(schemas.get(schemas.size() - 1));
     } catch (AvroRuntimeException e) {
       throw new LakeException(origin + " is not an Avro schema: " + e.getMessage(), e);
     }
@@ -83,6 +75,4 @@ schema = parser.parse(schemas.get(schemas.size() - 1));
     }
     return schema;
   }
-
-  
 }

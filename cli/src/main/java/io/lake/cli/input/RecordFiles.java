@@ -11,22 +11,23 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
-import java.util.zip.GZIPInputStream;
 import java.util.zip.ZipException;
 
 /** Opens an input file in the way that its first bytes and its name call for. */
 final class RecordFiles {
-  
-  private static final Pattern CSV_NAME = Pattern.compile("(?is).*\\.[ct]sv(" + Compression.SUFFIX + ")?");
+
+  private static final Pattern CSV_NAME =
+      Pattern.compile("(?is).*\\.[ct]sv(" + Compression.SUFFIX + ")?");
   private static final Pattern JSON_START = Pattern.compile("\\s*(\\{|\\[\\s*[{\\]]|$)");
-  private static final Pattern JSON_NAME = Pattern.compile("(?is).*\\.(json|jsonl|ndjson)(" + Compression.SUFFIX + ")?");
+  private static final Pattern JSON_NAME =
+      Pattern.compile("(?is).*\\.(json|jsonl|ndjson)(" + Compression.SUFFIX + ")?");
 
   /** An object alone on its line and not indented, which pretty-printed JSON does not have. */
   private static final Pattern JSON_LINE = Pattern.compile("(?m)^\\{.+\\}[ \\t]*$");
 
-  
   private static final String AVRO = "4f626a01";
   private static final String PARQUET = "50415231";
   private static final Map<String, String> UNREADABLE =
@@ -38,11 +39,11 @@ final class RecordFiles {
 
   static Records open(SourceFile file, InputSettings settings) throws IOException {
     BufferedInputStream stored = file.buffered();
-InputStream bytes = stored;
-try {
-bytes = Compression.unpack(stored);
-boolean packed = !bytes.equals(stored);
-String magic = magic(bytes);
+    InputStream bytes = stored;
+    try {
+      bytes = Compression.unpack(stored);
+      boolean packed = !bytes.equals(stored);
+      String magic = magic(bytes);
       if (UNREADABLE.containsKey(magic)) {
         throw new LakeException(
             file
@@ -50,14 +51,17 @@ String magic = magic(bytes);
                 + UNREADABLE.get(magic)
                 + ". Save it as CSV, JSON lines, Avro or Parquet.");
       }
+      // The ignored columns of a change event are inside its rows.
+      List<String> ignored =
+          settings.format() == SourceFormat.DEBEZIUM_JSON ? List.of() : settings.ignored();
       Records records;
       if (magic.equals(PARQUET)) {
         records =
             ParquetRecords.open(
-                file, packed ? unpack(bytes) : file.directory().open().open(file.path()), settings.ignored());
+                file, packed ? unpack(bytes) : file.directory().open().open(file.path()), ignored);
         bytes.close();
       } else if (magic.equals(AVRO)) {
-        records = AvroRecords.open(file, bytes, settings.ignored());
+        records = AvroRecords.open(file, bytes, ignored);
       } else {
         records = openText(file, new TextInput(bytes, settings.encoding()), settings);
       }
@@ -89,7 +93,11 @@ String magic = magic(bytes);
             && !start.stripLeading().startsWith("[");
     return json
         ? new JsonRecords(file, text, byLine, settings.format() == SourceFormat.DEBEZIUM_JSON)
-        : new CsvRecords(file, text, () -> new TextInput(Compression.unpack(file.buffered()), settings.encoding()), settings.keyColumns());
+        : new CsvRecords(
+            file,
+            text,
+            () -> new TextInput(Compression.unpack(file.buffered()), settings.encoding()),
+            settings.keyColumns());
   }
 
   /** Words a failure of the layers below a parser: storage, compression and the character set. */
@@ -105,8 +113,10 @@ String magic = magic(bytes);
 
   /** Whether the file is text that no compression hides. */
   static boolean isPlainText(BufferedInputStream bytes) throws IOException {
-try (InputStream content = Compression.unpack(bytes)) {
-return content.equals(bytes) && !magic(bytes).equals(AVRO) && !magic(bytes).equals(PARQUET); } }
+    try (InputStream content = Compression.unpack(bytes)) {
+      return content.equals(bytes) && !magic(bytes).equals(AVRO) && !magic(bytes).equals(PARQUET);
+    }
+  }
 
   private static String magic(InputStream bytes) throws IOException {
     bytes.mark(4);

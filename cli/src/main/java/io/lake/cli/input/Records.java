@@ -1,11 +1,11 @@
 package io.lake.cli.input;
-import org.apache.flink.table.types.logical.LogicalType;
 
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
 import org.apache.avro.Schema;
+import org.apache.flink.table.types.logical.LogicalType;
 import org.jspecify.annotations.Nullable;
 
 /** The records of one file, in order. */
@@ -28,10 +28,19 @@ public interface Records extends Closeable {
   boolean next() throws IOException;
 
   /** The same, but passes over the bad records that the run will set aside. */
-default boolean nextReadable(InputSettings settings) throws IOException {
-while (true) { try { return next(); } catch (BadRecordException e) { if (!settings.setsBadRowsAside()) { throw e; } } } }
+  default boolean nextReadable(InputSettings settings) throws IOException {
+    while (true) {
+      try {
+        return next();
+      } catch (BadRecordException e) {
+        if (!settings.setsBadRowsAside()) {
+          throw e;
+        }
+      }
+    }
+  }
 
-/** The columns met so far. Only JSON adds to them after the file is opened. */
+  /** The columns met so far. Only JSON adds to them after the file is opened. */
   List<String> columns();
 
   /** The current record's value, as {@link io.lake.cli.value} describes. */
@@ -52,12 +61,16 @@ while (true) { try { return next(); } catch (BadRecordException e) { if (!settin
   }
 
   /** Whether commas separate the values. */
-default boolean isCommaSeparated() { return false; }
+  default boolean isCommaSeparated() {
+    return false;
+  }
 
-/** The type that the current record declares for the column, if it does so itself. */
-default @Nullable LogicalType type(int column) { return null; }
+  /** The type that the current record declares for the column, if it does so itself. */
+  default @Nullable LogicalType type(int column) {
+    return null;
+  }
 
-/** Whether each record names its own columns, so that a later one may add some. */
+  /** Whether each record names its own columns, so that a later one may add some. */
   default boolean hasOpenColumns() {
     return false;
   }
@@ -73,7 +86,9 @@ default @Nullable LogicalType type(int column) { return null; }
   }
 
   /** What the user should know about how the file has been read so far. */
-default List<String> remarks() { return List.of(); }
+  default List<String> remarks() {
+    return List.of();
+  }
 
   /** The file and the current record's line or number, for messages. */
   String position();

@@ -64,7 +64,11 @@ final class SchemaRegistry implements Serializable {
     }
     if (seen.size() > MOST_REFERENCES) {
       throw new LakeException(
-          "A schema at " + base + " has more than the limit of " + MOST_REFERENCES + " references.");
+          "A schema at "
+              + base
+              + " has more than the limit of "
+              + MOST_REFERENCES
+              + " references.");
     }
     Map<?, ?> reply = get(path);
     if (reply.get("references") instanceof List<?> references) {

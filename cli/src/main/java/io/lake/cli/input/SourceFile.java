@@ -1,5 +1,4 @@
 package io.lake.cli.input;
-import java.io.BufferedInputStream;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -9,7 +8,7 @@ import io.lake.LakeException;
 import io.lake.table.internal.storage.InputFile;
 import io.lake.table.internal.storage.Storage;
 import io.lake.table.internal.storage.TableLocation;
-import java.io.EOFException;
+import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -29,8 +28,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.SortedSet;
 import java.util.TreeSet;
-import java.util.zip.GZIPInputStream;
-import java.util.zip.ZipException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -89,9 +86,11 @@ public record SourceFile(TableLocation directory, String path, long length, long
     return new InputFileStream(directory.open().open(path), bytes);
   }
 
-  BufferedInputStream buffered() throws IOException { return new BufferedInputStream(content(length), 1 << 16); }
+  BufferedInputStream buffered() throws IOException {
+    return new BufferedInputStream(content(length), 1 << 16);
+  }
 
-/** Identifies the file's first bytes. */
+  /** Identifies the file's first bytes. */
   public String digest(long bytes) throws IOException {
     try (InputStream content = content(bytes)) {
       return requireNonNull(digests(content, new TreeSet<>(List.of(bytes))).get(bytes));
@@ -104,30 +103,40 @@ public record SourceFile(TableLocation directory, String path, long length, long
    * @param unpacked whether to take what a packed file holds; any other file then reaches none
    */
   public Map<Long, String> digests(SortedSet<Long> lengths, boolean unpacked) throws IOException {
-    if (unpacked) { return unpacked(plain -> digests(plain, lengths), Map.of()); }
-return digests(content(length), lengths.headSet(length + 1)); }
+    if (unpacked) {
+      return unpacked(plain -> digests(plain, lengths), Map.of());
+    }
+    return digests(content(length), lengths.headSet(length + 1));
+  }
 
-private interface Reading<T> { T from(InputStream content) throws IOException; }
+  private interface Reading<T> {
+    T from(InputStream content) throws IOException;
+  }
 
-/** Reads what a packed file holds. Gives the other value if it is not packed, or not whole. */
-private <T> T unpacked(Reading<T> reading, T otherwise) throws IOException {
-try (InputFileStream bytes = new InputFileStream(directory.open().open(path), length)) {
-BufferedInputStream stored = new BufferedInputStream(bytes);
-try (InputStream plain = Compression.unpack(stored)) {
-return plain.equals(stored) ? otherwise : reading.from(plain);
-} catch (IOException e) {
-if (bytes.hasFailed()) { throw e; }
-// Whoever reads its rows will say so, if it is damaged and not still being written.
-return otherwise;
-} } }
+  /** Reads what a packed file holds. Gives the other value if it is not packed, or not whole. */
+  private <T> T unpacked(Reading<T> reading, T otherwise) throws IOException {
+    try (InputFileStream bytes = new InputFileStream(directory.open().open(path), length)) {
+      BufferedInputStream stored = new BufferedInputStream(bytes);
+      try (InputStream plain = Compression.unpack(stored)) {
+        return plain.equals(stored) ? otherwise : reading.from(plain);
+      } catch (IOException e) {
+        if (bytes.hasFailed()) {
+          throw e;
+        }
+        // Whoever reads its rows will say so, if it is damaged and not still being written.
+        return otherwise;
+      }
+    }
+  }
 
   /** Whether this holds nothing but the start of another file, as it is or packed. */
   public boolean isCopyOf(SourceFile other) throws IOException {
     if (length <= other.length && digest(length).equals(other.digest(length))) {
       return true;
     }
-    long size = unpacked(plain -> plain.transferTo(OutputStream.nullOutputStream()), Long.MAX_VALUE);
-return size <= other.length
+    long size =
+        unpacked(plain -> plain.transferTo(OutputStream.nullOutputStream()), Long.MAX_VALUE);
+    return size <= other.length
         && other.digest(size).equals(digests(new TreeSet<>(List.of(size)), true).get(size));
   }
 
@@ -169,7 +178,8 @@ return size <= other.length
 
   /** The same for an offset in what a packed file holds, which may be its end. */
   public boolean isInsideUnpackedLine(long offset) throws IOException {
-    try (BufferedInputStream content = buffered(); InputStream plain = Compression.unpack(content)) {
+    try (BufferedInputStream content = buffered();
+        InputStream plain = Compression.unpack(content)) {
       int before = (int) Math.min(offset, 2);
       plain.skipNBytes(offset - before);
       byte[] around = plain.readNBytes(before + 2);
@@ -264,7 +274,7 @@ return size <= other.length
   }
 
   /** Decodes the escapes of a URL, and leaves any other percent sign. */
-static String unescape(String text) {
+  static String unescape(String text) {
     return URLDecoder.decode(
         text.replaceAll("%(?!\\p{XDigit}{2})", "%25").replace("+", "%2B"), UTF_8);
   }

@@ -29,11 +29,13 @@ final class TextInput extends Reader {
   private final ByteBuffer bytes = ByteBuffer.allocate(BUFFER);
   private final CharBuffer chars = CharBuffer.allocate(BUFFER).flip();
   private final CharsetDecoder decoder;
-  private final boolean encodingGiven; private boolean sourceEnded;
+  private final boolean encodingGiven;
+  private boolean sourceEnded;
   private long recordLength;
 
   TextInput(InputStream source, @Nullable String encoding) throws IOException {
-    this.source = source; this.encodingGiven = encoding != null;
+    this.source = source;
+    this.encodingGiven = encoding != null;
     bytes.flip();
     readBytes();
     decoder = detectCharset(encoding).newDecoder();
@@ -84,7 +86,9 @@ final class TextInput extends Reader {
         throw new IOException(
             "the text is not valid "
                 + decoder.charset()
-                + (encodingGiven ? ". Save the file as UTF-8, or find out which encoding it has." : ". Save the file as UTF-8, or name its encoding, as in --encoding windows-1252."));
+                + (encodingGiven
+                    ? ". Save the file as UTF-8, or find out which encoding it has."
+                    : ". Save the file as UTF-8, or name its encoding, as in --encoding windows-1252."));
       }
       if (sourceEnded) {
         return false;

@@ -35,19 +35,22 @@ final class TotalsRow {
    * numbers or dates or holds the sum of a column.
    *
    * @param rows the file, read anew up to its header
- * @param text what they are read from
+   * @param text what they are read from
    */
-  static boolean isAt(long line, List<@Nullable String> row, CsvTokenizer rows, TextInput text) throws IOException {
+  static boolean isAt(long line, List<@Nullable String> row, CsvTokenizer rows, TextInput text)
+      throws IOException {
     int label = firstValue(row);
     Map<Sum, BigDecimal> rest = numbersOf(row);
     for (int cell = label + 1; cell < row.size(); cell++) {
-      String value = row.get(cell); if (value != null && !value.isBlank() && value.chars().noneMatch(Character::isDigit)) {
+      String value = row.get(cell);
+      if (value != null && !value.isBlank() && value.chars().noneMatch(Character::isDigit)) {
         return false;
       }
     }
     int above = 0;
     boolean underDigits = true;
-    while (rows.next()) { text.startRecord();
+    while (rows.next()) {
+      text.startRecord();
       if (rows.isBlank() || rows.line() == line) {
         continue;
       }
@@ -59,7 +62,8 @@ final class TotalsRow {
       String first = label < cells.size() ? cells.get(label) : null;
       underDigits &= first != null && first.strip().matches("-?\\d.*");
       numbersOf(cells)
-          .forEach((sum, value) -> rest.computeIfPresent(sum, (same, left) -> left.subtract(value)));
+          .forEach(
+              (sum, value) -> rest.computeIfPresent(sum, (same, left) -> left.subtract(value)));
     }
     return (above > 0 && underDigits)
         || (above > 1

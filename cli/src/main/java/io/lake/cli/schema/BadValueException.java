@@ -10,14 +10,21 @@ public final class BadValueException extends LakeException {
 
   private final boolean newField;
 
-BadValueException(String problem) { this(problem, false); }
+  BadValueException(String problem) {
+    this(problem, false);
+  }
 
-BadValueException(String problem, boolean newField) { super(problem); this.newField = newField; }
+  BadValueException(String problem, boolean newField) {
+    super(problem);
+    this.newField = newField;
+  }
 
   BadValueException(Object value, String problem) {
     this(Text.quote(ValueText.of(value)) + " " + problem);
   }
 
-/** Whether the value has a field that its {@code ROW} lacks. */
-public boolean isNewField() { return newField; }
+  /** Whether the value has a field that its {@code ROW} lacks. */
+  public boolean isNewField() {
+    return newField;
+  }
 }

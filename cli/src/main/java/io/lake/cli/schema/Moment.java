@@ -38,9 +38,10 @@ record Moment(LocalDate date, @Nullable LocalTime time, @Nullable ZoneOffset off
   private static final Pattern MONTH_FIRST =
       date("(?<month>\\d\\d?)[-/.](?<day>\\d\\d?)[-/.](?<year>\\d{4})");
 
-  private static final Pattern SHORT_YEAR = date("(?:\\d\\d?([-/])(?:\\d\\d?|[a-z]{3})\\1\\d\\d|\\d\\d\\.\\d\\d\\.\\d\\d)");
+  private static final Pattern SHORT_YEAR =
+      date("(?:\\d\\d?([-/])(?:\\d\\d?|[a-z]{3})\\1\\d\\d|\\d\\d\\.\\d\\d\\.\\d\\d)");
 
-private static Pattern date(String regex) {
+  private static Pattern date(String regex) {
     return Pattern.compile(regex + TIME, Pattern.CASE_INSENSITIVE);
   }
 
@@ -62,8 +63,7 @@ private static Pattern date(String regex) {
     if (order == null) {
       return null;
     }
-    Matcher parts =
-        (order == Spelling.DateOrder.DMY ? DAY_FIRST : MONTH_FIRST).matcher(text);
+    Matcher parts = (order == Spelling.DateOrder.DMY ? DAY_FIRST : MONTH_FIRST).matcher(text);
     return parts.matches() ? of(parts) : null;
   }
 
@@ -114,8 +114,10 @@ private static Pattern date(String regex) {
 
   /** The way out for a text that {@link #parse} refuses. */
   static String advice(String text, Spelling spelling) {
-    if (SHORT_YEAR.matcher(text).matches()) { return " Write the year with four digits."; }
-return spelling.dateOrder() == null && DAY_FIRST.matcher(text).matches()
+    if (SHORT_YEAR.matcher(text).matches()) {
+      return " Write the year with four digits.";
+    }
+    return spelling.dateOrder() == null && DAY_FIRST.matcher(text).matches()
         ? " Say whether the day or the month comes first, with --date-order dmy or --date-order mdy."
         : "";
   }

@@ -76,7 +76,10 @@ final class NestedConverter implements Converter {
         throw new BadValueException(
             "the field "
                 + Text.quote(name)
-                + (field < 0 ? " is not in " : " comes twice in ") + SchemaText.of(type) + ".", field < 0);
+                + (field < 0 ? " is not in " : " comes twice in ")
+                + SchemaText.of(type)
+                + ".",
+            field < 0);
       }
       given[field] = true;
       values[field] = member.getValue();

@@ -1,6 +1,6 @@
 package io.lake.cli.schema;
-import io.lake.cli.schema.Spelling.Numbers;
 
+import io.lake.cli.schema.Spelling.Numbers;
 import java.util.Locale;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -12,33 +12,42 @@ public final class NumberText {
   private static final Pattern NUMBER =
       Pattern.compile("[+-]?(?:\\d+\\.?\\d*|\\.\\d+)(?:[eE][+-]?\\d{1,4})?");
   private static final Pattern WITH_DECIMAL_COMMA = grouped("[.'’\\h]", ",");
-private static final Pattern WITH_DECIMAL_POINT = grouped("[,'’\\h]", "\\.");
-private static final Pattern GROUP_MARKS = Pattern.compile("['’\\h]");
-private static final Pattern EITHER_MARK = Pattern.compile("[+-]?[1-9]\\d{0,2}\\.\\d{3}");
-private static final Pattern WITH_UNIT = Pattern.compile("[-(]?\\p{Sc}\\h?-?\\d[\\d.,]*\\)?|[+-]?\\d[\\d.,\\h]*[%\\p{Sc}]");
+  private static final Pattern WITH_DECIMAL_POINT = grouped("[,'’\\h]", "\\.");
+  private static final Pattern GROUP_MARKS = Pattern.compile("['’\\h]");
+  private static final Pattern EITHER_MARK = Pattern.compile("[+-]?[1-9]\\d{0,2}\\.\\d{3}");
+  private static final Pattern WITH_UNIT =
+      Pattern.compile("[-(]?\\p{Sc}\\h?-?\\d[\\d.,]*\\)?|[+-]?\\d[\\d.,\\h]*[%\\p{Sc}]");
   private static final Pattern WITH_SEPARATORS = Pattern.compile("[+-]?\\d[\\d.,'\\h]*\\d");
 
   private NumberText() {}
 
   /** Thousands, or the groups of two that India has above them. */
-private static Pattern grouped(String separator, String mark) {
-return Pattern.compile(
- "[+-]?(?:\\d+|[1-9]\\d{0,2}(?:%1$s\\d{3})+|[1-9]\\d?(?:%1$s\\d\\d)+%1$s\\d{3})(?:%2$s\\d+)?(?:[eE][+-]?\\d+)?".formatted(separator, mark));
-}
+  private static Pattern grouped(String separator, String mark) {
+    return Pattern.compile(
+        "[+-]?(?:\\d+|[1-9]\\d{0,2}(?:%1$s\\d{3})+|[1-9]\\d?(?:%1$s\\d\\d)+%1$s\\d{3})(?:%2$s\\d+)?(?:[eE][+-]?\\d+)?"
+            .formatted(separator, mark));
+  }
 
-/** The number in Java's spelling, or null if the text is not one. */
-public static @Nullable String normalize(String text, Numbers spelling) {
-if (isPlainInteger(text)) { return text; }
-String number = text.replace(MINUS_SIGN, '-');
-if (number.length() > LONGEST || (spelling == Numbers.DOUBTFUL && EITHER_MARK.matcher(number).matches())) { return null; }
-if (spelling == Numbers.COMMA) {
-if (!WITH_DECIMAL_COMMA.matcher(number).matches()) { return null; }
-number = GROUP_MARKS.matcher(number).replaceAll("").replace(".", "").replace(',', '.');
-} else if (spelling == Numbers.POINT && WITH_DECIMAL_POINT.matcher(number).matches()) {
-number = GROUP_MARKS.matcher(number).replaceAll("").replace(",", "");
-}
-return NUMBER.matcher(number).matches() ? number : null;
-}
+  /** The number in Java's spelling, or null if the text is not one. */
+  public static @Nullable String normalize(String text, Numbers spelling) {
+    if (isPlainInteger(text)) {
+      return text;
+    }
+    String number = text.replace(MINUS_SIGN, '-');
+    if (number.length() > LONGEST
+        || (spelling == Numbers.DOUBTFUL && EITHER_MARK.matcher(number).matches())) {
+      return null;
+    }
+    if (spelling == Numbers.COMMA) {
+      if (!WITH_DECIMAL_COMMA.matcher(number).matches()) {
+        return null;
+      }
+      number = GROUP_MARKS.matcher(number).replaceAll("").replace(".", "").replace(',', '.');
+    } else if (spelling == Numbers.POINT && WITH_DECIMAL_POINT.matcher(number).matches()) {
+      number = GROUP_MARKS.matcher(number).replaceAll("").replace(",", "");
+    }
+    return NUMBER.matcher(number).matches() ? number : null;
+  }
 
   /** Whether the text is an optional minus and up to 18 digits, and so fits in a long. */
   static boolean isPlainInteger(String text) {
@@ -66,12 +75,20 @@ return NUMBER.matcher(number).matches() ? number : null;
 
   /** The way out for a text that is not a number. */
   static String advice(String text, Numbers spelling) {
-if (text.length() > LONGEST) { return ""; }
-if (WITH_UNIT.matcher(text).matches()) { return " A number has no currency or percent sign. Remove it, as with --transform."; }
-if (!WITH_SEPARATORS.matcher(text).matches()) { return ""; }
-return switch (spelling) {
-case COMMA -> " Its column's numbers are written 1.234,5 or 1234,5.";
-case POINT -> " Its column's numbers are written 1,234.5 or 1234.5.";
-case PLAIN, DOUBTFUL -> " Say which mark groups the thousands: give --decimal-comma for 1.234,5, or --decimal-comma=false for 1,234.5.";
-}; }
+    if (text.length() > LONGEST) {
+      return "";
+    }
+    if (WITH_UNIT.matcher(text).matches()) {
+      return " A number has no currency or percent sign. Remove it, as with --transform.";
+    }
+    if (!WITH_SEPARATORS.matcher(text).matches()) {
+      return "";
+    }
+    return switch (spelling) {
+      case COMMA -> " Its column's numbers are written 1.234,5 or 1234,5.";
+      case POINT -> " Its column's numbers are written 1,234.5 or 1234.5.";
+      case PLAIN, DOUBTFUL ->
+          " Say which mark groups the thousands: give --decimal-comma for 1.234,5, or --decimal-comma=false for 1,234.5.";
+    };
+  }
 }

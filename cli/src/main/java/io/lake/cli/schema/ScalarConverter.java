@@ -168,7 +168,8 @@ final class ScalarConverter implements Converter {
 
   private String number(Object value) {
     String number =
-        NumberText.normalize(text(value), value instanceof String ? spelling.numbers() : Spelling.Numbers.PLAIN);
+        NumberText.normalize(
+            text(value), value instanceof String ? spelling.numbers() : Spelling.Numbers.PLAIN);
     if (number == null) {
       throw notA(value, NumberText.advice(text(value), spelling.numbers()));
     }
@@ -196,7 +197,9 @@ final class ScalarConverter implements Converter {
       throw notA(value, " Write it as 23:59:00.");
     }
     checkFraction(value, time.get(ChronoField.NANO_OF_SECOND));
-if (time.toNanoOfDay() % NANOS_PER_MILLI != 0) { throw doesNotFit(value, "Flink keeps a time of day only to the millisecond"); }
+    if (time.toNanoOfDay() % NANOS_PER_MILLI != 0) {
+      throw doesNotFit(value, "Flink keeps a time of day only to the millisecond");
+    }
     return (int) (time.toNanoOfDay() / NANOS_PER_MILLI);
   }
 

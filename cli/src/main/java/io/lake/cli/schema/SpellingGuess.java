@@ -29,6 +29,8 @@ public final class SpellingGuess {
   }
 
   /**
+   * Takes one more of the column's values into account.
+   *
    * @param untyped whether the text may stand for a number
    * @param amongCommas whether commas also separate the input's values, so that {@code "1,2"} may
    *     be a list

@@ -29,8 +29,9 @@ import org.jspecify.annotations.Nullable;
 public final class TypeGuess {
   private static final int MAX_FIELDS = 1000;
   private static final Pattern FIELD_NAME = Pattern.compile("[A-Za-z_][A-Za-z0-9_]*");
-  private static final Pattern LOOKS_SPELLED = Pattern.compile("[,'’%\\p{Sc}]|^-?[1-9]\\d{0,2}([.\\h]\\d{3})+(\\.\\d+)?$");
-private static final LogicalType STRING = VarCharType.STRING_TYPE;
+  private static final Pattern LOOKS_SPELLED =
+      Pattern.compile("[,'’%\\p{Sc}]|^-?[1-9]\\d{0,2}([.\\h]\\d{3})+(\\.\\d+)?$");
+  private static final LogicalType STRING = VarCharType.STRING_TYPE;
 
   private enum Kind {
     BOOLEAN,
@@ -48,7 +49,8 @@ private static final LogicalType STRING = VarCharType.STRING_TYPE;
   private final Map<String, TypeGuess> fields = new LinkedHashMap<>();
   private @Nullable TypeGuess element;
   private @Nullable Kind kind;
-  private @Nullable String whyText; private boolean oddSpelling;
+  private @Nullable String whyText;
+  private boolean oddSpelling;
 
   public TypeGuess(Spelling spelling) {
     this.spelling = spelling;
@@ -68,7 +70,10 @@ private static final LogicalType STRING = VarCharType.STRING_TYPE;
       return;
     }
     Kind found = classify(value, untyped, position);
-oddSpelling = found == Kind.TEXT && value instanceof String text && SpellingGuess.needsAnother(text, spelling);
+    oddSpelling =
+        found == Kind.TEXT
+            && value instanceof String text
+            && SpellingGuess.needsAnother(text, spelling);
     if (kind == null || kind == found) {
       kind = found;
       if (found == Kind.TEXT && value instanceof String text && !advice(text.strip()).isEmpty()) {
@@ -89,7 +94,9 @@ oddSpelling = found == Kind.TEXT && value instanceof String text && SpellingGues
 
   private String advice(String text) {
     String date = Moment.advice(text, spelling);
-    return date.isEmpty() && LOOKS_SPELLED.matcher(text).find() ? NumberText.advice(text, spelling.numbers()) : date;
+    return date.isEmpty() && LOOKS_SPELLED.matcher(text).find()
+        ? NumberText.advice(text, spelling.numbers())
+        : date;
   }
 
   private static boolean isWallClock(Kind kind) {
@@ -118,7 +125,8 @@ oddSpelling = found == Kind.TEXT && value instanceof String text && SpellingGues
       return fields.size() > MAX_FIELDS ? Kind.TEXT : Kind.ROW;
     }
     if (value instanceof JsonNumber || value instanceof Number) {
-      return addNumber(value.toString(), NumberText.normalize(value.toString(), Spelling.Numbers.PLAIN))
+      return addNumber(
+              value.toString(), NumberText.normalize(value.toString(), Spelling.Numbers.PLAIN))
           ? Kind.NUMBER
           : Kind.TEXT;
     }
@@ -163,9 +171,11 @@ oddSpelling = found == Kind.TEXT && value instanceof String text && SpellingGues
   }
 
   /** Whether the column is text because of a number or a date in another spelling. */
-public boolean hasOddSpelling() { return oddSpelling; }
+  public boolean hasOddSpelling() {
+    return oddSpelling;
+  }
 
-/** The type of a key column, under which values that are spelled differently stay different. */
+  /** The type of a key column, under which values that are spelled differently stay different. */
   public LogicalType keyType() {
     return kind == Kind.NUMBER && numbers.mayMergeSpellings() ? STRING : type();
   }
@@ -204,7 +214,10 @@ public boolean hasOddSpelling() { return oddSpelling; }
     }
     return new RowType(
         fields.entrySet().stream()
-            .map(field -> new RowType.RowField(field.getKey(), Widening.withFullRoom(field.getValue().type())))
+            .map(
+                field ->
+                    new RowType.RowField(
+                        field.getKey(), Widening.withFullRoom(field.getValue().type())))
             .toList());
   }
 }

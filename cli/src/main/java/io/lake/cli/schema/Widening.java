@@ -4,7 +4,6 @@ import static org.apache.flink.table.types.logical.DecimalType.MAX_PRECISION;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import org.apache.flink.table.types.logical.ArrayType;
 import org.apache.flink.table.types.logical.DecimalType;
 import org.apache.flink.table.types.logical.LogicalType;
@@ -17,7 +16,7 @@ import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 /** How a column's type grows to hold later input, in the ways that a table allows. */
 public final class Widening {
   /** That leaves 20 after the point, the most that a double is written with. */
-private static final int WHOLE_DIGITS = 18;
+  private static final int WHOLE_DIGITS = 18;
 
   private Widening() {}
 
@@ -65,7 +64,7 @@ private static final int WHOLE_DIGITS = 18;
       return stored;
     }
     List<RowType.RowField> fields = new ArrayList<>(row.getFields());
-    
+
     for (RowType.RowField field : other.getFields()) {
       int known = ColumnNames.find(row.getFieldNames(), field.getName());
       if (known < 0) {
@@ -102,6 +101,4 @@ private static final int WHOLE_DIGITS = 18;
         LogicalTypeRoot.INTEGER,
         LogicalTypeRoot.BIGINT);
   }
-
-  
 }

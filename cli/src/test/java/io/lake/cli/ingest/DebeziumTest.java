@@ -44,7 +44,8 @@ class DebeziumTest {
         "'{\\'" + UNSENT + "\\':\\'" + UNSENT + "\\'}'",
         eachByte(Integer::toString),
         eachByte(c -> c + ".0"),
-        eachByte(c -> "{'scale':0,'value':'" + base64.encodeToString(new byte[] {(byte) c}) + "'}"));
+        eachByte(
+            c -> "{'scale':0,'value':'" + base64.encodeToString(new byte[] {(byte) c}) + "'}"));
   }
 
   private static String eachByte(IntFunction<String> spelling) {

@@ -1,20 +1,20 @@
 package io.lake.cli.ingest;
-import java.util.Set;
-import io.lake.cli.schema.Spellings;
-import io.lake.cli.input.Identity;
 
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.lake.cli.input.Identity;
 import io.lake.cli.input.InputSettings;
 import io.lake.cli.input.MessageSchemas;
 import io.lake.cli.input.OldRows;
 import io.lake.cli.input.SourceFormat;
 import io.lake.cli.schema.SchemaText;
 import io.lake.cli.schema.Spelling;
+import io.lake.cli.schema.Spellings;
 import io.lake.table.internal.storage.TableLocation;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.apache.flink.api.common.ExecutionConfig;
 import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.typeinfo.Types;
@@ -64,13 +64,23 @@ class DecodeMessagesTest {
             Map.of());
     IngestPlan plan =
         new IngestPlan(
-            new InputSettings(List.of(), new Identity(List.of(), List.of()), List.of(), null, false, null, OldRows.NONE),
-            Spellings.of(new Spelling(null, Spelling.Numbers.PLAIN)), new Leeway(Leeway.Columns.GIVEN, List.of(), Set.of()),
+            new InputSettings(
+                List.of(),
+                new Identity(List.of(), List.of()),
+                List.of(),
+                null,
+                false,
+                null,
+                OldRows.NONE),
+            Spellings.of(new Spelling(null, Spelling.Numbers.PLAIN)),
+            new Leeway(Leeway.Columns.GIVEN, List.of(), Set.of()),
             SchemaText.parse("id INT"),
             List.of(),
             null,
             List.of(),
-            null, List.of(), List.of());
+            null,
+            List.of(),
+            List.of());
     new DecodeMessages(
             new KafkaTopic(source, name, identity, 1),
             SourceFormat.JSON,

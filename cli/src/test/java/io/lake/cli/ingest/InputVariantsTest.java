@@ -1,5 +1,4 @@
 package io.lake.cli.ingest;
-import org.apache.commons.compress.compressors.CompressorStreamFactory;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_16;
@@ -9,24 +8,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.lake.LakeException;
-import io.lake.cli.input.MessageSchemas;
-import io.lake.cli.input.SourceFile;
-import io.lake.cli.output.Console;
-import io.lake.cli.schema.Spelling;
-import io.lake.table.internal.storage.TableLocation;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.zip.GZIPOutputStream;
-import org.apache.flink.table.data.RowData;
+import org.apache.commons.compress.compressors.CompressorStreamFactory;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -53,9 +45,9 @@ class InputVariantsTest {
         "People,,\n\n\" ID \",Full Name,BORN\n\n1,\"Zoë\",\"February 3, 2001\"\n,,\n  \n2,,\"\"\n\n",
         "id, full_name, born\n1, \"Zoë\", 2001-02-03 00:00:00\n2, , \n",
         ",id,full_name,born\n0,1,Zoë,2001-02-03\n1,2,,\n",
-"\"\",\"id\",\"full_name\",\"born\"\n\"1\",1,\"Zoë\",2001-02-03\n\"2\",2,,\n",
-CLEAN + "Total,,\n\n",
-"born,id,full_name,\n2001-02-03,1.0,Zoë,\n,2,,\n",
+        "\"\",\"id\",\"full_name\",\"born\"\n\"1\",1,\"Zoë\",2001-02-03\n\"2\",2,,\n",
+        CLEAN + "Total,,\n\n",
+        "born,id,full_name,\n2001-02-03,1.0,Zoë,\n,2,,\n",
         "{\"id\":1,\"full_name\":\"Zoë\",\"born\":\"2001-02-03\"}\n\n{\"id\":\"2\"}",
         "[\n {\"id\": 1, \"fullName\": \"Zo\\u00eb\",\n \"born\": \"2001-02-03\"},\n {\"id\": 2, \"born\": null}\n]"
       })
@@ -104,17 +96,27 @@ CLEAN + "Total,,\n\n",
   }
 
   @ParameterizedTest
-@ValueSource(strings = {"zstd", "bzip2", "xz"})
-void otherCompressionsGiveTheSameRows(String codec) throws Exception {
-ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-for (String member : List.of(CLEAN.substring(0, 20), CLEAN.substring(20))) {
-try (OutputStream out = new CompressorStreamFactory().createCompressorOutputStream(codec, bytes)) { out.write(member.getBytes(UTF_8)); } }
-assertThat(read(bytes.toByteArray())).isEqualTo(ROWS);
-assertThatThrownBy(() -> read(Arrays.copyOf(bytes.toByteArray(), bytes.size() - 6))).isInstanceOf(LakeException.class).hasMessageContaining("input");
-}
+  @ValueSource(strings = {"zstd", "bzip2", "xz"})
+  void otherCompressionsGiveTheSameRows(String codec) throws Exception {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    for (String member : List.of(CLEAN.substring(0, 20), CLEAN.substring(20))) {
+      try (OutputStream out =
+          new CompressorStreamFactory().createCompressorOutputStream(codec, bytes)) {
+        out.write(member.getBytes(UTF_8));
+      }
+    }
+    assertThat(read(bytes.toByteArray())).isEqualTo(ROWS);
+    assertThatThrownBy(() -> read(Arrays.copyOf(bytes.toByteArray(), bytes.size() - 6)))
+        .isInstanceOf(LakeException.class)
+        .hasMessageContaining("input");
+  }
 
-@ParameterizedTest
-@CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
           id,v~1,12.50~2,"1,200.75"          | DECIMAL(20, 2) | +I(1,12.50) +I(2,1200.75)
           id,v~1,"1,200"~2,"1,234,567"       | BIGINT         | +I(1,1200) +I(2,1234567)
           id;v~1;1.200~2;12,50               | DECIMAL(20, 2) | +I(1,1200.00) +I(2,12.50)
@@ -129,33 +131,39 @@ assertThatThrownBy(() -> read(Arrays.copyOf(bytes.toByteArray(), bytes.size() - 
           id,v~1,1~Total,1~2,2               | BIGINT         | +I(1,1) +I(Total,1) +I(2,2)
           ,id,v~Mazda,1,2                    | BIGINT         | +I(Mazda,1,2)
           """)
-void aColumnsOwnValuesSettleHowItIsRead(String content, String type, String rows) throws IOException {
-load.schema(null);
-assertThat(String.join(" ", read(content.replace('~', '\n')))).isEqualTo(rows);
-assertThat(load.messages()).contains("v " + type);
-}
+  void aColumnsOwnValuesSettleHowItIsRead(String content, String type, String rows)
+      throws IOException {
+    load.schema(null);
+    assertThat(String.join(" ", read(content.replace('~', '\n')))).isEqualTo(rows);
+    assertThat(load.messages()).contains("v " + type);
+  }
 
-@ParameterizedTest
-@CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
           id,v~1,01/02/2024~2,03/04/2024 | --date-order
           id,v~1,950~2,"1,200"           | --decimal-comma=false
           id,v~1,"1,2"                   | --schema
           id;v;w~1;1.200;12,50           | --decimal-comma
           """)
-void anAmbiguousColumnStopsTheRun(String content, String flag) {
-load.schema(null);
-assertThatThrownBy(() -> read(content.replace('~', '\n'))).hasMessageContainingAll("'v' can be read in two ways", flag);
-}
+  void anAmbiguousColumnStopsTheRun(String content, String flag) {
+    load.schema(null);
+    assertThatThrownBy(() -> read(content.replace('~', '\n')))
+        .hasMessageContainingAll("'v' can be read in two ways", flag);
+  }
 
-@ParameterizedTest
-@ValueSource(strings = {"\"$1,234.50\"", "5%", "31/01/24", "612 345 678"})
-void textThatLooksLikeANumberOrADateIsExplained(String value) throws IOException {
-load.schema(null);
-read("id,v\n1," + value);
-assertThat(load.messages()).contains("'v' is STRING because");
-}
+  @ParameterizedTest
+  @ValueSource(strings = {"\"$1,234.50\"", "5%", "31/01/24", "612 345 678"})
+  void textThatLooksLikeANumberOrADateIsExplained(String value) throws IOException {
+    load.schema(null);
+    read("id,v\n1," + value);
+    assertThat(load.messages()).contains("'v' is STRING because");
+  }
 
-@Test
+  @Test
   void limitsAreEnforced() {
     assertThatThrownBy(() -> read("id,full_name,born\n1," + "x".repeat(17 << 20)))
         .hasMessageContainingAll("line 2", "16,777,216");
@@ -187,8 +195,7 @@ assertThat(load.messages()).contains("'v' is STRING because");
             .collect(Collectors.joining("", "id,Zip code\n", ""));
 
     assertThat(read(numbers + "-1,01234\n")).endsWith("+I(-1,01234)");
-    assertThat(load.messages())
-        .contains("id BIGINT, Zip_code STRING", "line 20002 has '01234'");
+    assertThat(load.messages()).contains("id BIGINT, Zip_code STRING", "line 20002 has '01234'");
   }
 
   @Test
@@ -218,5 +225,7 @@ assertThat(load.messages()).contains("'v' is STRING because");
     return read(Files.write(directory.resolve("input"), content));
   }
 
-  private List<String> read(Path source) throws IOException { return load.rows(source); }
+  private List<String> read(Path source) throws IOException {
+    return load.rows(source);
+  }
 }

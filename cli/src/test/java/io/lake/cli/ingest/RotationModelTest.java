@@ -1,8 +1,8 @@
 package io.lake.cli.ingest;
-import io.lake.cli.input.Identity;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.lake.cli.input.Identity;
 import io.lake.cli.input.InputSettings;
 import io.lake.cli.input.MessageSchemas;
 import io.lake.cli.input.OldRows;
@@ -27,7 +27,14 @@ import org.junit.jupiter.api.io.TempDir;
 /** Whatever happens to a log's files, each record is read once, and in the order of its writing. */
 class RotationModelTest {
   private static final InputSettings SETTINGS =
-      new InputSettings(List.of(), new Identity(List.of(), List.of()), List.of(), null, false, null, OldRows.NONE);
+      new InputSettings(
+          List.of(),
+          new Identity(List.of(), List.of()),
+          List.of(),
+          null,
+          false,
+          null,
+          OldRows.NONE);
 
   @TempDir Path root;
   private Path in;

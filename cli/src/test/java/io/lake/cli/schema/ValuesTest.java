@@ -104,15 +104,20 @@ class ValuesTest {
   void followsTheUsersWordOnSpellings() {
     assertThat(
             convert(
-                "TIMESTAMP(3)", "1/2/2024 12:05 AM", new Spelling(Spelling.DateOrder.MDY, Spelling.Numbers.PLAIN)))
+                "TIMESTAMP(3)",
+                "1/2/2024 12:05 AM",
+                new Spelling(Spelling.DateOrder.MDY, Spelling.Numbers.PLAIN)))
         .hasToString("2024-01-02T00:05");
     assertThat(
             convert(
-                "TIMESTAMP(3)", "01.02.2024 13:05", new Spelling(Spelling.DateOrder.DMY, Spelling.Numbers.PLAIN)))
+                "TIMESTAMP(3)",
+                "01.02.2024 13:05",
+                new Spelling(Spelling.DateOrder.DMY, Spelling.Numbers.PLAIN)))
         .hasToString("2024-02-01T13:05");
     assertThat(convert("DECIMAL(6, 2)", "1.234,5", new Spelling(null, Spelling.Numbers.COMMA)))
         .hasToString("1234.50");
-    assertThatThrownBy(() -> convert("DECIMAL(6, 2)", "12.5", new Spelling(null, Spelling.Numbers.COMMA)))
+    assertThatThrownBy(
+            () -> convert("DECIMAL(6, 2)", "12.5", new Spelling(null, Spelling.Numbers.COMMA)))
         .hasMessageContaining("1.234,5");
   }
 

@@ -1,9 +1,4 @@
 package io.lake.qa.kafka;
-import java.util.concurrent.Future;
-import java.nio.charset.StandardCharsets;
-import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.clients.admin.RecordsToDelete;
-import org.apache.kafka.common.TopicPartition;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -12,13 +7,18 @@ import io.lake.qa.Project;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Future;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 
 /** A real Kafka broker in a process of its own, on 127.0.0.1. */
@@ -45,7 +45,10 @@ final class Broker implements AutoCloseable {
                 "log.dirs=" + directory.resolve("data"),
                 "log.cleaner.enable=false",
                 "broker.session.timeout.ms=120000",
-                "transaction.state.log.replication.factor=1", "transaction.state.log.min.isr=1", "transaction.state.log.num.partitions=1", "offsets.topic.replication.factor=1"));
+                "transaction.state.log.replication.factor=1",
+                "transaction.state.log.min.isr=1",
+                "transaction.state.log.num.partitions=1",
+                "offsets.topic.replication.factor=1"));
     String classPath =
         Files.readString(Project.ROOT.resolve("qa/kafka-broker/target/classpath.txt")).strip();
     JavaProcess format =
@@ -78,24 +81,45 @@ final class Broker implements AutoCloseable {
   }
 
   /** Deletes a topic and makes it again, with one partition. */
-void renew(String topic) throws Exception {
-try (Admin admin = admin()) { admin.deleteTopics(List.of(topic)).all().get(); }
-create(topic, 1); }
+  void renew(String topic) throws Exception {
+    try (Admin admin = admin()) {
+      admin.deleteTopics(List.of(topic)).all().get();
+    }
+    create(topic, 1);
+  }
 
-/** Deletes all that a partition has, as its retention would. */
-void expire(String topic, int partition) throws Exception {
-try (Admin admin = admin()) { admin.deleteRecords(Map.of(new TopicPartition(topic, partition), RecordsToDelete.beforeOffset(-1))).all().get(); } }
+  /** Deletes all that a partition has, as its retention would. */
+  void expire(String topic, int partition) throws Exception {
+    try (Admin admin = admin()) {
+      admin
+          .deleteRecords(
+              Map.of(new TopicPartition(topic, partition), RecordsToDelete.beforeOffset(-1)))
+          .all()
+          .get();
+    }
+  }
 
-private Admin admin() { return Admin.create(Map.of("bootstrap.servers", address, "default.api.timeout.ms", "240000")); }
+  private Admin admin() {
+    return Admin.create(Map.of("bootstrap.servers", address, "default.api.timeout.ms", "240000"));
+  }
 
-/** Sends one message in a transaction, whose marker takes the next offset. */
-void sendCommitted(String topic, int partition, String value) {
-try (KafkaProducer<byte[], byte[]> producer = new KafkaProducer<>(Map.of("bootstrap.servers", address, "transactional.id", topic), new ByteArraySerializer(), new ByteArraySerializer())) {
-producer.initTransactions(); producer.beginTransaction();
-Future<?> unused = producer.send(new ProducerRecord<>(topic, partition, null, value.getBytes(StandardCharsets.UTF_8)));
-producer.commitTransaction(); } }
+  /** Sends one message in a transaction, whose marker takes the next offset. */
+  void sendCommitted(String topic, int partition, String value) {
+    try (KafkaProducer<byte[], byte[]> producer =
+        new KafkaProducer<>(
+            Map.of("bootstrap.servers", address, "transactional.id", topic),
+            new ByteArraySerializer(),
+            new ByteArraySerializer())) {
+      producer.initTransactions();
+      producer.beginTransaction();
+      Future<?> unused =
+          producer.send(
+              new ProducerRecord<>(topic, partition, null, value.getBytes(StandardCharsets.UTF_8)));
+      producer.commitTransaction();
+    }
+  }
 
-KafkaProducer<byte[], byte[]> producer() {
+  KafkaProducer<byte[], byte[]> producer() {
     return new KafkaProducer<>(
         Map.of("bootstrap.servers", address), new ByteArraySerializer(), new ByteArraySerializer());
   }

@@ -1,10 +1,10 @@
 package io.lake.qa.kafka;
-import io.lake.qa.Await;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.net.httpserver.HttpServer;
+import io.lake.qa.Await;
 import io.lake.qa.JavaProcess;
 import io.lake.qa.Project;
 import io.lake.table.LakeTable;
@@ -106,46 +106,61 @@ class KafkaIngestTest {
   }
 
   @Test
-void expiredMessagesAreMissedAndExpiredMarkersAreNot() throws Exception {
-List<String> source = List.of("--source", broker.create("expiry", 2), "--table", table("expiry"));
-broker.sendCommitted("expiry", 0, "{\"n\":1}");
-finish(ingest(source));
-broker.expire("expiry", 0);
-broker.sendCommitted("expiry", 0, "{\"n\":2}");
-finish(ingest(source));
-assertThat(rows("expiry", "n")).containsExactly("1", "2");
+  void expiredMessagesAreMissedAndExpiredMarkersAreNot() throws Exception {
+    List<String> source =
+        List.of("--source", broker.create("expiry", 2), "--table", table("expiry"));
+    broker.sendCommitted("expiry", 0, "{\"n\":1}");
+    finish(ingest(source));
+    broker.expire("expiry", 0);
+    broker.sendCommitted("expiry", 0, "{\"n\":2}");
+    finish(ingest(source));
+    assertThat(rows("expiry", "n")).containsExactly("1", "2");
 
-producer.send(new ProducerRecord<>("expiry", 1, null, "{\"n\":3}".getBytes(UTF_8))).get();
-broker.expire("expiry", 1);
-assertFails(ingest(source), "partition 1, offset 0");
-}
+    producer.send(new ProducerRecord<>("expiry", 1, null, "{\"n\":3}".getBytes(UTF_8))).get();
+    broker.expire("expiry", 1);
+    assertFails(ingest(source), "partition 1, offset 0");
+  }
 
-@Test
-void aTopicThatIsMadeAgainUnderAJobLosesNoMessage() throws Exception {
-List<String> source = List.of("--source", broker.create("again", 1), "--table", table("again"));
-sendNumbers("again", 1, 5);
-JavaProcess following = ingest(source, "--continuous", "--commit-interval", "500ms", "--option", "flink.restart-strategy.type=fixed-delay", "--option", "flink.restart-strategy.fixed-delay.attempts=1000");
-Await.until("the first messages", () -> commits("again") > 0 && rows("again", "n").size() == 5);
-following.pause();
-broker.renew("again");
-sendNumbers("again", 101, 108);
-following.resume();
-assertFails(following, "made again");
+  @Test
+  void aTopicThatIsMadeAgainUnderAJobLosesNoMessage() throws Exception {
+    List<String> source = List.of("--source", broker.create("again", 1), "--table", table("again"));
+    sendNumbers("again", 1, 5);
+    JavaProcess following =
+        ingest(
+            source,
+            "--continuous",
+            "--commit-interval",
+            "500ms",
+            "--option",
+            "flink.restart-strategy.type=fixed-delay",
+            "--option",
+            "flink.restart-strategy.fixed-delay.attempts=1000");
+    Await.until("the first messages", () -> commits("again") > 0 && rows("again", "n").size() == 5);
+    following.pause();
+    broker.renew("again");
+    sendNumbers("again", 101, 108);
+    following.resume();
+    assertFails(following, "made again");
 
-finish(ingest(source));
-assertThat(rows("again", "n")).hasSize(13).doesNotHaveDuplicates();
-}
+    finish(ingest(source));
+    assertThat(rows("again", "n")).hasSize(13).doesNotHaveDuplicates();
+  }
 
-private static void sendNumbers(String topic, int first, int last) throws Exception {
-try (KafkaProducer<byte[], byte[]> fresh = broker.producer()) {
-for (int n = first; n <= last; n++) { fresh.send(new ProducerRecord<>(topic, ("{\"n\":" + n + "}").getBytes(UTF_8))).get(); } } }
+  private static void sendNumbers(String topic, int first, int last) throws Exception {
+    try (KafkaProducer<byte[], byte[]> fresh = broker.producer()) {
+      for (int n = first; n <= last; n++) {
+        fresh.send(new ProducerRecord<>(topic, ("{\"n\":" + n + "}").getBytes(UTF_8))).get();
+      }
+    }
+  }
 
-private static void assertFails(JavaProcess run, String message) throws Exception {
-assertThat(run.process().waitFor(4, TimeUnit.MINUTES)).as(run::output).isTrue();
-assertThat(run.process().exitValue()).as(run::output).isOne();
-assertThat(run.output()).contains(message); }
+  private static void assertFails(JavaProcess run, String message) throws Exception {
+    assertThat(run.process().waitFor(4, TimeUnit.MINUTES)).as(run::output).isTrue();
+    assertThat(run.process().exitValue()).as(run::output).isOne();
+    assertThat(run.output()).contains(message);
+  }
 
-@Test
+  @Test
   void avroMessagesTakeTheirSchemasFromARegistry() throws Exception {
     HttpServer registry =
         HttpServer.create(

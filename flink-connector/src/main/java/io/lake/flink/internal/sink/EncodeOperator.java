@@ -37,7 +37,8 @@ final class EncodeOperator extends SinkOperator<Bytes>
   private final RowType type;
   private final boolean setAside;
   private final boolean replaces;
-  private final boolean splitUpdates; private final boolean insertsCreate;
+  private final boolean splitUpdates;
+  private final boolean insertsCreate;
   private final String table;
 
   /** The table's columns of a {@link BadRows carrier}; null if the input is of plain rows. */
@@ -55,7 +56,7 @@ final class EncodeOperator extends SinkOperator<Bytes>
         settings.intent().overwrite() != null || settings.intent().has(Intent.Trait.REPLACES_TABLE);
     splitUpdates = settings.intent().has(Intent.Trait.SPLIT_UPDATES);
     insertsCreate = settings.intent().has(Intent.Trait.INSERTS_CREATE);
-setAside = settings.tuning().setsBadRowsAside();
+    setAside = settings.tuning().setsBadRowsAside();
     carried =
         carriers ? ProjectedRowData.from(IntStream.range(0, type.getFieldCount()).toArray()) : null;
     rows = new RowEncoder(type, settings.definition().schema());
@@ -102,7 +103,9 @@ setAside = settings.tuning().setsBadRowsAside();
       pairs.addBefore(change);
     } else if (kind == RowKind.DELETE && splitUpdates && !Change.isBadRow(change)) {
       pairs.addBeforeOrDelete(change);
-    } else { pairs.add(insertsCreate && kind == RowKind.INSERT ? Change.toCreation(change) : change); }
+    } else {
+      pairs.add(insertsCreate && kind == RowKind.INSERT ? Change.toCreation(change) : change);
+    }
   }
 
   @Override

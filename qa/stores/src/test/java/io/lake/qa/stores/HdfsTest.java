@@ -49,7 +49,7 @@ class HdfsTest extends StorageContract {
 
   @Test
   void aFlinkJobRuns() throws Exception {
-    
+
     FullJob.run(storage.location(), OPTIONS);
   }
 

@@ -49,7 +49,7 @@ class S3Test extends StorageContract {
 
   @Test
   void aFlinkJobRuns() throws Exception {
-    
+
     FullJob.run(storage.location(), options());
   }
 
@@ -57,8 +57,8 @@ class S3Test extends StorageContract {
   void withoutConditionalWritesItStillWorks() throws IOException {
     Storage plain = with("hadoop.fs.s3a.create.conditional.enabled", "false");
     assertThat(plain.createIfAbsent("once", new byte[] {1})).isTrue();
- assertThat(plain.createIfAbsent("once", new byte[] {2})).isFalse();
- plain.delete("once");
+    assertThat(plain.createIfAbsent("once", new byte[] {2})).isFalse();
+    plain.delete("once");
     runJob(plain);
   }
 

@@ -50,8 +50,8 @@ public record Intent(
     SPLIT_UPDATES,
     /** A key's rows are one running result, so none that follows its delete is late. */
     RUNNING_RESULTS,
-/** An insert is a row that the source has just made, and so follows any delete of its key. */
-INSERTS_CREATE,
+    /** An insert is a row that the source has just made, and so follows any delete of its key. */
+    INSERTS_CREATE,
     /** The rows make a new table, which then takes the place of another. */
     REPLACES_TABLE
   }

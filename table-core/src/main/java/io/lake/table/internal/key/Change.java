@@ -26,7 +26,7 @@ public final class Change {
   private static final int PROMPT = 0x20;
   private static final int SECOND_HALF = 0x40;
   private static final int CREATION = 0x08;
-private static final int FLAGS = RETRACTION | PROMPT | SECOND_HALF;
+  private static final int FLAGS = RETRACTION | PROMPT | SECOND_HALF;
 
   private final DatumInput input = new DatumInput();
   private final Bytes key = new Bytes();
@@ -116,12 +116,17 @@ private static final int FLAGS = RETRACTION | PROMPT | SECOND_HALF;
     return change;
   }
 
-  /** Marks an encoded upsert as a {@link #isCreation creation}, in place. Any other change stays. */
-public static Bytes toCreation(Bytes change) {
-if (change.array()[change.offset()] == UPSERT) { change.array()[change.offset()] = CREATION; }
-return change; }
+  /**
+   * Marks an encoded upsert as a {@link #isCreation creation}, in place. Any other change stays.
+   */
+  public static Bytes toCreation(Bytes change) {
+    if (change.array()[change.offset()] == UPSERT) {
+      change.array()[change.offset()] = CREATION;
+    }
+    return change;
+  }
 
-static boolean isBadUpdate(Bytes encoded) {
+  static boolean isBadUpdate(Bytes encoded) {
     return encoded.array()[encoded.offset()] == BAD_UPDATE;
   }
 
@@ -164,10 +169,13 @@ static boolean isBadUpdate(Bytes encoded) {
 
   /** Whether this is anything but an upsert. */
   public boolean isDelete() {
-    return (kind & ~(SECOND_HALF | CREATION)) != UPSERT; }
+    return (kind & ~(SECOND_HALF | CREATION)) != UPSERT;
+  }
 
-/** Whether the source had no such key just before this upsert, so that it follows any delete. */
-public boolean isCreation() { return kind == CREATION; }
+  /** Whether the source had no such key just before this upsert, so that it follows any delete. */
+  public boolean isCreation() {
+    return kind == CREATION;
+  }
 
   /** Whether this is the new row of an update whose old row may have gone ahead of it. */
   public boolean isSecondHalf() {
