@@ -4,7 +4,7 @@ import io.lake.LakeException;
 import java.util.Optional;
 import org.apache.flink.runtime.throwable.ThrowableAnnotation;
 import org.apache.flink.runtime.throwable.ThrowableType;
-import org.apache.flink.util.ExceptionUtils;
+import org.apache.flink.util.SerializedThrowable;
 
 /**
  * A record that another plan may have room for. The command then plans again, so only a detached
@@ -28,8 +28,13 @@ final class MisfitException extends LakeException {
   }
 
   static Optional<Kind> behind(Throwable failure) {
-    return ExceptionUtils.findSerializedThrowable(
-            failure, MisfitException.class, MisfitException.class.getClassLoader())
-        .map(misfit -> misfit.kind);
+    // Flink's findSerializedThrowable fails on a chain that has a plain Exception in it.
+    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+      if (SerializedThrowable.get(cause, MisfitException.class.getClassLoader())
+          instanceof MisfitException misfit) {
+        return Optional.of(misfit.kind);
+      }
+    }
+    return Optional.empty();
   }
 }
