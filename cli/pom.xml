@@ -28,7 +28,12 @@
       <artifactId>commons-compress</artifactId>
       <version>1.28.0</version>
     </dependency>
-    <!-- The bzip2 of commons-compress needs a later one than Flink brings. -->
+    <dependency>
+      <groupId>com.fasterxml.jackson.dataformat</groupId>
+      <artifactId>jackson-dataformat-csv</artifactId>
+      <version>2.22.1</version>
+    </dependency>
+    <!-- Later than the one that Flink brings, which is too old for commons-compress. -->
     <dependency>
       <groupId>commons-io</groupId>
       <artifactId>commons-io</artifactId>

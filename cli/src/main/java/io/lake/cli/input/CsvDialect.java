@@ -43,10 +43,10 @@ record CsvDialect(char separator, boolean spaceAfterSeparator, int titleRecords)
   }
 
   private static Optional<Candidate> findHeader(String start, char separator, Set<String> keys) {
-    CsvTokenizer records =
-        new CsvTokenizer(new StringReader(start), new CsvDialect(separator, false, 0));
     int widestTitle = 0;
     try {
+      CsvTokenizer records =
+          new CsvTokenizer(new StringReader(start), new CsvDialect(separator, false, 0));
       for (int index = 0; index <= MAX_TITLE_RECORDS && records.next(); index++) {
         List<String> names =
             records.cells().stream().filter(cell -> cell != null && !cell.isBlank()).toList();

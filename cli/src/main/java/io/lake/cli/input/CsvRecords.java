@@ -80,7 +80,7 @@ final class CsvRecords implements Records {
     return title;
   }
 
-  private String firstValue(String start) {
+  private String firstValue(String start) throws IOException {
     CsvTokenizer records = new CsvTokenizer(new StringReader(start), dialect);
     try {
       readToHeader(records);

@@ -1,29 +1,32 @@
 package io.lake.cli.input;
 
+import com.fasterxml.jackson.core.JsonParseException;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.io.IOContext;
+import com.fasterxml.jackson.dataformat.csv.CsvFactory;
+import com.fasterxml.jackson.dataformat.csv.CsvParser;
+import com.fasterxml.jackson.dataformat.csv.CsvSchema;
 import java.io.IOException;
 import java.io.Reader;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Splits RFC 4180 text into records of cells. An empty cell is null unless it is quoted. */
+/** The records of RFC 4180 text. An empty cell is null unless it is quoted. */
 final class CsvTokenizer {
-  private static final int END = -1;
-
-  private final Reader text;
-  private final CsvDialect dialect;
-  private final char[] buffer = new char[8192];
-  private final StringBuilder cell = new StringBuilder();
+  private final Parser parser;
   private final List<@Nullable String> cells = new ArrayList<>();
-  private int position;
-  private int limit;
   private long line = 1;
-  private long recordLine = 1;
-  private boolean quotedContent;
+  private boolean blank;
 
-  CsvTokenizer(Reader text, CsvDialect dialect) {
-    this.text = text;
-    this.dialect = dialect;
+  CsvTokenizer(Reader text, CsvDialect dialect) throws IOException {
+    parser =
+        (Parser)
+            new Parsers()
+                .enable(CsvParser.Feature.EMPTY_UNQUOTED_STRING_AS_NULL)
+                .configure(CsvParser.Feature.TRIM_SPACES, dialect.spaceAfterSeparator())
+                .createParser(text);
+    parser.setSchema(CsvSchema.emptySchema().withColumnSeparator(dialect.separator()));
   }
 
   /** The current record, which the next one overwrites. */
@@ -33,98 +36,56 @@ final class CsvTokenizer {
 
   /** The line on which the current record starts. */
   long line() {
-    return recordLine;
+    return line;
   }
 
   /** Whether the record is only separators and white space. */
   boolean isBlank() {
-    for (String value : cells) {
-      if (value != null && (quotedContent || !value.isBlank())) {
-        return false;
-      }
-    }
-    return true;
+    return blank;
   }
 
   boolean next() throws IOException {
     cells.clear();
-    recordLine = line;
-    quotedContent = false;
-    if (peek() == END) {
+    blank = true;
+    if (parser.nextToken() == null) {
       return false;
     }
-    while (true) {
-      cells.add(peek() == '"' ? quotedCell() : plainCell());
-      int after = take();
-      if (after != dialect.separator()) {
-        if (after == '\r' && peek() == '\n') {
-          position++;
-        }
-        line++;
-        return true;
+    line = parser.currentLocation().getLineNr();
+    try {
+      for (JsonToken token = parser.nextToken();
+          token != JsonToken.END_ARRAY;
+          token = parser.nextToken()) {
+        String cell = token == JsonToken.VALUE_NULL ? null : parser.getText();
+        blank = blank && (cell == null || (cell.isBlank() && !parser.isQuoted()));
+        cells.add(cell);
       }
-      if (dialect.spaceAfterSeparator() && peek() == ' ') {
-        position++;
-      }
-    }
-  }
-
-  private @Nullable String plainCell() throws IOException {
-    cell.setLength(0);
-    while (peek() != END) {
-      int start = position;
-      while (position < limit && !endsCell(buffer[position])) {
-        position++;
-      }
-      if (position < limit && cell.isEmpty()) {
-        return position == start ? null : new String(buffer, start, position - start);
-      }
-      cell.append(buffer, start, position - start);
-      if (position < limit) {
-        break;
-      }
-    }
-    return cell.isEmpty() ? null : cell.toString();
-  }
-
-  private String quotedCell() throws IOException {
-    quotedContent = true;
-    cell.setLength(0);
-    position++;
-    for (int c = take(); c != '"' || peek() == '"'; c = take()) {
-      if (c == END) {
-        throw new IOException("a quote opens here and is never closed.");
-      }
-      if (c == '"') {
-        position++;
-      } else if (c == '\n' || (c == '\r' && peek() != '\n')) {
-        line++;
-      }
-      cell.append((char) c);
-    }
-    while (peek() == ' ') {
-      position++;
-    }
-    if (peek() != END && !endsCell((char) peek())) {
+    } catch (JsonParseException e) {
       throw new IOException(
-          "text follows the closing quote. Write a quote inside a quoted value as \"\".");
+          e.getOriginalMessage().startsWith("Missing closing quote")
+              ? "a quote opens here and is never closed."
+              : "text follows the closing quote. Write a quote inside a quoted value as \"\".",
+          e);
     }
-    return cell.toString();
+    return true;
   }
 
-  private boolean endsCell(char c) {
-    return c == dialect.separator() || c == '\n' || c == '\r';
-  }
-
-  private int take() throws IOException {
-    return peek() == END ? END : buffer[position++];
-  }
-
-  private int peek() throws IOException {
-    if (position == limit) {
-      limit = Math.max(0, text.read(buffer));
-      position = 0;
+  /** Jackson's parser, with a way to ask what its decoder knows. */
+  private static final class Parser extends CsvParser {
+    Parser(IOContext context, int features, int csvFeatures, Reader text) {
+      super(context, features, csvFeatures, null, text);
     }
-    return position == limit ? END : buffer[position];
+
+    boolean isQuoted() {
+      return _reader.isCurrentTokenQuoted();
+    }
+  }
+
+  private static final class Parsers extends CsvFactory {
+    private static final long serialVersionUID = 1L;
+
+    @Override
+    protected CsvParser _createParser(Reader text, IOContext context) {
+      return new Parser(context, _parserFeatures, _csvParserFeatures, text);
+    }
   }
 }

@@ -63,7 +63,7 @@ final class RecordFiles {
       } else if (magic.equals(AVRO)) {
         records = AvroRecords.open(file, bytes, ignored);
       } else {
-        records = openText(file, new TextInput(bytes, settings.encoding()), settings);
+        records = openText(file, new TextInput(file, bytes, settings.encoding()), settings);
       }
       if (settings.format() == SourceFormat.DEBEZIUM_JSON) {
         records = new DebeziumRecords(records, settings);
@@ -81,6 +81,13 @@ final class RecordFiles {
   private static Records openText(SourceFile file, TextInput text, InputSettings settings)
       throws IOException {
     String start = text.peek();
+    // Such a file is valid UTF-8, and its names would even match.
+    if (start.lines().findFirst().orElse("").indexOf(0) >= 0) {
+      throw new LakeException(
+          file
+              + ": the first line has zero bytes, as UTF-16 does. Save the file as UTF-8"
+              + (settings.encoding() == null ? ", or give --encoding UTF-16LE or UTF-16BE." : "."));
+    }
     boolean json =
         start.isBlank()
             || settings.format() == SourceFormat.JSON
@@ -96,7 +103,7 @@ final class RecordFiles {
         : new CsvRecords(
             file,
             text,
-            () -> new TextInput(Compression.unpack(file.buffered()), settings.encoding()),
+            () -> new TextInput(file, Compression.unpack(file.buffered()), settings.encoding()),
             settings.keyColumns());
   }
 

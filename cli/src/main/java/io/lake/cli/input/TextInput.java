@@ -1,53 +1,68 @@
 package io.lake.cli.input;
 
-import static java.nio.charset.StandardCharsets.UTF_16BE;
-import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
+import io.lake.LakeException;
+import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.InputStreamReader;
+import java.io.LineNumberReader;
 import java.io.Reader;
-import java.nio.ByteBuffer;
-import java.nio.CharBuffer;
+import java.io.StringWriter;
+import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
-import java.nio.charset.CharsetDecoder;
-import java.nio.charset.CoderResult;
-import java.util.HexFormat;
+import org.apache.commons.io.ByteOrderMark;
+import org.apache.commons.io.IOUtils;
+import org.apache.commons.io.input.BOMInputStream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Decodes a text file strictly, and limits the length of a record. Unlike the JDK's reader it hands
- * over all the text before a bad byte, so that the parser can tell on which line it is.
- */
+/** A file's text, decoded strictly, with a limit on the length of a record. */
 final class TextInput extends Reader {
   /** The most characters in one record. */
   static final int MAX_RECORD = 16 << 20;
 
-  private static final int BUFFER = 1 << 17;
+  private static final int START = 1 << 17;
 
-  private final InputStream source;
-  private final ByteBuffer bytes = ByteBuffer.allocate(BUFFER);
-  private final CharBuffer chars = CharBuffer.allocate(BUFFER).flip();
-  private final CharsetDecoder decoder;
+  private final SourceFile file;
+  private final Charset charset;
+  private final BufferedReader text;
   private final boolean encodingGiven;
-  private boolean sourceEnded;
   private long recordLength;
 
-  TextInput(InputStream source, @Nullable String encoding) throws IOException {
-    this.source = source;
+  /**
+   * @param content the file's, unpacked
+   * @param encoding applies if there is no byte-order mark; null for UTF-8
+   */
+  TextInput(SourceFile file, InputStream content, @Nullable String encoding) throws IOException {
+    BOMInputStream bytes =
+        BOMInputStream.builder()
+            .setInputStream(content)
+            .setByteOrderMarks(
+                ByteOrderMark.UTF_8,
+                ByteOrderMark.UTF_16LE,
+                ByteOrderMark.UTF_16BE,
+                ByteOrderMark.UTF_32LE,
+                ByteOrderMark.UTF_32BE)
+            .get();
+    this.file = file;
     this.encodingGiven = encoding != null;
-    bytes.flip();
-    readBytes();
-    decoder = detectCharset(encoding).newDecoder();
-    decode();
-    if (chars.hasRemaining() && chars.charAt(0) == 0xFEFF) {
-      chars.get();
-    }
+    this.charset =
+        Charset.forName(
+            requireNonNullElse(
+                bytes.getBOMCharsetName(), requireNonNullElse(encoding, UTF_8.name())));
+    this.text = new BufferedReader(new InputStreamReader(bytes, charset.newDecoder()), START);
   }
 
   /** The start of the text, for recognizing its format. */
   String peek() throws IOException {
-    return chars.hasRemaining() || fill() ? chars.toString() : "";
+    StringWriter start = new StringWriter();
+    text.mark(START + 1);
+    IOUtils.copyLarge(this, start, 0, START);
+    text.reset();
+    startRecord();
+    return start.toString();
   }
 
   /** Starts counting towards {@link #MAX_RECORD} again. */
@@ -61,72 +76,38 @@ final class TextInput extends Reader {
       throw new IOException(
           "the record is longer than the limit of 16,777,216 characters. Look for a quote or a bracket that is never closed.");
     }
-    if (!chars.hasRemaining() && !fill()) {
-      return -1;
+    try {
+      int count = text.read(target, offset, length);
+      recordLength += count;
+      return count;
+    } catch (CharacterCodingException e) {
+      throw new LakeException(
+          file
+              + ", line "
+              + lineOfBadByte()
+              + ": the text is not valid "
+              + charset
+              + (encodingGiven
+                  ? ". Save the file as UTF-8, or find out which encoding it has."
+                  : ". Save the file as UTF-8, or name its encoding, as in --encoding windows-1252."),
+          e);
     }
-    int count = Math.min(length, chars.remaining());
-    chars.get(target, offset, count);
-    recordLength += count;
-    return count;
+  }
+
+  /** The decoder runs ahead of the parser, which so cannot tell. */
+  private int lineOfBadByte() throws IOException {
+    try (LineNumberReader lines =
+        new LineNumberReader(new InputStreamReader(Compression.unpack(file.buffered()), charset))) {
+      int read;
+      do {
+        read = lines.read();
+      } while (read >= 0 && read != 0xFFFD);
+      return lines.getLineNumber() + 1;
+    }
   }
 
   @Override
   public void close() throws IOException {
-    source.close();
-  }
-
-  private boolean fill() throws IOException {
-    while (true) {
-      readBytes();
-      CoderResult result = decode();
-      if (chars.hasRemaining()) {
-        return true;
-      }
-      if (result.isError()) {
-        throw new IOException(
-            "the text is not valid "
-                + decoder.charset()
-                + (encodingGiven
-                    ? ". Save the file as UTF-8, or find out which encoding it has."
-                    : ". Save the file as UTF-8, or name its encoding, as in --encoding windows-1252."));
-      }
-      if (sourceEnded) {
-        return false;
-      }
-    }
-  }
-
-  private CoderResult decode() {
-    CoderResult result = decoder.decode(bytes, chars.clear(), sourceEnded);
-    chars.flip();
-    return result;
-  }
-
-  private void readBytes() throws IOException {
-    bytes.compact();
-    int count =
-        source.readNBytes(bytes.array(), bytes.arrayOffset() + bytes.position(), bytes.remaining());
-    sourceEnded = count < bytes.remaining();
-    bytes.position(bytes.position() + count).flip();
-  }
-
-  private Charset detectCharset(@Nullable String encoding) {
-    byte[] first = new byte[Math.min(4, bytes.remaining())];
-    bytes.get(0, first);
-    String start = HexFormat.of().formatHex(first);
-    if (start.startsWith("efbbbf")) {
-      return UTF_8;
-    }
-    if (start.equals("fffe0000") || start.equals("0000feff")) {
-      return Charset.forName("UTF-32");
-    }
-    // With no byte-order mark, UTF-16 shows in the zero bytes of its first two characters.
-    if (start.matches("fffe.*|..00..00")) {
-      return UTF_16LE;
-    }
-    if (start.matches("feff.*|00..00..")) {
-      return UTF_16BE;
-    }
-    return encoding == null ? UTF_8 : Charset.forName(encoding);
+    text.close();
   }
 }

@@ -58,13 +58,17 @@ class InputVariantsTest {
   @Test
   void encodingsAndCompressionGiveTheSameRows() throws IOException {
     assertThat(read(CLEAN.getBytes(UTF_16))).isEqualTo(ROWS);
-    assertThat(read(CLEAN.getBytes(UTF_16LE))).isEqualTo(ROWS);
+    assertThat(read(("\uFEFF" + CLEAN).getBytes(UTF_16LE))).isEqualTo(ROWS);
+    assertThatThrownBy(() -> read("id,full_name,born\n1,a,".getBytes(UTF_16LE)))
+        .hasMessageContaining("--encoding UTF-16LE");
     assertThat(read(gzip(CLEAN.substring(0, 20), CLEAN.substring(20)))).isEqualTo(ROWS);
     byte[] whole = gzip(CLEAN);
     assertThatThrownBy(() -> read(Arrays.copyOf(whole, whole.length - 6)))
         .hasMessageContaining("ends too early");
     assertThatThrownBy(() -> read(CLEAN.getBytes(ISO_8859_1)))
-        .hasMessageContainingAll("line 2, column 'full_name'", "--encoding");
+        .hasMessageContainingAll("line 2:", "--encoding");
+    load.encoding = "UTF-16LE";
+    assertThat(read(CLEAN.getBytes(UTF_16LE))).isEqualTo(ROWS);
     load.encoding = "windows-1252";
     assertThat(read(CLEAN.getBytes(ISO_8859_1))).isEqualTo(ROWS);
   }
@@ -161,6 +165,17 @@ class InputVariantsTest {
     load.schema(null);
     read("id,v\n1," + value);
     assertThat(load.messages()).contains("'v' is STRING because");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"\n", "\r\n", "\r"})
+  void quotedSpaceIsAValueAndBareSpaceIsNoRow(String end) throws IOException {
+    load.schema("id STRING");
+    String rows = "\" \"~ ~a~  ~\"  \"~".repeat(3000);
+
+    assertThat(read(("id~" + rows + "\" \"").replace("~", end)))
+        .hasSize(9001)
+        .containsOnly("+I( )", "+I(a)", "+I(  )");
   }
 
   @Test
