@@ -284,6 +284,7 @@
         <module>qa/hudi-judge</module>
         <module>qa/flink-lib</module>
         <module>qa/kafka-broker</module>
+        <module>qa/kafka-connect</module>
         <module>qa/stores</module>
         <module>qa/bench</module>
       </modules>

@@ -179,6 +179,19 @@
         </dependency>
         <dependency>
           <groupId>io.lake</groupId>
+          <artifactId>lake-kafka-connect</artifactId>
+          <version>${project.version}</version>
+          <type>pom</type>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+        <dependency>
+          <groupId>io.lake</groupId>
           <artifactId>lake-hudi-judge</artifactId>
           <version>${project.version}</version>
           <type>pom</type>

@@ -2,6 +2,7 @@ package io.lake.qa.kafka;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.lake.qa.Await;
 import io.lake.qa.JavaProcess;
 import io.lake.qa.Project;
 import java.io.IOException;
@@ -10,11 +11,14 @@ import java.net.ServerSocket;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -72,12 +76,33 @@ final class Broker implements AutoCloseable {
             false);
   }
 
+  String address() {
+    return address;
+  }
+
   /** Creates a topic, once the broker is up, and returns it as a source. */
   String create(String topic, int partitions) throws Exception {
     try (Admin admin = admin()) {
       admin.createTopics(List.of(new NewTopic(topic, partitions, (short) 1))).all().get();
+      // A producer is stuck for good if a new partition refuses its first batch and takes its
+      // second.
+      Map<TopicPartition, OffsetSpec> ends = new HashMap<>();
+      for (int partition = 0; partition < partitions; partition++) {
+        ends.put(new TopicPartition(topic, partition), OffsetSpec.latest());
+      }
+      Await.until("the partitions of " + topic, () -> answers(admin, ends));
     }
     return "kafka://" + address + "/" + topic;
+  }
+
+  private static boolean answers(Admin admin, Map<TopicPartition, OffsetSpec> ends)
+      throws InterruptedException {
+    try {
+      admin.listOffsets(ends).all().get();
+      return true;
+    } catch (ExecutionException notServedYet) {
+      return false;
+    }
   }
 
   /** Deletes a topic and makes it again, with one partition. */
@@ -124,7 +149,7 @@ final class Broker implements AutoCloseable {
         Map.of("bootstrap.servers", address), new ByteArraySerializer(), new ByteArraySerializer());
   }
 
-  private static ServerSocket freePort() throws IOException {
+  static ServerSocket freePort() throws IOException {
     return new ServerSocket(0, 1, InetAddress.getByAddress(new byte[] {127, 0, 0, 1}));
   }
 
