@@ -68,15 +68,16 @@ class DeclarationTest extends ConnectorTestBase {
     for (int step = 0; step < 16; step++) {
       String column = List.copyOf(shapes.keySet()).get(random.nextInt(shapes.size()));
       int width = widths.get(column) + random.nextInt(2);
-      boolean refused = random.nextInt(4) == 0;
+      boolean required = random.nextInt(4) == 0;
+      String type = shapes.get(column).formatted(row(width, required, random));
       String change =
           " MODIFY "
               + column
               + " "
-              + shapes.get(column).formatted(row(width, refused, random))
+              + type
               + (random.nextBoolean() ? " COMMENT 'step " + step + "'" : "")
               + List.of("", " FIRST", " AFTER id").get(random.nextInt(3));
-      if (refused) {
+      if (required && keepsNotNull(type)) {
         assertRefusal(() -> run("ALTER TABLE t" + change)).contains("NOT NULL");
       } else {
         run("ALTER TABLE t" + change);
@@ -87,6 +88,13 @@ class DeclarationTest extends ConnectorTestBase {
           .as("step %d:%s", step, change)
           .isEqualTo(tables.from(model).getResolvedSchema().getColumns());
     }
+  }
+
+  /** Flink 1.20 drops some before any catalog sees them. */
+  private boolean keepsNotNull(String type) throws Exception {
+    run("DROP TEMPORARY TABLE IF EXISTS probe");
+    run("CREATE TEMPORARY TABLE probe (c " + type + ") WITH ('connector' = 'lake')");
+    return tables.from("probe").getResolvedSchema().toString().contains("NOT NULL");
   }
 
   private static String row(int width, boolean required, Random random) {

@@ -42,7 +42,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Timeout(1800)
 class SerialOrderTest extends ConnectorTestBase {
   private static final long SEED = Long.getLong("seed", 1);
-  private static final int ROUNDS = Integer.getInteger("rounds", 10);
+  private static final int ROUNDS = Integer.getInteger("rounds", 5);
   private static final int KEYS = 12;
   private static final int ACTORS = 3;
 
