@@ -272,12 +272,21 @@ final class FileMoves {
       if (read.describes(file) || read.gone()) {
         return read.describes(file);
       }
+      if (!nameReused && isOfSameSeries(file)) {
+        return false;
+      }
       // A local rename keeps the time, so something else has to speak for it.
       String stem = path.replaceFirst("\\.[^./]*$", "");
       return nameReused
           || !file.directory().scheme().equals("file")
           || (!unpacked && file.length() > read.length())
           || file.path().matches("(?s)" + Pattern.quote(stem) + "[._-].*");
+    }
+
+    /** As {@code export-3.csv} is with {@code export-1.csv}. Rotations are no series. */
+    private boolean isOfSameSeries(SourceFile file) {
+      return !ROTATED.matcher(path).matches()
+          && path.replaceAll("\\d+", "0").equals(file.path().replaceAll("\\d+", "0"));
     }
 
     FilePosition positionIn(SourceFile file) throws IOException {

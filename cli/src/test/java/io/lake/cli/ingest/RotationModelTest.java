@@ -84,6 +84,19 @@ class RotationModelTest {
   }
 
   @Test
+  void anExportThatStartsLikeADeletedOneIsNew() throws IOException {
+    start("in");
+    append("export-1.json", "1");
+    append("export-2.json", "2");
+    run(false, Integer.MAX_VALUE);
+    Files.delete(in.resolve("export-1.json"));
+    append("export-3.json", "1");
+    append("export-3.json", "3");
+    run(false, Integer.MAX_VALUE);
+    assertThat(read).isEqualTo(written);
+  }
+
+  @Test
   void numberedFilesAreReadInOrderAndNotAgainOnceTheirDirectoryHasMoved() throws IOException {
     start("in");
     for (int part = 8; part < 12; part++) {
