@@ -51,6 +51,7 @@ final class SettingsCommand extends Subcommand {
     SyncMemory memory = SyncMemory.read(storage);
     set.keySet().forEach(key -> check(key, false, memory.settings()));
     unset.forEach(key -> check(key, true, memory.settings()));
+    set.forEach(SettingsCommand::requireUnit);
     TableSettings.remember(storage, set);
     for (String key : unset) {
       if (!memory.forget(key)) {
@@ -58,6 +59,19 @@ final class SettingsCommand extends Subcommand {
       }
     }
     show(SyncMemory.read(storage), console);
+  }
+
+  /** Flink would read a bare number as milliseconds. */
+  private static void requireUnit(String key, String value) {
+    if (key.endsWith("retention") && value.strip().matches("0*[1-9]\\d*")) {
+      throw new LakeException(
+          Text.quote(key)
+              + " needs a unit, as in "
+              + value.strip()
+              + "d or "
+              + value.strip()
+              + "h.");
+    }
   }
 
   private static void check(String key, boolean orSync, TableSettings settings) {

@@ -123,6 +123,7 @@ class SettingsTest {
   @Test
   void cleanGoesByTheTablesRetention() throws IOException {
     run("compact").succeeded();
+    run("settings", "--set", "clean.retention=7").failedWith("needs a unit", "7d");
     run("settings", "--set", "clean.retention=0s", "--set", "clean.retained-commits=9").succeeded();
     assertThat(run("clean").lines()).isEmpty();
     assertThat(run("clean", "--dry-run").lines()).isEmpty();
