@@ -51,10 +51,12 @@ class EventTimeTest extends ConnectorTestBase {
     declare("stored (t TIMESTAMP(3), WATERMARK FOR t AS t)");
     declare(
         "computed (payload ROW<n INT, text STRING>, t AS TO_TIMESTAMP(payload.text), WATERMARK FOR t AS t)");
+    declare(
+        "unsortable (payload ROW<n INT, text STRING>, t AS TO_TIMESTAMP(SUBSTRING(payload.text, 1)), WATERMARK FOR t AS t)");
     declare("followed (t TIMESTAMP(3), WATERMARK FOR t AS t)", "'read.streaming' = 'true'");
 
     List<String> expected = new ArrayList<>();
-    List<String> names = List.of("stored", "computed", "followed");
+    List<String> names = List.of("stored", "computed", "unsortable", "followed");
     names.forEach(
         name -> model.forEach((hour, count) -> expected.add(name + " " + hour + " " + count)));
     // The stream has not left its last hour.

@@ -115,11 +115,15 @@ public final class LakeTableFactory implements DynamicTableSourceFactory, Dynami
             .anyMatch(Column.MetadataColumn.class::isInstance);
     scan = marked ? scan.withDeleteMarks() : scan;
     ReadDeclarations.checkDeletes(scan, rowType(context), primaryKey(table));
-    return new LakeTableSource(
-        scan.withType(rowType(context)).withNeeds(needs(context, scan)),
-        primaryKey(table),
-        options.getOptional(LakeOptions.SCAN_PARALLELISM).orElse(null),
-        options);
+    QueryNeeds needs = needs(context, scan);
+    LakeTableSource source =
+        new LakeTableSource(
+            scan.withType(rowType(context)).withNeeds(needs),
+            primaryKey(table),
+            options.getOptional(LakeOptions.SCAN_PARALLELISM).orElse(null),
+            options);
+    boolean unsortable = List.of().equals(needs.order());
+    return unsortable && !scan.mode().streaming() ? new UntimedTableSource(source) : source;
   }
 
   private static QueryNeeds needs(Context context, ScanSettings scan) {

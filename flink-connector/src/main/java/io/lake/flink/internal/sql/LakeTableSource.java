@@ -29,7 +29,7 @@ import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
 /** {@code SELECT}. */
-final class LakeTableSource
+class LakeTableSource
     implements ScanTableSource,
         LookupTableSource,
         SupportsProjectionPushDown,
@@ -55,6 +55,10 @@ final class LakeTableSource
     this.options = options;
     this.scan = scan;
     this.parallelism = parallelism;
+  }
+
+  LakeTableSource(LakeTableSource other) {
+    this(other.scan, other.trustedKey, other.parallelism, other.options);
   }
 
   @Override
@@ -136,7 +140,7 @@ final class LakeTableSource
 
   @Override
   public DynamicTableSource copy() {
-    return new LakeTableSource(scan, trustedKey, parallelism, options);
+    return new LakeTableSource(this);
   }
 
   @Override
