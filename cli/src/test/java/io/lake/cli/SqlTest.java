@@ -47,7 +47,7 @@ class SqlTest {
   }
 
   @Test
-  void aFilesDeletesPassThroughAnOuterJoinButAFilterStillLeavesAFinalAnswer() throws IOException {
+  void aFilesDeletesPassThroughAnOuterJoinUnlessAFilterRejectsThem() throws IOException {
     Path table = directory.resolve("t");
     Path changes =
         Files.writeString(
@@ -74,6 +74,24 @@ class SqlTest {
 
     lake("sql", "-e", declarations + join).succeeded();
     assertThat(rows(table)).singleElement().asString().contains("two");
+  }
+
+  @Test
+  void anUpdateNeedsNoModeAndDeletesOnlyWhatItMarks() throws IOException {
+    Path table = directory.resolve("t");
+    lake(
+            "sql",
+            "-e",
+            """
+            CREATE TABLE t (id INT PRIMARY KEY NOT ENFORCED, s STRING, gone BOOLEAN) WITH ('connector' = 'lake', 'path' = '%s');
+            INSERT INTO t VALUES (1, 'a', true), (2, 'b', false);
+            ALTER TABLE t SET ('delete.field' = 'gone');
+            UPDATE t SET s = 'kept';
+            UPDATE t SET gone = true WHERE id = 2;
+            """
+                .formatted(table))
+        .succeeded();
+    assertThat(rows(table)).singleElement().asString().contains("1", "kept");
   }
 
   @Test

@@ -28,6 +28,7 @@ import org.apache.flink.util.CloseableIterator;
 public final class ScriptRunner implements Closeable {
   private static final String QUERY = "(\\(|(SELECT|WITH|VALUES|TABLE)\\b).*";
   private static final String WRITE = "(INSERT|UPDATE|DELETE|EXECUTE|CREATE|REPLACE)\\b.*";
+  private static final String BATCH_ONLY = "(UPDATE|DELETE|TRUNCATE|INSERT\\s+OVERWRITE)\\b.*";
   private static final String KEY = "\\s+('(?:[^']|'')*+'|[^\\s=']+)";
   private static final Pattern SET =
       Pattern.compile("(?is)SET" + KEY + "\\s*=\\s*('(?:[^']|'')*+'|[^'\\s]+)");
@@ -136,7 +137,13 @@ public final class ScriptRunner implements Closeable {
   }
 
   private void execute(Statement statement) throws Exception {
-    TableResult result = session.newEnvironment(mode()).executeSql(statement.text());
+    boolean batch =
+        statement.matches(BATCH_ONLY)
+            && !session.settings().contains(ExecutionOptions.RUNTIME_MODE);
+    TableResult result =
+        session
+            .newEnvironment(batch ? RuntimeExecutionMode.BATCH : mode())
+            .executeSql(statement.text());
     if (statement.matches(WRITE) && result.getJobClient().isPresent()) {
       console.message("Running the statement at line " + statement.line() + "...");
       result.await();

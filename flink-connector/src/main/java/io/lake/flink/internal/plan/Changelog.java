@@ -13,6 +13,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.flink.api.common.RuntimeExecutionMode;
+import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.api.java.functions.KeySelector;
 import org.apache.flink.configuration.ExecutionOptions;
 import org.apache.flink.streaming.api.datastream.DataStream;
@@ -40,9 +41,11 @@ public final class Changelog {
   }
 
   /** Whether the query ends and may take back its own rows, so that only its last ones count. */
-  public static boolean hasFinalAnswer(DataStream<RowData> rows) {
-    Upstream query = Upstream.of(rows.getTransformation());
-    return query.isBounded() && query.revisesItsRows();
+  public boolean hasFinalAnswer(DataStream<RowData> rows) {
+    Transformation<?> last = rows.getTransformation();
+    return Upstream.of(last).isBounded()
+        && Upstream.revisesItsRows(
+            last, identity().stream().mapToInt(type::getFieldIndex).toArray());
   }
 
   /** Whether Flink merges these changes by the declared primary key. */
@@ -62,6 +65,7 @@ public final class Changelog {
     Upstream query = Upstream.of(rows.getTransformation());
     BeforeImages images = new BeforeImages(rows.getTransformation());
     images.keepThoseOfSources();
+    query.steps().forEach(OrderedJoin::install);
     UnseenDeletes.recover(rows.getTransformation(), type, identity(), sink);
     Optional<Materializer> any = Materializer.before(rows);
     any.filter(step -> !step.isTheDefault()).ifPresent(Materializer::passUnseenRetractions);

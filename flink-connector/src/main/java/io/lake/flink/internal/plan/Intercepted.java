@@ -72,6 +72,12 @@ final class Intercepted extends SimpleOperatorFactory<RowData> {
     if (name.equals("prepareSnapshotPreBarrier") || name.equals("finish")) {
       gate.flush();
     }
+    return forward(operator, method, arguments);
+  }
+
+  /** Makes a proxy's call on its operator. */
+  static @Nullable Object forward(Object operator, Method method, Object[] arguments)
+      throws Throwable {
     try {
       return method.invoke(operator, arguments);
     } catch (InvocationTargetException e) {

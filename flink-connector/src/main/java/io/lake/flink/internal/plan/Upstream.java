@@ -2,10 +2,15 @@ package io.lake.flink.internal.plan;
 
 import io.lake.flink.internal.sink.JobChecks;
 import java.io.Serializable;
+import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.streaming.api.transformations.PartitionTransformation;
 import org.apache.flink.streaming.api.transformations.SourceTransformation;
@@ -23,7 +28,8 @@ record Upstream(List<Transformation<?>> steps) {
   private static final Pattern OUTER_OR_ANTI =
       Pattern.compile("joinTypes?=\\[[^]]*(Outer|Anti|LEFT|RIGHT|FULL|ANTI)");
 
-  private static final Pattern ANTI = Pattern.compile("joinTypes?=\\[[^]]*(Anti|ANTI)");
+  private static final Pattern LEFT_DRIVES = Pattern.compile("joinType=\\[(Inner|Left)");
+  private static final Pattern RIGHT_DRIVES = Pattern.compile("joinType=\\[(Inner|Right)");
 
   /** How the classes of Flink's changelog formats begin. */
   private static final Pattern CHANGE_FORMAT = Pattern.compile("Debezium|Canal|Maxwell|Ogg");
@@ -61,14 +67,36 @@ record Upstream(List<Transformation<?>> steps) {
     return steps.stream().noneMatch(JobChecks::isUnboundedSource);
   }
 
-  /** Whether a step may take back a row of its own, as opposed to passing on a source's change. */
-  boolean revisesItsRows() {
-    return steps.stream()
+  /**
+   * Whether a step may take back a row of its own, as opposed to passing on a source's change.
+   *
+   * @param key the columns of the last step that are the table's key
+   */
+  static boolean revisesItsRows(Transformation<?> last, int[] key) {
+    Set<Transformation<?>> racing = new HashSet<>();
+    addRacingSteps(last, racing);
+    List<Transformation<?>> joins = racing.stream().filter(Upstream::isOuterOrAntiJoin).toList();
+    return racing.stream()
             .anyMatch(
                 step ->
                     REVISING.matcher(operator(step)).matches()
                         || description(step).contains("joinType=[LeftSemiJoin]"))
-        || (!outerAndAntiJoins().isEmpty() && !enrichesChanges());
+        || (!joins.isEmpty() && !enrichesChanges(last, key, joins));
+  }
+
+  /** Leaves out each {@link OrderedJoin}, and the steps that end before it emits a row. */
+  private static void addRacingSteps(Transformation<?> step, Set<Transformation<?>> racing) {
+    int changes = OrderedJoin.changingInput(step);
+    if (changes != OrderedJoin.NONE) {
+      addRacingSteps(step.getInputs().get(changes), racing);
+    } else if (racing.add(step)) {
+      step.getInputs().forEach(input -> addRacingSteps(input, racing));
+    }
+  }
+
+  /** Whether a join never puts nulls in the place of this input's row, nor only looks it up. */
+  static boolean drives(Transformation<?> join, int input) {
+    return (input == 0 ? LEFT_DRIVES : RIGHT_DRIVES).matcher(description(join)).find();
   }
 
   /** Whether every change is one of a single source's, so that none overtakes another. */
@@ -79,29 +107,57 @@ record Upstream(List<Transformation<?>> steps) {
   }
 
   /**
-   * Whether the outer joins only add columns to a source's changes. With no filter behind it, such
-   * a join replaces each row that it takes back, so a row that ends up deleted was deleted by the
-   * source.
+   * Whether these outer joins only add columns to a source's changes. With no filter behind it,
+   * such a join replaces each row that it takes back by one of the same key, so a row that ends up
+   * deleted was deleted by the source.
    */
-  private boolean enrichesChanges() {
-    return steps.stream().anyMatch(Upstream::readsChanges)
-        && outerAndAntiJoins().stream().noneMatch(join -> ANTI.matcher(description(join)).find())
-        && steps.stream()
-            .filter(step -> !keepsEveryRow(step))
-            .allMatch(step -> Upstream.of(step).outerAndAntiJoins().isEmpty());
+  private static boolean enrichesChanges(
+      Transformation<?> last, int[] key, List<Transformation<?>> joins) {
+    Predicate<Transformation<?>> isBehindJoins =
+        step -> !Collections.disjoint(step.getTransitivePredecessors(), joins);
+    if (of(last).steps.stream().filter(isBehindJoins).anyMatch(step -> !keepsEveryRow(step))) {
+      return false;
+    }
+    Transformation<?> step = last;
+    int[] columns = key;
+    while (isBehindJoins.test(step)) {
+      int input = 0;
+      if (operator(step).equals("Join")) {
+        int left = ColumnOrigins.typeOf(step.getInputs().get(0)).orElseThrow().getFieldCount();
+        int skipped = IntStream.of(columns).allMatch(at -> at < left) ? 0 : left;
+        input = skipped == 0 ? 0 : 1;
+        columns = IntStream.of(columns).map(at -> at - skipped).toArray();
+        if (!drives(step, input)) {
+          return false;
+        }
+      } else if (!(step instanceof PartitionTransformation)
+          && !operator(step).equals("SinkMaterializer")) {
+        columns = ColumnOrigins.before(step, columns);
+      }
+      if (IntStream.of(columns).anyMatch(at -> at < 0)) {
+        return false;
+      }
+      step = step.getInputs().get(input);
+    }
+    return of(step).readsChanges();
   }
 
   private static boolean keepsEveryRow(Transformation<?> step) {
     return switch (operator(step)) {
       case "Calc" -> !description(step).contains("where=[");
-      case "Join" -> isOuterOrAntiJoin(step);
+      case "Join" -> description(step).contains("OuterJoin]");
       case "MultiJoin", "LookupJoin", "TemporalJoin", "Correlate" ->
           description(step).matches("(?s).*joinTypes?=\\[(LeftOuterJoin|LEFT)].*");
       default -> true;
     };
   }
 
-  private static boolean readsChanges(Transformation<?> step) {
+  /** Whether a source is known to send updates and deletes. */
+  boolean readsChanges() {
+    return steps.stream().anyMatch(Upstream::isOfChanges);
+  }
+
+  private static boolean isOfChanges(Transformation<?> step) {
     return List.of("ChangelogNormalize", "DropUpdateBefore").contains(operator(step))
         || (step instanceof SourceTransformation<?, ?, ?> source
             && Parts.of(source.getSource(), Serializable.class).stream()

@@ -26,6 +26,10 @@ public record SinkSettings(
     return new SinkSettings(location, other, deleteField, tuning, parallelism, uidPrefix, intent);
   }
 
+  public SinkSettings withoutDeleteField() {
+    return new SinkSettings(location, definition, null, tuning, parallelism, uidPrefix, intent);
+  }
+
   /** The same, with one more option for the table to remember. */
   public SinkSettings remembering(String key, String value) {
     return new SinkSettings(

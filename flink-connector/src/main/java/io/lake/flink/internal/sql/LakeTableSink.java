@@ -96,6 +96,9 @@ final class LakeTableSink
   private boolean overwrite;
   private Intent rowLevel = Intent.INSERT;
 
+  /** False for an UPDATE that leaves the delete field as it is stored, which may be true. */
+  private boolean marksDeletes = true;
+
   /** The planner says so, except when it runs a compiled plan. */
   private boolean knownInsertOnly;
 
@@ -166,6 +169,8 @@ final class LakeTableSink
     }
     requireLatestRows("UPDATE");
     rowLevel = Intent.UPDATE;
+    marksDeletes =
+        updated.stream().anyMatch(column -> column.getName().equals(settings.deleteField()));
     return new RowLevelUpdateInfo() {
       @Override
       public Optional<List<Column>> requiredColumns() {
@@ -229,9 +234,10 @@ final class LakeTableSink
         if (mayUpdate) {
           requirePrimaryKey(rows);
         }
+        SinkSettings sink = provider.generateUid("lake").map(declaration::resolve).orElse(settings);
         return attach(
             settings.tuning().setsBadRowsAside() ? NotNullEnforcer.skip(rows) : rows,
-            provider.generateUid("lake").map(declaration::resolve).orElse(settings),
+            marksDeletes ? sink : sink.withoutDeleteField(),
             mayUpdate);
       }
     };
@@ -245,6 +251,7 @@ final class LakeTableSink
     copy.partition = partition;
     copy.overwrite = overwrite;
     copy.rowLevel = rowLevel;
+    copy.marksDeletes = marksDeletes;
     return copy;
   }
 
@@ -380,7 +387,8 @@ final class LakeTableSink
 
   /** Without a declared key, Flink leaves out the retractions that a final answer is made from. */
   private void requirePrimaryKey(DataStream<RowData> rows) {
-    if (schema.getPrimaryKey().isEmpty() && Changelog.hasFinalAnswer(rows)) {
+    if (schema.getPrimaryKey().isEmpty()
+        && new Changelog(declaration.type(), settings).hasFinalAnswer(rows)) {
       throw new LakeException(
           "This query revises its rows as it runs, and Flink cannot say which are final unless it knows the key of "
               + Text.quote(settings.location().path())
