@@ -18,16 +18,20 @@ public final class FlinkFailures {
 
   private FlinkFailures() {}
 
+  /** A failure and its causes, each as the class that was thrown, wherever that was. */
+  public static List<Throwable> chain(Throwable failure) {
+    return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
+        .limit(MAX_CAUSES)
+        .map(
+            cause ->
+                cause instanceof SerializedThrowable sent
+                    ? sent.deserializeError(FlinkFailures.class.getClassLoader())
+                    : cause)
+        .toList();
+  }
+
   public static String explain(Throwable failure) {
-    List<Throwable> chain =
-        Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
-            .limit(MAX_CAUSES)
-            .map(
-                cause ->
-                    cause instanceof SerializedThrowable sent
-                        ? sent.deserializeError(FlinkFailures.class.getClassLoader())
-                        : cause)
-            .toList();
+    List<Throwable> chain = chain(failure);
     for (Throwable cause : chain) {
       if (cause instanceof LakeException) {
         return message(cause);

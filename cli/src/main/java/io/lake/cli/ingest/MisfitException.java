@@ -1,10 +1,10 @@
 package io.lake.cli.ingest;
 
 import io.lake.LakeException;
+import io.lake.cli.flink.FlinkFailures;
 import java.util.Optional;
 import org.apache.flink.runtime.throwable.ThrowableAnnotation;
 import org.apache.flink.runtime.throwable.ThrowableType;
-import org.apache.flink.util.SerializedThrowable;
 
 /**
  * A record that another plan may have room for. The command then plans again, so only a detached
@@ -29,12 +29,9 @@ final class MisfitException extends LakeException {
 
   static Optional<Kind> behind(Throwable failure) {
     // Flink's findSerializedThrowable fails on a chain that has a plain Exception in it.
-    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
-      if (SerializedThrowable.get(cause, MisfitException.class.getClassLoader())
-          instanceof MisfitException misfit) {
-        return Optional.of(misfit.kind);
-      }
-    }
-    return Optional.empty();
+    return FlinkFailures.chain(failure).stream()
+        .filter(MisfitException.class::isInstance)
+        .map(cause -> ((MisfitException) cause).kind)
+        .findFirst();
   }
 }
