@@ -43,9 +43,8 @@ final class Intercepted extends SimpleOperatorFactory<RowData> {
   }
 
   static void install(OneInputTransformation<RowData, RowData> step, Gates gates) {
-    Intercepted factory = new Intercepted(step.getOperator(), gates);
-    factory.setChainingStrategy(step.getOperatorFactory().getChainingStrategy());
-    Internals.set(step, "operatorFactory", factory);
+    Internals.replaceFactory(
+        step, step.getOperatorFactory(), new Intercepted(step.getOperator(), gates));
   }
 
   @Override

@@ -8,6 +8,7 @@ import java.util.stream.Stream;
 import org.apache.flink.FlinkVersion;
 import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.streaming.api.operators.SimpleOperatorFactory;
+import org.apache.flink.streaming.api.operators.StreamOperatorFactory;
 import org.apache.flink.streaming.api.transformations.OneInputTransformation;
 import org.jspecify.annotations.Nullable;
 
@@ -36,6 +37,13 @@ final class Internals {
     } catch (ReflectiveOperationException | IllegalArgumentException e) {
       throw unknown(owner, e);
     }
+  }
+
+  /** Gives a step another factory, which chains as the old one did. */
+  static void replaceFactory(
+      Transformation<?> step, StreamOperatorFactory<?> old, StreamOperatorFactory<?> factory) {
+    factory.setChainingStrategy(old.getChainingStrategy());
+    set(step, "operatorFactory", factory);
   }
 
   /** The operator of a step that was given one ready made. */

@@ -77,8 +77,7 @@ final class OrderedJoin extends SimpleOperatorFactory<RowData> {
             join.getOperator(),
             changes,
             ColumnOrigins.typeOf(step.getInputs().get(changes)).orElseThrow());
-    factory.setChainingStrategy(join.getOperatorFactory().getChainingStrategy());
-    Internals.set(step, "operatorFactory", factory);
+    Internals.replaceFactory(step, join.getOperatorFactory(), factory);
   }
 
   @Override
