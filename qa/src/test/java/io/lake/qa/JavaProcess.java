@@ -50,6 +50,15 @@ public final class JavaProcess {
     RUNNING.add(process);
   }
 
+  /** The packaged {@code lake ingest}, in a new directory under this one. */
+  public static JavaProcess ingest(Path parent, List<String> flags) throws IOException {
+    List<String> arguments = new ArrayList<>(opening("java.lang", "java.util"));
+    String jar = Project.ROOT.resolve("cli/target/lake-cli.jar").toString();
+    arguments.addAll(List.of("-Xmx1g", "-jar", jar, "ingest"));
+    arguments.addAll(flags);
+    return new JavaProcess(Files.createTempDirectory(parent, "run"), arguments, false);
+  }
+
   /** Options that open these packages of {@code java.base} to the class path. */
   public static List<String> opening(String... packages) {
     return Stream.of(packages).map(p -> "--add-opens=java.base/" + p + "=ALL-UNNAMED").toList();

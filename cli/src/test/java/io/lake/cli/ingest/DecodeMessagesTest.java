@@ -2,10 +2,7 @@ package io.lake.cli.ingest;
 
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.lake.cli.input.Identity;
-import io.lake.cli.input.InputSettings;
 import io.lake.cli.input.MessageSchemas;
-import io.lake.cli.input.OldRows;
 import io.lake.cli.input.SourceFormat;
 import io.lake.cli.schema.SchemaText;
 import io.lake.cli.schema.Spelling;
@@ -64,14 +61,7 @@ class DecodeMessagesTest {
             Map.of());
     IngestPlan plan =
         new IngestPlan(
-            new InputSettings(
-                List.of(),
-                new Identity(List.of(), List.of()),
-                List.of(),
-                null,
-                false,
-                null,
-                OldRows.NONE),
+            DryLoad.NO_SETTINGS,
             Spellings.of(new Spelling(null, Spelling.Numbers.PLAIN)),
             new Leeway(Leeway.Columns.GIVEN, List.of(), Set.of()),
             SchemaText.parse("id INT"),

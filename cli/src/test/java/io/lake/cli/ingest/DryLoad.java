@@ -2,7 +2,10 @@ package io.lake.cli.ingest;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.lake.cli.input.Identity;
+import io.lake.cli.input.InputSettings;
 import io.lake.cli.input.MessageSchemas;
+import io.lake.cli.input.OldRows;
 import io.lake.cli.input.SourceFile;
 import io.lake.cli.input.SourceFormat;
 import io.lake.cli.output.Console;
@@ -18,6 +21,16 @@ import org.apache.flink.table.data.RowData;
 
 /** Reads files as {@code ingest --key id} reads them for a new table, but without a Flink job. */
 final class DryLoad {
+  static final InputSettings NO_SETTINGS =
+      new InputSettings(
+          List.of(),
+          new Identity(List.of(), List.of()),
+          List.of(),
+          null,
+          false,
+          null,
+          OldRows.NONE);
+
   SourceFormat format;
   String encoding;
   String ordering;

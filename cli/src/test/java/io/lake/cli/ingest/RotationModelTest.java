@@ -2,10 +2,7 @@ package io.lake.cli.ingest;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.lake.cli.input.Identity;
-import io.lake.cli.input.InputSettings;
 import io.lake.cli.input.MessageSchemas;
-import io.lake.cli.input.OldRows;
 import io.lake.cli.input.Records;
 import io.lake.cli.value.ValueText;
 import java.io.IOException;
@@ -26,16 +23,6 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Whatever happens to a log's files, each record is read once, and in the order of its writing. */
 class RotationModelTest {
-  private static final InputSettings SETTINGS =
-      new InputSettings(
-          List.of(),
-          new Identity(List.of(), List.of()),
-          List.of(),
-          null,
-          false,
-          null,
-          OldRows.NONE);
-
   @TempDir Path root;
   private Path in;
   private long clock = 1_000_000;
@@ -194,7 +181,7 @@ class RotationModelTest {
         continue;
       }
       committed.putAll(cursor.moved());
-      try (Records records = piece.open(SETTINGS)) {
+      try (Records records = piece.open(DryLoad.NO_SETTINGS)) {
         long rows = 0;
         boolean more = true;
         while (more && left > 0) {

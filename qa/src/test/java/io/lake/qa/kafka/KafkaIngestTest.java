@@ -240,17 +240,8 @@ class KafkaIngestTest {
   }
 
   private JavaProcess ingest(List<String> source, String... more) throws IOException {
-    List<String> arguments = new ArrayList<>(JavaProcess.opening("java.lang", "java.util"));
-    arguments.addAll(
-        List.of(
-            "-Xmx1g",
-            "-jar",
-            Project.ROOT.resolve("cli/target/lake-cli.jar").toString(),
-            "ingest"));
-    arguments.addAll(source);
-    arguments.addAll(List.of(more));
     JavaProcess process =
-        new JavaProcess(Files.createTempDirectory(directory, "run"), arguments, false);
+        JavaProcess.ingest(directory, Stream.concat(source.stream(), Stream.of(more)).toList());
     started.add(process);
     return process;
   }

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lake.qa.Await;
 import io.lake.qa.JavaProcess;
-import io.lake.qa.Project;
 import io.lake.table.LakeTable;
 import io.lake.table.Row;
 import java.io.IOException;
@@ -132,13 +131,11 @@ class PostgresIngestTest {
   }
 
   private JavaProcess ingest(String topic) throws IOException {
-    List<String> arguments = new ArrayList<>(JavaProcess.opening("java.lang", "java.util"));
-    arguments.addAll(
-        List.of("-Xmx1g", "-jar", Project.ROOT.resolve("cli/target/lake-cli.jar").toString()));
-    arguments.addAll(List.of("ingest", "--source", topic, "--source-format", "debezium-json"));
+    List<String> arguments =
+        new ArrayList<>(List.of("--source", topic, "--source-format", "debezium-json"));
     arguments.addAll(List.of("--table", table().toString(), "--key", "id", "--partition", "shop"));
     arguments.addAll(List.of("--continuous", "--commit-interval", "500ms"));
-    return new JavaProcess(Files.createTempDirectory(directory, "run"), arguments, false);
+    return JavaProcess.ingest(directory, arguments);
   }
 
   private void awaitEqualRows() throws Exception {
