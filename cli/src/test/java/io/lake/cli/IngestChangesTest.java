@@ -106,6 +106,44 @@ class IngestChangesTest {
   }
 
   @Test
+  void wholeNumbersMakeRoomForFractionsAndLargerOnes() throws IOException {
+    write("1.csv", "id,p,q\n1,-10,7\n");
+    ingest("--key", "id").succeeded();
+    write("2.csv", "id,p,q\n2,10.5,99999999999999999999\n");
+    ingest().succeeded();
+    write("3.json", "{'id':3,'p':1e-3,'q':0}");
+    ingest().succeeded();
+    List<String> expected =
+        List.of(
+            "{'id':1,'p':-10.000,'q':7}",
+            "{'id':2,'p':10.500,'q':99999999999999999999}",
+            "{'id':3,'p':0.001,'q':0}");
+    assertThat(rows(directory.resolve("t"))).isEqualTo(expected);
+    lake("compact", "--table", directory.resolve("t")).succeeded();
+    assertThat(rows(directory.resolve("t"))).isEqualTo(expected);
+  }
+
+  @Test
+  void anEventThatIsSetAsideChangesNothingAndADeleteNeedsOnlyItsKey() throws IOException {
+    write(
+        "1.json",
+        """
+        {'op':'c','after':{'id':1,'v':1,'n':1}}
+        {'op':'c','after':{'id':2,'v':1,'n':1}}
+        {'op':'u','before':{'id':1,'v':1,'n':1},'after':{'id':1,'v':2,'n':'many'}}
+        {'op':'d','before':{'id':2,'v':1,'n':'many'}}
+        """);
+    ingest(
+            "--source-format=debezium-json",
+            "--key=id",
+            "--ordering=v",
+            "--schema=id INT, v INT, n INT",
+            "--bad-rows=set-aside")
+        .succeeded();
+    assertThat(rows(directory.resolve("t"))).containsExactly("{'id':1,'n':1,'v':1}");
+  }
+
+  @Test
   void aNestedFieldIsAddedAsTheErrorAdvises() throws IOException {
     write("1.json", "{'id':1,'a':{'x':1},'l':[{'x':1}]}");
     ingest("--key", "id").succeeded();

@@ -1,5 +1,6 @@
 package io.lake.cli.ingest;
 
+import io.lake.cli.schema.SchemaText;
 import io.lake.cli.schema.ColumnNames;
 import io.lake.table.internal.util.Text;
 import java.util.Collection;
@@ -28,18 +29,31 @@ final class Advice {
     return " Its columns are "
         + ColumnNames.describe(plan.type().getFieldNames())
         + "."
-        + (missing.isEmpty() ? "" : toRename(plan, column, missing.get(0)))
+        + (missing.isEmpty() || plan.transformed() ? "" : toRename(plan, column, missing.get(0)))
         + " "
         + toAdd(plan)
-        + "; to leave it out, --ignore "
-        + Text.quote(column)
+        + (isResult(plan)
+            ? "; or else leave it out of the query."
+            : "; to leave it out, --ignore " + Text.quote(column) + ".");
+  }
+
+  static String onMissingColumns(IngestPlan plan, Collection<String> missing) {
+    return " A row replaces all of its key's values, so add what is missing. If the input has it under another name, rename that "
+ + (plan.transformed() ? "in the query" : "with --transform")
+ + ". To store null there, give --fill-null "
+        + String.join(",", missing)
         + ".";
   }
 
-  static String onMissingColumns(Collection<String> missing) {
-    return " A row replaces all of its key's values, so add what is missing. If the input has it under another name, rename that with --transform. To store null there, give --fill-null "
-        + String.join(",", missing)
-        + ".";
+  static String toDropZeros(IngestPlan plan) {
+    return plan.transformed()
+        ? " To store it as a number, CAST it in the query."
+        : " To store it as a number, give --schema '" + SchemaText.columnsOf(plan.type()) + "'.";
+  }
+
+  /** Whether the records are a query's result, to which {@code --ignore} does not apply. */
+  private static boolean isResult(IngestPlan plan) {
+    return plan.transformed() && plan.leeway().columns() == Leeway.Columns.STORED;
   }
 
   private static String toRename(IngestPlan plan, String from, String to) {

@@ -93,7 +93,7 @@ final class ColumnGrowth {
     }
 
     RowType.RowField grown() {
-      return new RowType.RowField(name, leeway.grow(name, type, misfits.type()));
+      return new RowType.RowField(name, leeway.grow(name, type, misfits.exactType()));
     }
   }
 }

@@ -1,5 +1,6 @@
 package io.lake.cli.ingest;
 
+import java.util.HashMap;
 import java.util.Map;
 import org.apache.flink.api.common.accumulators.LongCounter;
 import org.apache.flink.api.common.functions.OpenContext;
@@ -25,14 +26,11 @@ final class CountRows
   private final LongCounter read = new LongCounter();
   private final LongCounter incomplete = new LongCounter();
 
-  private final Map<String, String> unsent;
+  private final HashMap<String, String> unsent = new HashMap<>();
 
-  /**
-   * @param remembered goes among the positions with the first row, as it is when the job is
-   *     submitted
-   */
-  CountRows(Map<String, String> remembered) {
-    unsent = remembered;
+  /** Adds positions that go with the first row. Call it before the job is submitted. */
+  void remember(Map<String, String> positions) {
+    unsent.putAll(positions);
   }
 
   @Override

@@ -98,7 +98,7 @@ public final class IngestJob {
     Input input = Input.of(keyed, positions, console);
     StreamExecutionEnvironment flink =
         IngestEnvironment.create(embedded, request.source().interval(), flinkSettings, console);
-    layOut(flink, input, existing == null ? input.suggest(keyed) : keyed, existing, positions);
+    new IngestPipeline(existing == null ? input.suggest(keyed) : keyed, existing, input, findings, console).layOut(flink, positions);
     console.message(
         (request.source().isContinuous() ? "Following " : "Writing ")
             + input
@@ -116,132 +116,6 @@ public final class IngestJob {
       throw new LakeException(FlinkFailures.explain(e), e);
     }
     report(counts);
-  }
-
-  private void layOut(
-      StreamExecutionEnvironment flink,
-      Input input,
-      IngestRequest asked,
-      @Nullable TableDefinition existing,
-      Map<String, String> positions)
-      throws IOException {
-    String query = asked.transform();
-    if (query != null && asked.setsBadRowsAside()) {
-      throw new LakeException(
-          "Bad rows cannot be set aside in a run with --transform. Leave out one of the two.");
-    }
-    Identity identity = asked.identity(existing);
-    if (query != null && existing != null && input.isEmpty() && !asked.source().isContinuous()) {
-      // The query need not suit the files that were read before it. The job still runs the syncs.
-      IngestPlan plan =
-          new IngestPlanner(
-                  asked.afterTransform(), existing, identity, List.of(), false, findings, console)
-              .plan();
-      DataStream<RowData> none =
-          flink
-              .fromSequence(0, 0)
-              .flatMap((Long number, Collector<RowData> out) -> {}, plan.rowTypeInformation());
-      SinkPipeline.attach(
-          none,
-          plan.type(),
-          sinkSettings(asked, plan),
-          flink
-              .fromSequence(0, 0)
-              .flatMap(
-                  (Long number, Collector<Tuple2<String, String>> out) -> {},
-                  CountRows.POSITIONS.getTypeInfo()));
-      return;
-    }
-    IngestPlanner planner =
-        query == null
-            ? new IngestPlanner(
-                asked, existing, identity, input.samples(), input.marksDeletes(), findings, console)
-            : new IngestPlanner(
-                asked.beforeTransform(input.marksDeletes()),
-                null,
-                identity,
-                input.samples(),
-                false,
-                findings,
-                console);
-    String typesName =
-        "types:" + Objects.requireNonNullElse(asked.source().id(), asked.source().location());
-    InputTypes types = new InputTypes(query == null ? "" : positions.getOrDefault(typesName, ""));
-    IngestPlan plan = planner.plan(types);
-    Map<String, String> remembered = new HashMap<>(input.remembered());
-    if (query != null) {
-      remembered.put(typesName, types.toString());
-    }
-    DataStream<Either<Tuple2<RowData, Boolean>, Tuple2<String, String>>> items =
-        input.read(flink, plan);
-    SingleOutputStreamOperator<RowData> read =
-        items
-            .process(new CountRows(remembered), plan.rowTypeInformation())
-            .name("Count rows")
-            .uid("ingest-count")
-            .setParallelism(items.getParallelism());
-    DataStream<RowData> rows = read;
-    if (query != null) {
-      Transform transform = new Transform(read, plan.type(), query);
-      if (input.marksDeletes() && !transform.hasColumn(Records.DELETED)) {
-        throw new LakeException(
-            "The source has deletes, which --transform would turn into rows. Add "
-                + Records.DELETED
-                + " to its SELECT list.");
-      }
-      boolean marked = input.marksDeletes() && !asked.key().isEmpty();
-      plan =
-          new IngestPlanner(
-                  asked.afterTransform(),
-                  existing,
-                  identity,
-                  List.of(transform.sample()),
-                  marked,
-                  findings,
-                  console)
-              .plan();
-      rows = transform.rows(plan, input.marksDeletes());
-    }
-
-    remembered.putAll(findings.toPositions());
-    if (plan.key().isEmpty()) {
-      console.message(
-          existing == null
-              ? "Note: with no --key, the new table is append-only. It keeps every row that it is given."
-              : "Note: the table is append-only, so every row is added.");
-    }
-    SinkSettings sink = sinkSettings(asked, plan);
-    // No barrier comes between an update's old row and its new one.
-    Intent intent = sink.intent().withWholeUpdates(true);
-    if (asked.source().format() == SourceFormat.DEBEZIUM_JSON) {
-      intent = intent.withTraits(Set.of(Intent.Trait.INSERTS_CREATE));
-    }
-    SinkPipeline.attach(
-        rows, plan.type(), sink.withIntent(intent), read.getSideOutput(CountRows.POSITIONS));
-  }
-
-  private static SinkSettings sinkSettings(IngestRequest asked, IngestPlan plan) {
-    Map<String, String> options = new HashMap<>(asked.options());
-    if (plan.ordering() != null) {
-      options.put(LakeOptions.ORDERING_FIELD.key(), plan.ordering());
-    }
-    if (plan.deleteField() != null && plan.type().getFieldNames().contains(plan.deleteField())) {
-      options.put(LakeOptions.DELETE_FIELD.key(), plan.deleteField());
-    } else if (asked.deleteField() != null) {
-      options.put(LakeOptions.DELETE_FIELD.key(), "");
-    }
-    SinkSettings settings =
-        new SinkDeclaration(
-                asked.table(),
-                plan.type(),
-                plan.key(),
-                plan.partitions(),
-                OptionParser.parse(options, LakeOptions.WRITE))
-            .resolve(null);
-    // The sink knows only a delete field that is one of the table's columns.
-    return asked.deleteField() == null || plan.deleteField() == null
-        ? settings
-        : settings.remembering(LakeOptions.DELETE_FIELD.key(), plan.deleteField());
   }
 
   private Map<String, Object> await(JobClient job) throws InterruptedException, ExecutionException {
@@ -287,7 +161,7 @@ public final class IngestJob {
               + BadRowFile.DIRECTORY
               + ".");
     }
-    long written = request.transform() == null ? read : count(counts, Transform.WRITTEN);
+    long written = request.transform() == null ? read : count(counts, Transform.WRITTEN) + count(counts, Transform.SET_ASIDE);
     long unmatched = written - bad - inserted - updated - deleted - stale;
     if (unmatched > 0) {
       console.message("Note: " + Console.count(unmatched, "delete") + " found no row.");

@@ -157,6 +157,7 @@ final class IngestPlanner {
                         .oldRows(type.getFieldNames(), input.identity().columns())),
             spellings,
             leeway(type, findings.plan(type, spellings)),
+            request.transform() != null,
             type,
             resolve("--key", input.keyColumns(), type),
             ordering == null ? null : resolve("--ordering", List.of(ordering), type).get(0),
@@ -188,19 +189,12 @@ final class IngestPlanner {
       fixed.addAll(existing.partitionFields());
       Stream.ofNullable(existing.orderingField()).forEach(fixed::add);
     }
-    List<String> widening =
-        type.getFields().stream()
-            .filter(
-                field ->
-                    !(fixed.contains(field.getName())
-                        && field.getType().is(LogicalTypeRoot.DECIMAL)))
-            .map(RowType.RowField::getName)
-            .filter(
-                name ->
-                    columns() == Leeway.Columns.OPEN
-                        || (columns() == Leeway.Columns.STORED && findings.isInferred(name)))
-            .toList();
-    return new Leeway(columns(), widening, tried);
+    List<String> inferred =
+        columns() == Leeway.Columns.GIVEN || request.isBeforeTransform()
+            ? List.of()
+            : type.getFieldNames().stream().filter(findings::isInferred).toList();
+    List<String> widening = columns() == Leeway.Columns.OPEN ? type.getFieldNames() : inferred;
+    return new Leeway(columns(), widening, fixed, inferred, tried);
   }
 
   private RowType grown(RowType stored, Spellings spellings) throws IOException {

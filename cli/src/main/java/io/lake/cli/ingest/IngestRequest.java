@@ -65,7 +65,7 @@ public record IngestRequest(
         schema != null && marksDeletes ? schema + ", " + Records.DELETED + " BOOLEAN" : schema;
     return new IngestRequest(
         source, transform, table, List.of(), null, null, null, columns, ignored, optional, false,
-        encoding, spelling, Map.of(), true);
+        encoding, spelling, options, true);
   }
 
   /** The part that says how a transform's result becomes the table's rows. */

@@ -1,5 +1,6 @@
 package io.lake.cli.ingest;
 
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import io.lake.cli.schema.Spelling;
 import io.lake.cli.schema.SpellingGuess;
 import io.lake.cli.schema.TypeGuess;
@@ -14,9 +15,11 @@ import org.apache.flink.table.types.logical.LogicalTypeFamily;
  * How another plan may differ from this one, to take a record that does not fit.
  *
  * @param widening the columns that may get a wider type
+ * @param identifying the key, partition and ordering columns, whose numbers must keep their digits
+ * @param inferred the columns whose types nobody has chosen
  * @param tried the kinds of misfit that planning again has not helped with
  */
-record Leeway(Columns columns, List<String> widening, Set<MisfitException.Kind> tried)
+record Leeway(Columns columns, List<String> widening, List<String> identifying, List<String> inferred, Set<MisfitException.Kind> tried)
     implements Serializable {
   /** Where the columns come from. */
   enum Columns {
@@ -42,18 +45,26 @@ record Leeway(Columns columns, List<String> widening, Set<MisfitException.Kind> 
     return makesGrow(column, type, value, spelling)
         || (value instanceof String text
             && type.isAnyOf(LogicalTypeFamily.NUMERIC, LogicalTypeFamily.DATETIME)
-            && SpellingGuess.needsAnother(text, spelling));
+            && SpellingGuess.needsAnother(text, forColumn(type, spelling)));
   }
 
   boolean makesGrow(String column, LogicalType type, Object value, Spelling spelling) {
-    TypeGuess guess = new TypeGuess(spelling);
+    TypeGuess guess = new TypeGuess(forColumn(type, spelling));
     guess.add(value, true, () -> "");
-    return !grow(column, type, guess.type()).equals(type);
+    return !grow(column, type, guess.exactType()).equals(type);
+  }
+
+  /** After whole numbers, {@code 1.200} may well be one too. */
+  private static Spelling forColumn(LogicalType type, Spelling spelling) {
+    return Widening.isInteger(type) ? spelling.withDoubt() : spelling;
   }
 
   /** The stored type, changed as far as it may be to hold the values of another. */
   LogicalType grow(String column, LogicalType stored, LogicalType seen) {
     LogicalType wide = widening.contains(column) ? Widening.toHold(stored, seen) : stored;
+    if (wide.is(LogicalTypeRoot.DECIMAL) && identifying.contains(column)) {
+      return stored;
+    }
     return columns == Columns.OPEN ? Widening.withFieldsOf(wide, seen) : wide;
   }
 }

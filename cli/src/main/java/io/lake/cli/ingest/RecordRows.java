@@ -1,5 +1,10 @@
 package io.lake.cli.ingest;
 
+import java.util.Deque;
+import java.util.ArrayDeque;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import io.lake.cli.schema.NumberText;
+import io.lake.table.internal.datum.LogPosition;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -59,6 +64,11 @@ final class RecordRows implements Closeable {
 
   private final boolean[] givenInRow;
   private final boolean[] filled;
+  private final boolean[] inferredNumber;
+
+  /** The columns that a delete may need to find its row. A query may need any. */
+  private final boolean[] identifies;
+
   private final boolean nested;
 
   /** False for change events, whose rows are whole whichever columns they have. */
@@ -67,7 +77,7 @@ final class RecordRows implements Closeable {
   /** The columns that the current record leaves out, and which the user has not declared null. */
   private final List<String> omitted = new ArrayList<>();
 
-  private @Nullable RowData following;
+  private final Deque<RowData> ready = new ArrayDeque<>();
   private boolean omitsColumns;
   private boolean sawUpsert;
 
@@ -91,6 +101,17 @@ final class RecordRows implements Closeable {
     this.givenInRow = new boolean[names.size()];
     this.filled = new boolean[width];
     plan.filled().forEach(name -> filled[names.indexOf(name)] = true);
+    this.inferredNumber = new boolean[names.size()];
+    for (String name : plan.leeway().inferred()) {
+      int slot = names.indexOf(name);
+      inferredNumber[slot] = plan.type().getTypeAt(slot).is(LogicalTypeFamily.NUMERIC);
+    }
+    this.identifies = new boolean[names.size()];
+    for (int slot = 0; slot < identifies.length; slot++) {
+      identifies[slot] =
+          plan.key().isEmpty()
+              || ColumnNames.find(plan.input().identity().columns(), names.get(slot)) >= 0;
+    }
     this.nested = plan.type().getChildren().stream().anyMatch(RowType.class::isInstance);
     this.mayOmit = plan.input().format() != SourceFormat.DEBEZIUM_JSON;
     this.keySlots = plan.key().stream().mapToInt(names::indexOf).toArray();
@@ -120,35 +141,39 @@ final class RecordRows implements Closeable {
    * old row comes as {@code UPDATE_BEFORE}.
    */
   @Nullable RowData next() throws IOException {
-    RowData waiting = following;
-    following = null;
-    if (waiting != null) {
-      return waiting;
-    }
     if (!plan.input().setsBadRowsAside()) {
       return read();
     }
+    if (ready.isEmpty()) {
+      readEvent();
+    }
+    return ready.poll();
+  }
+
+  /** Reads all rows of one event, since an update whose new row is set aside does not happen. */
+  private void readEvent() throws IOException {
     byte[] oldKey = null;
     try {
-      GenericRowData row = read();
-      if (row != null && records.half() == Records.Half.OLD_KEY) {
-        oldKey =
-            lineOf(
-                refuse(
-                    plan.key().get(0),
-                    "the row with the new key is set aside, so the old key stays."));
-        following = read();
+      for (RowData row = read(); row != null; row = read()) {
+        ready.add(row);
+        if (records.half() == Records.Half.OLD_KEY) {
+          String problem = "the row with the new key is set aside, so the old key stays.";
+          oldKey = lineOf(refuse(plan.input().identity().key().get(0), problem));
+        } else if (!records.isInsideEvent()) {
+          return;
+        }
       }
-      return row;
     } catch (BadRecordException e) {
+      if (!records.canSetAside()) {
+        throw e;
+      }
       omitsColumns = false;
       omitted.clear();
-      RowData bad = BadRows.carry(plan.type(), lineOf(e));
-      if (oldKey == null) {
-        return bad;
+      ready.clear();
+      if (oldKey != null) {
+        ready.add(BadRows.carry(plan.type(), oldKey));
       }
-      following = bad;
-      return BadRows.carry(plan.type(), oldKey);
+      ready.add(BadRows.carry(plan.type(), lineOf(e)));
     }
   }
 
@@ -198,6 +223,10 @@ final class RecordRows implements Closeable {
       GenericRowData row =
           new GenericRowData(plan.makesCarriers() ? width + BadRows.CARRIED : width);
       Arrays.fill(givenInRow, false);
+      LogPosition position = records.logPosition();
+      if (position != null && plan.makesCarriers()) {
+        row.setField(width + BadRows.LOG_POSITION, position.encode());
+      }
       if (records.half() != Records.Half.OLD) {
         return fill(row);
       }
@@ -219,11 +248,7 @@ final class RecordRows implements Closeable {
     for (int column = 0; column < slots.length; column++) {
       int slot = slots[column];
       if (slot != IGNORED && slot < width && records.has(column)) {
-        try {
-          row.setField(slot, convert(column, slot));
-        } catch (BadRecordException e) {
-          row.setField(slot, null);
-        }
+        row.setField(slot, convertOrNull(column, slot));
       }
     }
     return Arrays.stream(requiredSlots).noneMatch(row::isNullAt)
@@ -240,7 +265,9 @@ final class RecordRows implements Closeable {
     for (int column = 0; column < slots.length; column++) {
       int slot = slots[column];
       if (slot != IGNORED && records.has(column)) {
-        Object value = convert(column, slot);
+        // A change event has its mark first.
+        boolean needless = !mayOmit && row.getRowKind() == RowKind.DELETE && !identifies[slot];
+        Object value = needless ? convertOrNull(column, slot) : convert(column, slot);
         if (slot < width) {
           row.setField(slot, value);
         }
@@ -346,7 +373,8 @@ final class RecordRows implements Closeable {
         row.setRowKind(Transform.AMBIGUOUS);
       }
       try {
-        output.accept(row, omitsColumns);
+        Transform.CURRENT_POSITION.set(plan.key().isEmpty() ? records.logPosition() : null);
+        output.accept(row, omitsColumns && row.getRowKind() != RowKind.UPDATE_BEFORE);
       } catch (RuntimeException e) {
         // The sink's encoder is chained to the source, so a row that it refuses can be placed.
         LakeException refusal =
@@ -375,6 +403,14 @@ final class RecordRows implements Closeable {
     return records.remarks();
   }
 
+  private @Nullable Object convertOrNull(int column, int slot) {
+    try {
+      return convert(column, slot);
+    } catch (BadRecordException e) {
+      return null;
+    }
+  }
+
   private @Nullable Object convert(int column, int slot) {
     if (givenInRow[slot]) {
       throw new LakeException(
@@ -383,6 +419,12 @@ final class RecordRows implements Closeable {
     }
     givenInRow[slot] = true;
     Object value = records.value(column);
+    if (inferredNumber[slot] && value instanceof String text && NumberText.isPadded(text)) {
+      throw refuse(
+          records.columns().get(column),
+          Text.quote(text)
+              + " would lose its leading zeros, as earlier input made the column numeric." + Advice.toDropZeros(plan));
+    }
     try {
       return value == null ? null : converters.get(slot).convert(value);
     } catch (BadValueException e) {
@@ -457,7 +499,7 @@ final class RecordRows implements Closeable {
               + (missing.size() == 1 ? "column " : "columns ")
               + ColumnNames.describe(List.copyOf(missing))
               + "."
-              + Advice.onMissingColumns(missing));
+              + Advice.onMissingColumns(plan, missing));
     }
   }
 

@@ -1,5 +1,6 @@
 package io.lake.cli.ingest;
 
+import io.lake.table.internal.datum.ColumnException;
 import io.lake.LakeException;
 import io.lake.cli.input.InputSettings;
 import io.lake.cli.input.RecordSource;
@@ -128,9 +129,13 @@ final class SchemaFinder {
     if (file == null || kept.isEmpty()) {
       return List.of();
     }
-    return AvroSchemas.toRowType(Schemas.project(file, kept)).getFields().stream()
-        .map(field -> new RowType.RowField(field.getName(), storable(field.getType())))
-        .toList();
+    try {
+      return AvroSchemas.toRowType(Schemas.project(file, kept)).getFields().stream()
+          .map(field -> new RowType.RowField(field.getName(), storable(field.getType())))
+          .toList();
+    } catch (ColumnException e) {
+      throw ColumnNames.adviseIgnoring(records.position(), e);
+    }
   }
 
   /** Most input is spelled plainly, and is read only once. */
@@ -263,6 +268,7 @@ final class SchemaFinder {
               .or(() -> ordering ? textOrder.objection() : Optional.empty())
               .orElse(null);
       if (reason == null
+          || (ordering && !withValues.get(i))
           || declared.containsKey(names.get(i))
           || !typeOf(i).is(LogicalTypeRoot.VARCHAR)) {
         continue;

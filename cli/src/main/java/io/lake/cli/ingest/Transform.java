@@ -1,5 +1,13 @@
 package io.lake.cli.ingest;
 
+import io.lake.flink.internal.types.BadRows;
+import java.util.stream.IntStream;
+import org.apache.flink.table.data.utils.ProjectedRowData;
+import org.apache.flink.streaming.api.functions.ProcessFunction;
+import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
+import org.apache.flink.api.common.typeinfo.PrimitiveArrayTypeInfo;
+import org.apache.flink.util.OutputTag;
+import io.lake.table.internal.datum.LogPosition;
 import static java.util.Objects.requireNonNull;
 
 import io.lake.LakeException;
@@ -48,9 +56,19 @@ import org.jspecify.annotations.Nullable;
  */
 final class Transform {
   static final String WRITTEN = "lake.ingest.transformed";
+  static final String SET_ASIDE = "lake.ingest.set-aside-before-transform";
 
   /** The kind of a row whose record left columns out. The source's deletes have a mark instead. */
   static final RowKind AMBIGUOUS = RowKind.DELETE;
+
+  /**
+   * The log position of the event that this thread is sending. A query has no column for it, but it
+   * is chained to the source, so its results are converted within the call that sends the event.
+   */
+  static final ThreadLocal<@Nullable LogPosition> CURRENT_POSITION = new ThreadLocal<>();
+
+  private static final OutputTag<byte[]> BAD_LINES =
+      new OutputTag<>("bad-lines", PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO);
 
   private static final String VIEW = "source";
   private static final String NOT_ROW_BY_ROW =
@@ -60,7 +78,20 @@ final class Transform {
   private final Schema schema;
   private final int parallelism;
 
-  Transform(DataStream<RowData> rows, RowType type, String query) {
+  /** The lines of the input's bad rows, which go around the query; null if they fail the run. */
+  private final @Nullable DataStream<byte[]> badLines;
+
+  Transform(DataStream<RowData> input, IngestPlan inputPlan, String query) {
+    RowType type = inputPlan.type();
+    SingleOutputStreamOperator<RowData> good =
+        inputPlan.makesCarriers()
+            ? input
+                .process(new SplitCarriers(type.getFieldCount()), inputPlan.plainRowTypeInformation())
+                .name("Split off bad rows")
+                .setParallelism(input.getParallelism())
+            : null;
+    DataStream<RowData> rows = good == null ? input : good;
+    badLines = good == null ? null : good.getSideOutput(BAD_LINES);
     StreamTableEnvironment tables = StreamTableEnvironment.create(rows.getExecutionEnvironment());
     // A cluster's machines may differ in their zones.
     if (tables.getConfig().getOptional(TableConfigOptions.LOCAL_TIME_ZONE).isEmpty()) {
@@ -123,11 +154,45 @@ final class Transform {
               + (changes ? "." : ", or give --ordering."));
     }
     // At any other parallelism, Flink would deal a key's changes out to tasks that race each other.
-    return result
+    DataStream<RowData> converted = result
         .flatMap(new ToTable(schema, plan), plan.rowTypeInformation())
         .name("Convert")
         .uid("ingest-transformed")
         .setParallelism(parallelism);
+    RowType type = plan.type();
+    return badLines == null
+        ? converted
+        : converted.union(
+            badLines
+                .map(line -> (RowData) BadRows.carry(type, line), plan.rowTypeInformation())
+                .name("Bad rows")
+                .setParallelism(parallelism));
+  }
+
+  private static final class SplitCarriers extends ProcessFunction<RowData, RowData> {
+    private static final long serialVersionUID = 1L;
+
+    private final int[] columns;
+    private final LongCounter written = new LongCounter();
+
+    SplitCarriers(int width) {
+      columns = IntStream.range(0, width).toArray();
+    }
+
+    @Override
+    public void open(OpenContext context) {
+      getRuntimeContext().addAccumulator(SET_ASIDE, written);
+    }
+
+    @Override
+    public void processElement(RowData carrier, Context context, Collector<RowData> out) {
+      if (carrier.isNullAt(columns.length)) {
+        out.collect(ProjectedRowData.from(columns).replaceRow(carrier));
+      } else {
+        written.add(1L);
+        context.output(BAD_LINES, carrier.getBinary(columns.length));
+      }
+    }
   }
 
   private static final class ToTable extends RichFlatMapFunction<Row, RowData> {
@@ -200,6 +265,16 @@ final class Transform {
     @Override
     public Half half() {
       return half;
+    }
+
+    @Override
+    public boolean canSetAside() {
+      return half != Half.NEW;
+    }
+
+    @Override
+    public @Nullable LogPosition logPosition() {
+      return CURRENT_POSITION.get();
     }
 
     private static Map<String, @Nullable Object> fieldsOf(Row row) {

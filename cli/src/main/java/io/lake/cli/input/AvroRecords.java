@@ -90,7 +90,7 @@ final class AvroRecords extends MapRecords {
       return new AvroRecords(
           file, end, blocks, FieldNames.rename(kept, ColumnNames::forTable), ignored);
     } catch (ColumnException e) {
-      throw adviseIgnoring(file.toString(), e);
+      throw ColumnNames.adviseIgnoring(file.toString(), e);
     }
   }
 
@@ -121,7 +121,7 @@ final class AvroRecords extends MapRecords {
       steps.forEach(step -> step.accept(record));
       return record;
     } catch (ColumnException e) {
-      throw adviseIgnoring(position(), e);
+      throw ColumnNames.adviseIgnoring(position(), e);
     } catch (IOException | AvroRuntimeException | LakeException e) {
       throw unreadable(position(), e);
     }
@@ -153,12 +153,6 @@ final class AvroRecords extends MapRecords {
     }
     return (value instanceof LocalDate day && day.isBefore(SparkCalendar.FIRST_SAFE_DAY))
         || (value instanceof Instant time && time.isBefore(SparkCalendar.FIRST_SAFE_INSTANT));
-  }
-
-  /** Spells the column as a table would, since the flag splits at commas. */
-  static LakeException adviseIgnoring(String position, ColumnException refusal) {
-    String flag = "with --ignore " + Text.quote(ColumnNames.forTable(refusal.column()));
-    return new LakeException(position + ": " + refusal.messageWith(flag), refusal);
   }
 
   private static LakeException unreadable(String position, Exception cause) {

@@ -1,5 +1,6 @@
 package io.lake.cli.input;
 
+import io.lake.table.internal.datum.LogPosition;
 import static java.util.Objects.requireNonNull;
 
 import io.lake.cli.schema.ColumnNames;
@@ -59,6 +60,16 @@ public final class DebeziumRecords extends MapRecords {
   @Override
   public Half half() {
     return half;
+  }
+
+  @Override
+  public boolean isInsideEvent() {
+    return !parts.isEmpty();
+  }
+
+  @Override
+  public @Nullable LogPosition logPosition() {
+    return LogPositions.of(current.getOrDefault("payload", current));
   }
 
   @Override
@@ -255,7 +266,7 @@ public final class DebeziumRecords extends MapRecords {
         message,
         "the event may lack values of its old row, so --transform cannot tell which rows to remove. "
             + (oldRows.unnests()
-                ? "Have the database log whole rows, as with REPLICA IDENTITY FULL."
+                ? "Have the database log whole rows, as with REPLICA IDENTITY FULL, and pass over the events so far with --bad-rows set-aside."
                 : "Let deletes through the conditions that an update can change, as in WHERE "
                     + DELETED
                     + " OR amount > 0."));
@@ -290,7 +301,7 @@ public final class DebeziumRecords extends MapRecords {
           if (unavailable && !delete) {
             throw refuse(
                 message,
-                "the database did not send the value of "
+                "the database did not send the unchanged TOAST value of "
                     + Text.quote(name)
                     + ", and a row replaces all of its key's values. Set REPLICA IDENTITY FULL on the source table, and update the row there once more. Then pass over this event with --bad-rows set-aside.");
           }
@@ -301,6 +312,9 @@ public final class DebeziumRecords extends MapRecords {
           try {
             row.put(name, ConnectValues.plain(value, ConnectValues.fieldOf(schema, name)));
           } catch (IllegalArgumentException | ArithmeticException | DateTimeException e) {
+            if (delete && ColumnNames.find(key, name) < 0) {
+              return;
+            }
             throw refuse(
                 message,
                 "the value of "

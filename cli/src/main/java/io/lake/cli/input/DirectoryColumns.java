@@ -1,5 +1,6 @@
 package io.lake.cli.input;
 
+import io.lake.table.internal.datum.LogPosition;
 import io.lake.cli.schema.ColumnNames;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -89,6 +90,16 @@ final class DirectoryColumns implements Records {
   @Override
   public Half half() {
     return file.half();
+  }
+
+  @Override
+  public boolean isInsideEvent() {
+    return file.isInsideEvent();
+  }
+
+  @Override
+  public @Nullable LogPosition logPosition() {
+    return file.logPosition();
   }
 
   @Override

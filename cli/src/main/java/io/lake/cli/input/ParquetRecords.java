@@ -52,7 +52,7 @@ final class ParquetRecords implements Records {
   private static LakeException unreadable(SourceFile file, String position, Exception cause) {
     if (cause instanceof ColumnException refusal) {
       // The row would mislead: a dictionary's values are all checked at its first row.
-      return AvroRecords.adviseIgnoring(file.toString(), refusal);
+      return ColumnNames.adviseIgnoring(file.toString(), refusal);
     }
     return new LakeException(
         position + ": the Parquet data cannot be read: " + cause.getMessage(), cause);

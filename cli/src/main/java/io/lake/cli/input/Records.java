@@ -1,5 +1,6 @@
 package io.lake.cli.input;
 
+import io.lake.table.internal.datum.LogPosition;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.List;
@@ -53,6 +54,21 @@ public interface Records extends Closeable {
 
   default Half half() {
     return Half.NONE;
+  }
+
+  /** Whether the current record's event has a further record, which is there without a wait. */
+  default boolean isInsideEvent() {
+    return false;
+  }
+
+  /** False for the new row of an update whose old row cannot be called back. */
+  default boolean canSetAside() {
+    return true;
+  }
+
+  /** Where the current record stands in its database's log, if it is a change event that says. */
+  default @Nullable LogPosition logPosition() {
+    return null;
   }
 
   /** Whether the column's strings are bare text, which may stand for a number or a boolean. */

@@ -1,5 +1,7 @@
 package io.lake.cli.schema;
 
+import io.lake.LakeException;
+import io.lake.table.internal.datum.ColumnException;
 import io.lake.table.internal.util.Text;
 import java.text.Normalizer;
 import java.util.List;
@@ -43,6 +45,12 @@ public final class ColumnNames {
   /** What all spellings of a name have in common. */
   public static String essence(String name) {
     return forTable(name).replaceAll("(?<=[^_])_+(?=[^_])", "").toLowerCase(Locale.ROOT);
+  }
+
+  /** Names the flag that leaves a column out. It spells the name as a table would, since the flag splits at commas. */
+  public static LakeException adviseIgnoring(String position, ColumnException refusal) {
+    String flag = "with --ignore " + Text.quote(forTable(refusal.column()));
+    return new LakeException(position + ": " + refusal.messageWith(flag), refusal);
   }
 
   /** Lists names for a message. */

@@ -80,15 +80,23 @@ final class NumberRange {
     return anyExponent || anyNonFinite || leastScale != greatestScale;
   }
 
+  /** Like {@link #type}, but a decimal rather than a double if one holds them. */
+  @Nullable LogicalType exactType() {
+    return allLong || !fitsDecimal() ? type() : Widening.decimal(wholeDigits, greatestScale);
+  }
+
+  private boolean fitsDecimal() {
+    return !anyNonFinite && wholeDigits + greatestScale <= DecimalType.MAX_PRECISION;
+  }
+
   /** Null if no numeric type holds them all. */
   @Nullable LogicalType type() {
     if (allLong) {
       return new BigIntType();
     }
-    boolean fitsDecimal = !anyNonFinite && wholeDigits + greatestScale <= DecimalType.MAX_PRECISION;
-    if (allExactAsDouble && (anyExponent || !fitsDecimal)) {
+    if (allExactAsDouble && (anyExponent || !fitsDecimal())) {
       return new DoubleType();
     }
-    return fitsDecimal ? Widening.decimal(wholeDigits, greatestScale) : null;
+    return fitsDecimal() ? Widening.decimal(wholeDigits, greatestScale) : null;
   }
 }

@@ -63,6 +63,11 @@ public final class NumberText {
     return true;
   }
 
+  /** Whether the text starts as {@code 007} does, and so is a code rather than a number. */
+  public static boolean isPadded(String text) {
+    return text.length() > 1 && text.charAt(0) == '0' && Character.isDigit(text.charAt(1));
+  }
+
   /** NaN and the infinities, which only floating-point columns hold. */
   static @Nullable Double nonFinite(String text) {
     return switch (text.toLowerCase(Locale.ROOT)) {
@@ -79,7 +84,7 @@ public final class NumberText {
       return "";
     }
     if (WITH_UNIT.matcher(text).matches()) {
-      return " A number has no currency or percent sign. Remove it, as with --transform.";
+      return " A number has no currency or percent sign. Remove it in the file, or in a query over the text.";
     }
     if (!WITH_SEPARATORS.matcher(text).matches()) {
       return "";

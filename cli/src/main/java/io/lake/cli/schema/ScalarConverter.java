@@ -114,6 +114,13 @@ final class ScalarConverter implements Converter {
       result = ((Number) value).longValue();
     } else {
       String number = number(value);
+      if (value instanceof String
+          && spelling.numbers() == Spelling.Numbers.PLAIN
+          && NumberText.normalize(number, Spelling.Numbers.DOUBTFUL) == null) {
+        throw notA(
+            value,
+            " Its point could mark thousands: give --decimal-comma if it does, or else --decimal-comma=false.");
+      }
       try {
         result =
             NumberText.isPlainInteger(number)
@@ -122,14 +129,6 @@ final class ScalarConverter implements Converter {
       } catch (ArithmeticException e) {
         boolean whole = new BigDecimal(number).stripTrailingZeros().scale() <= 0;
         throw doesNotFit(value, whole ? "it is out of range" : "it is not a whole number");
-      }
-      if (value instanceof String
-          && number.endsWith(".000")
-          && spelling.numbers() == Spelling.Numbers.PLAIN
-          && number.matches("[+-]?[1-9]\\d{0,2}\\.000")) {
-        throw notA(
-            value,
-            " Its point could mark thousands: give --decimal-comma if it does, or else --decimal-comma=false.");
       }
     }
     if (result < least || result > greatest) {

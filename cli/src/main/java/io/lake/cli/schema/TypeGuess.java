@@ -180,6 +180,11 @@ public final class TypeGuess {
     return kind == Kind.NUMBER && numbers.mayMergeSpellings() ? STRING : type();
   }
 
+  /** The type for a stored column to grow towards, which is never from exact to floating. */
+  public LogicalType exactType() {
+    return kind == Kind.NUMBER ? Objects.requireNonNullElse(numbers.exactType(), STRING) : type();
+  }
+
   public LogicalType type() {
     return switch (kind == null ? Kind.TEXT : kind) {
       case BOOLEAN -> new BooleanType();
@@ -195,6 +200,9 @@ public final class TypeGuess {
 
   /** Why a column whose values look like numbers or dates is text, if that is so. */
   public Optional<String> whyText() {
+    if (kind == null) {
+      return Optional.of("it has no values yet. To give it another type, use --schema.");
+    }
     if (kind == Kind.NUMBER && numbers.type() == null) {
       return Optional.of("no numeric type holds all its numbers exactly.");
     }

@@ -41,8 +41,8 @@ public final class Widening {
 
   /** A type that also holds the values of another, or the stored one if there is none. */
   public static LogicalType toHold(LogicalType stored, LogicalType seen) {
-    if (stored instanceof DecimalType decimal) {
-      return widerDecimal(decimal, seen);
+    if (stored instanceof DecimalType || (isInteger(stored) && seen instanceof DecimalType)) {
+      return widerDecimal(stored, seen);
     }
     boolean integers = isInteger(stored) && isInteger(seen);
     boolean times =
@@ -79,12 +79,14 @@ public final class Widening {
     return new RowType(stored.isNullable(), fields);
   }
 
-  private static LogicalType widerDecimal(DecimalType stored, LogicalType seen) {
+  private static LogicalType widerDecimal(LogicalType stored, LogicalType seen) {
     if (!(seen instanceof DecimalType) && !isInteger(seen)) {
       return stored;
     }
-    int scale = Math.max(stored.getScale(), LogicalTypeChecks.getScale(seen));
-    int whole = Math.max(wholeDigits(stored), wholeDigits(seen));
+    int scale = Math.max(LogicalTypeChecks.getScale(stored), LogicalTypeChecks.getScale(seen));
+    // An INT of a table is stored alike whether it is tiny or not.
+    int whole =
+        Math.max(Math.max(wholeDigits(stored), isInteger(stored) ? 10 : 0), wholeDigits(seen));
     return whole + scale > MAX_PRECISION
         ? stored
         : new DecimalType(stored.isNullable(), whole + scale, scale);
@@ -94,7 +96,7 @@ public final class Widening {
     return LogicalTypeChecks.getPrecision(number) - LogicalTypeChecks.getScale(number);
   }
 
-  private static boolean isInteger(LogicalType type) {
+  public static boolean isInteger(LogicalType type) {
     return type.isAnyOf(
         LogicalTypeRoot.TINYINT,
         LogicalTypeRoot.SMALLINT,

@@ -58,7 +58,7 @@ class DebeziumTest {
     String event = "{'op':'u','after':{'id':1,'v':" + value + "}}";
     assertThatThrownBy(() -> read(event))
         .isInstanceOf(BadRecordException.class)
-        .hasMessageContaining("did not send the value of 'v'");
+        .hasMessageContaining("did not send the unchanged TOAST value of 'v'");
     load.ignored = List.of("v");
     assertThat(read(event)).containsExactly("+I(1)");
   }

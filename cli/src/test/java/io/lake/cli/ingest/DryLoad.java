@@ -57,8 +57,8 @@ final class DryLoad {
     for (SourceFile file : files) {
       try (RecordRows recordRows = RecordRows.open(file, plan)) {
         for (RowData row = recordRows.next(); row != null; row = recordRows.next()) {
-          // The last two columns are a carrier's.
-          rows.add(row.toString().replaceFirst(",null,(null|\\[[\\d, -]*])\\)$", ")"));
+          // The last three columns are a carrier's.
+          rows.add(row.toString().replaceFirst(",null(,(null|\\[[\\d, -]*])){2}\\)$", ")"));
         }
       }
     }

@@ -32,7 +32,6 @@ import org.jspecify.annotations.Nullable;
 final class IndexLoader {
   private static final long MERGE_BYTES = Math.min(64 << 20, Runtime.getRuntime().maxMemory() / 16);
   private static final int BATCH_KEYS = 64;
-  private static final Bytes NOTHING = new Bytes();
 
   private final Storage storage;
   private final TableDefinition table;
@@ -122,8 +121,12 @@ final class IndexLoader {
         if (owned.contains(hash.shard())) {
           DatumOutput entry = batchContent[batchSize];
           entry.clear();
-          Change.write(entry, hash, rows.key(), NOTHING, orderingOf(rows.row()), null);
-          batch[batchSize++].wrap(entry.view(view));
+          Change.write(entry, hash, rows.key(), Bytes.NONE, orderingOf(rows.row()), null);
+          Bytes position = index.hasLogPositions() ? rows.logPosition() : Bytes.NONE;
+          batch[batchSize++].wrap(
+              position.length() == 0
+                  ? entry.view(view)
+                  : Change.withLogPosition(entry.view(view), position.copy()));
           if (batchSize == BATCH_KEYS) {
             putBatch(group);
           }
@@ -151,7 +154,7 @@ final class IndexLoader {
                 + groups.at(place).id
                 + ". Remove one of the two rows, or, if keys are unique only within a partition, use the partition index scope.");
       }
-      index.put(group.place, batch[i].ordering());
+      index.put(group.place, batch[i].ordering(), batch[i].logPosition());
     }
     batchSize = 0;
   }
@@ -172,9 +175,8 @@ final class IndexLoader {
         }
         if (owned.contains(KeyHash.shardOf(reader.hashHigh()))
             && !index.isExpired(tombstone)
-            && supersedes(
-                tombstone, reader.ordering(), index.seek(reader.hashHigh(), reader.hashLow()))) {
-          index.put(tombstone, reader.ordering());
+            && supersedes(tombstone, reader, index.seek(reader.hashHigh(), reader.hashLow()))) {
+          index.put(tombstone, reader.ordering(), reader.logPosition());
         }
       }
     }
@@ -183,13 +185,15 @@ final class IndexLoader {
   /**
    * A key's later tombstone is the greater, unless the earlier had expired and so does not count.
    */
-  private boolean supersedes(int tombstone, Bytes value, int known) {
+  private boolean supersedes(int tombstone, TombstoneReader reader, int known) {
     if (!Place.isTombstone(known)) {
       return known == Place.NONE;
     }
-    return tombstone == known
-        ? index.compareOrdering(value) > 0
-        : Place.minuteOf(tombstone) > Place.minuteOf(known);
+    if (tombstone != known) {
+      return Place.minuteOf(tombstone) > Place.minuteOf(known);
+    }
+    int inLog = index.compareLogPosition(reader.logPosition());
+    return (inLog != 0 ? inLog : index.compareOrdering(reader.ordering())) > 0;
   }
 
   /** A null, which only another writer stores, ranks below every value. */

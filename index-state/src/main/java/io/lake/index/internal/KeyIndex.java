@@ -1,5 +1,8 @@
 package io.lake.index.internal;
 
+import io.lake.table.internal.datum.DatumOutput;
+import io.lake.table.internal.datum.DatumInput;
+import io.lake.table.internal.datum.LogPosition;
 import static java.util.Objects.requireNonNull;
 
 import io.lake.LakeException;
@@ -25,6 +28,10 @@ final class KeyIndex {
   private final String tableName;
   private final ShardRange owned;
   private final OrderingKind kind;
+
+  /** Whether each value is a log position with its length, and then the ordering value. */
+  private final boolean withLogPositions;
+
   private final Duration retention;
   private final FileGroups groups;
   private final IndexStats stats;
@@ -39,6 +46,10 @@ final class KeyIndex {
 
   // The key last sought.
   private final Bytes ordering = new Bytes();
+  private final Bytes logPosition = new Bytes();
+  private final DatumInput unpacked = new DatumInput();
+  private final DatumOutput packed = new DatumOutput();
+  private final Bytes packedView = new Bytes();
   private final byte[] narrow = new byte[Long.BYTES];
   private long high;
   private long low;
@@ -48,13 +59,15 @@ final class KeyIndex {
   KeyIndex(
       TableDefinition table,
       IndexSettings settings,
+      boolean withLogPositions,
       ShardRange owned,
       @Nullable KeyedStore store,
       FileGroups groups,
       IndexStats stats) {
     this.tableName = table.name();
     this.owned = owned;
-    this.kind = OrderingKind.of(table);
+    this.withLogPositions = withLogPositions;
+    this.kind = withLogPositions ? OrderingKind.WIDE : OrderingKind.of(table);
     this.retention = settings.tombstoneRetention();
     this.groups = groups;
     this.stats = stats;
@@ -75,6 +88,10 @@ final class KeyIndex {
   /** Lets tombstones expire that are older than the retention at this time. */
   void advanceTo(InstantTime now) {
     horizon = Math.max(horizon, Place.horizon(now, retention));
+  }
+
+  boolean hasLogPositions() {
+    return withLogPositions;
   }
 
   boolean isExpired(int place) {
@@ -108,6 +125,10 @@ final class KeyIndex {
     } else {
       storedPlace = state == null ? Place.NONE : state.overflow().get(high, low, ordering);
     }
+    if (withLogPositions && storedPlace != Place.NONE) {
+      unpacked.reset(ordering).readBytes(logPosition);
+      ordering.set(ordering.array(), unpacked.position(), unpacked.remaining());
+    }
     return isExpired(storedPlace) ? Place.NONE : storedPlace;
   }
 
@@ -127,8 +148,20 @@ final class KeyIndex {
         ordering.end());
   }
 
+  /** The {@link LogPosition#order} of a position against that of the key last sought. */
+  int compareLogPosition(Bytes position) {
+    return LogPosition.order(position, logPosition);
+  }
+
   /** Sets the entry of the key last sought. */
-  void put(int place, Bytes value) throws Exception {
+  void put(int place, Bytes orderingValue, Bytes position) throws Exception {
+    Bytes value = orderingValue;
+    if (withLogPositions) {
+      packed.clear();
+      packed.writeBytes(position);
+      packed.writeRaw(orderingValue);
+      value = packed.view(packedView);
+    }
     if (found < 0 && storedPlace != Place.NONE) {
       if (isExpired(place)) {
         overflow().remove(high, low);

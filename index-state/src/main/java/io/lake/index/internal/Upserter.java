@@ -36,7 +36,11 @@ public final class Upserter implements AutoCloseable {
   private final FileGroups groups;
   private final KeyIndex index;
   private final boolean ordered;
-  private Intent intent = Intent.INSERT;
+  private final Intent intent;
+
+  /** The least ordering value that the table can have. */
+  private final Bytes lowest;
+
   private boolean started;
   private @Nullable InstantTime instant;
   private int tombstone;
@@ -49,6 +53,7 @@ public final class Upserter implements AutoCloseable {
   public Upserter(
       TableDefinition table,
       IndexSettings settings,
+      Intent intent,
       int firstShard,
       int lastShard,
       @Nullable KeyedStateBackend<Integer> state,
@@ -60,19 +65,20 @@ public final class Upserter implements AutoCloseable {
     groups = new FileGroups(owned, settings.targetGroupBytes());
     index =
         new KeyIndex(
-            table, settings, owned, state == null ? null : new KeyedStore(state), groups, stats);
+            table, settings, intent.has(Intent.Trait.CHANGE_EVENTS), owned, state == null ? null : new KeyedStore(state), groups, stats);
+    this.intent = intent;
     ordered = table.orderingField() != null;
+    lowest = Bytes.of(new byte[OrderingKind.of(table) == OrderingKind.NARROW ? Long.BYTES : 0]);
   }
 
   /**
-   * Says what the changes mean and which file groups the table has, before any change is applied.
+   * Says which file groups the table has, before any change is applied.
    *
    * @param epoch that of the table's owner
    * @param adoptionEpoch that of the last adoption; negative if there was none
    */
-  public void prepare(Intent meaning, List<FileSlice> live, long epoch, long adoptionEpoch) {
-    intent = meaning;
-    groups.continueFrom(meaning.overwrite() == null ? live : List.of(), epoch, adoptionEpoch);
+  public void prepare(List<FileSlice> live, long epoch, long adoptionEpoch) {
+    groups.continueFrom(intent.overwrite() == null ? live : List.of(), epoch, adoptionEpoch);
   }
 
   /** Starts from keyed state, which the caller knows to match the table. */
@@ -112,6 +118,7 @@ public final class Upserter implements AutoCloseable {
         && Place.isLive(place)
         && !before.isKeyOnlyDelete()
         && index.compareOrdering(before.ordering()) == 0
+        && orderInLog(after, place) == 0
         && !intent.has(Intent.Trait.INFERRED_BEFORE_IMAGES)) {
       write(after, place);
     } else {
@@ -211,6 +218,7 @@ public final class Upserter implements AutoCloseable {
         && !isOverwritten(place)
         && !(Place.isTombstone(place)
             && !change.isDelete()
+            && orderInLog(change, place) == 0
             && (change.isCreation() || intent.has(Intent.Trait.RUNNING_RESULTS)))) {
       stats.stale.add(1);
       return false;
@@ -229,10 +237,19 @@ public final class Upserter implements AutoCloseable {
 
   /** Whether the change ranks below the entry that was just sought for it. */
   private boolean isOlder(Change change, int place) {
+    int inLog = orderInLog(change, place);
+    if (inLog != 0) {
+      return inLog < 0;
+    }
     return ordered
         && place != Place.NONE
         && !change.isKeyOnlyDelete()
         && index.compareOrdering(change.ordering()) < 0;
+  }
+
+  /** The order of the change and that entry in their database's log; zero if it is unknown. */
+  private int orderInLog(Change change, int place) {
+    return place == Place.NONE ? 0 : index.compareLogPosition(change.logPosition());
   }
 
   /** Whether the entry is from before an overwrite, whose rows compete only with each other. */
@@ -245,13 +262,13 @@ public final class Upserter implements AutoCloseable {
     Group current = Place.isLive(place) ? groups.at(place) : null;
     boolean samePartition = current != null && current.isIn(change.partition());
     if (current != null && samePartition && !isOverwritten(place)) {
-      index.put(place, change.ordering());
+      index.put(place, change.ordering(), change.logPosition());
       writer.update(current.id, change);
       stats.updated.add(1);
       return;
     }
     Group target = groups.forNewKey(change.partition(), shard);
-    index.put(target.place, change.ordering());
+    index.put(target.place, change.ordering(), change.logPosition());
     if (current != null && !samePartition) {
       writer.delete(current.id, change);
     }
@@ -264,12 +281,14 @@ public final class Upserter implements AutoCloseable {
     if (live) {
       writer.delete(groups.at(place).id, change);
     }
-    if (live || !change.isKeyOnlyDelete()) {
-      Bytes ordering = change.isKeyOnlyDelete() ? index.ordering() : change.ordering();
-      if (ordered) {
+    boolean positioned = change.logPosition().length() > 0;
+    if (live || positioned || !change.isKeyOnlyDelete()) {
+      Bytes stored = place == Place.NONE ? lowest : index.ordering();
+      Bytes ordering = change.isKeyOnlyDelete() ? stored : change.ordering();
+      if (ordered || positioned) {
         writer.tombstone(change, ordering);
       }
-      index.put(tombstone, ordering);
+      index.put(tombstone, ordering, change.logPosition());
     }
     (live ? stats.deleted : stats.unmatchedDeletes).add(1);
   }

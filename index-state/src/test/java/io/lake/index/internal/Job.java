@@ -1,5 +1,6 @@
 package io.lake.index.internal;
 
+import io.lake.table.internal.ingest.Intent;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lake.table.internal.datum.RowCursor;
@@ -50,6 +51,7 @@ final class Job implements AutoCloseable {
   final List<Subtask> subtasks = new ArrayList<>();
   final List<DataFile> logs = new ArrayList<>();
   final List<TombstoneFile> tombstones = new ArrayList<>();
+  Intent intent = Intent.INSERT;
   long targetGroupBytes = 128 << 20;
   Duration retention = Duration.ofHours(1);
   InstantTime now = new InstantTime("20260101000000000");
@@ -219,6 +221,7 @@ final class Job implements AutoCloseable {
               new Upserter(
                   table,
                   settings,
+                  intent,
                   range.getStartKeyGroup(),
                   range.getEndKeyGroup(),
                   state,

@@ -318,11 +318,12 @@ class UpdateJoinerTest {
 
   /** Starts with no state. */
   private void start(int parallelism, boolean oneInput, Intent intent) throws Exception {
+    job.intent = intent;
     job.load(Backend.NONE, parallelism, 0);
     joiners.clear();
     inherited = !committed.isEmpty();
     for (Job.Subtask subtask : job.subtasks) {
-      subtask.upserter().prepare(intent, job.slices(), intent.overwrite() == null ? 0 : 1, -1);
+      subtask.upserter().prepare(job.slices(), intent.overwrite() == null ? 0 : 1, -1);
       UpdateJoiner joiner =
           new UpdateJoiner(subtask.upserter(), subtask.writer(), intent, () -> millis);
       joiner.inherit(job.storage, committed);

@@ -22,10 +22,10 @@ import org.junit.jupiter.params.provider.ValueSource;
 class SchemaEvolutionTest {
   private static final String OLD =
       "id INT, part INT, small SMALLINT, whole INT, mixed INT, digits DECIMAL(5, 2), bytes_grow DECIMAL(9, 2), scale_grows DECIMAL(9, 2),"
-          + " nested ROW<n INT>, items ARRAY<ROW<n INT>>";
+          + " nested ROW<n INT>, items ARRAY<ROW<n INT>>, price BIGINT, fee INT";
   private static final String NEW =
       "id BIGINT, part BIGINT, small INT, whole BIGINT, mixed DOUBLE, digits DECIMAL(6, 2), bytes_grow DECIMAL(30, 2), scale_grows DECIMAL(12, 4),"
-          + " nested ROW<n INT, s STRING>, items ARRAY<ROW<n INT, s STRING>>, added STRING";
+          + " nested ROW<n INT, s STRING>, items ARRAY<ROW<n INT, s STRING>>, price DECIMAL(21, 2), fee DECIMAL(11, 1), added STRING";
   private static final long BIG = 1L << 40;
 
   @ParameterizedTest
@@ -60,7 +60,8 @@ class SchemaEvolutionTest {
         .allMatch(row -> row.get("whole").equals(BIG));
     assertThat(rows)
         .filteredOn(row -> row.get("added") == null)
-        .allMatch(row -> row.get("whole").equals(-7L));
+        .allMatch(row -> row.get("whole").equals(-7L))
+        .allMatch(row -> row.get("price").equals(new BigDecimal("-9223372036854775807.00")));
     if (logs) {
       Services.finishCompaction(path);
       Readers.assertSameRows("after the old plan", Readers.snapshot(path), rows);
@@ -86,7 +87,7 @@ class SchemaEvolutionTest {
         amount,
         amount,
         Row.of(1),
-        new Row[] {Row.of(2)});
+        new Row[] {Row.of(2)}, Long.MIN_VALUE + 1, Integer.MAX_VALUE);
   }
 
   private static Row newRow(long id, long part) {
@@ -100,7 +101,7 @@ class SchemaEvolutionTest {
         new BigDecimal("-12345678901234567890.12"),
         new BigDecimal("1.2345"),
         Row.of(3, "s"),
-        new Row[] {Row.of(3, "s")},
+        new Row[] {Row.of(3, "s")}, new BigDecimal("10.55"), new BigDecimal("-0.5"),
         "new");
   }
 }

@@ -1,5 +1,6 @@
 package io.lake.flink.internal.sink;
 
+import org.apache.flink.runtime.state.StateInitializationContext;
 import static java.util.Objects.requireNonNull;
 
 import io.lake.table.internal.key.Change;
@@ -24,7 +25,7 @@ final class AppendOperator extends WriteOperator {
   }
 
   @Override
-  void start(Storage storage, InstantWriter files, Requests.Joined session, boolean restored) {
+  void start(Storage storage, InstantWriter files, Requests.Joined session, StateInitializationContext state) {
     writer = files;
     SinkMetrics.register(getMetricGroup(), rowCounts());
   }

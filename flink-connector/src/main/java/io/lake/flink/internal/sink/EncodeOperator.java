@@ -55,7 +55,7 @@ final class EncodeOperator extends SinkOperator<Bytes>
     replaces =
         settings.intent().overwrite() != null || settings.intent().has(Intent.Trait.REPLACES_TABLE);
     splitUpdates = settings.intent().has(Intent.Trait.SPLIT_UPDATES);
-    insertsCreate = settings.intent().has(Intent.Trait.INSERTS_CREATE);
+    insertsCreate = settings.intent().has(Intent.Trait.CHANGE_EVENTS);
     setAside = settings.tuning().setsBadRowsAside();
     carried =
         carriers ? ProjectedRowData.from(IntStream.range(0, type.getFieldCount()).toArray()) : null;
@@ -94,8 +94,14 @@ final class EncodeOperator extends SinkOperator<Bytes>
         carried == null || row.isNullAt(type.getFieldCount())
             ? encode(columns, kind)
             : Change.badRow(row.getBinary(type.getFieldCount()));
-    if (carried != null && !row.isNullAt(row.getArity() - 1) && !Change.isBadRow(change)) {
-      pairs.add(Change.unlessStored(change, row.getBinary(row.getArity() - 1)));
+    boolean annotated = carried != null && !Change.isBadRow(change);
+    int position = type.getFieldCount() + BadRows.LOG_POSITION;
+    int refusal = type.getFieldCount() + BadRows.REFUSAL;
+    if (annotated && !row.isNullAt(position)) {
+      change = Change.withLogPosition(change, row.getBinary(position));
+    }
+    if (annotated && !row.isNullAt(refusal)) {
+      pairs.add(Change.unlessStored(change, row.getBinary(refusal)));
     } else if (keyed
         && (kind == RowKind.UPDATE_AFTER || (splitUpdates && kind == RowKind.INSERT))) {
       pairs.addAfter(Change.isBadRow(change) ? badUpdate(change, columns) : change);

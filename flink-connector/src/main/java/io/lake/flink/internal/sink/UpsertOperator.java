@@ -1,5 +1,9 @@
 package io.lake.flink.internal.sink;
 
+import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.api.common.state.ListStateDescriptor;
+import org.apache.flink.api.common.state.ListState;
+import org.apache.flink.runtime.state.StateInitializationContext;
 import static java.util.Objects.requireNonNull;
 
 import io.lake.LakeException;
@@ -42,13 +46,14 @@ final class UpsertOperator extends WriteOperator {
   }
 
   @Override
-  void start(Storage storage, InstantWriter files, Requests.Joined session, boolean restored)
+  void start(Storage storage, InstantWriter files, Requests.Joined session, StateInitializationContext state)
       throws Exception {
     KeyGroupRange shards = shards(getRuntimeContext().getTaskInfo());
     Upserter index =
         new Upserter(
             settings.definition(),
             settings.tuning().index(),
+            settings.intent(),
             shards.getStartKeyGroup(),
             shards.getEndKeyGroup(),
             isBatchJob() ? null : getKeyedStateBackend(),
@@ -74,7 +79,6 @@ final class UpsertOperator extends WriteOperator {
     HiddenLogs waiting = table.waitingLogs();
     List<FileSlice> slices = waiting.onTopOf(table.slices());
     index.prepare(
-        settings.intent(),
         slices,
         session.epoch(),
         TableProperties.require(storage).adoptionEpoch());
@@ -90,6 +94,7 @@ final class UpsertOperator extends WriteOperator {
     updates = new UpdateJoiner(index, files, intent, () -> System.nanoTime() / 1_000_000);
     updates.inherit(storage, table.retractions());
 
+    boolean sameLayout = recordLayout(state);
     Overwrite overwrite = settings.intent().overwrite();
     if (overwrite != null) {
       // Stored keys matter only if one could move, or be retracted, from a partition that the
@@ -103,11 +108,26 @@ final class UpsertOperator extends WriteOperator {
           keysMatter ? slices : List.of(),
           MergeRules.COMMIT_TIME,
           List.of());
-    } else if (session.indexValid() && restored) {
+    } else if (session.indexValid() && state.isRestored() && sameLayout) {
       index.restore();
     } else {
       index.load(waiting.within(storage), slices, MergeRules.COMMIT_TIME, table.tombstones());
     }
+  }
+
+  /**
+   * Notes in state whether the index holds log positions, and returns whether the restored one did
+   * the same.
+   */
+  private boolean recordLayout(StateInitializationContext state) throws Exception {
+    ListState<Boolean> marks =
+        state
+            .getOperatorStateStore()
+            .getUnionListState(new ListStateDescriptor<>("lake-log-positions-v1", Types.BOOLEAN));
+    boolean before = marks.get().iterator().hasNext();
+    boolean now = settings.intent().has(Intent.Trait.CHANGE_EVENTS);
+    marks.update(now ? List.of(true) : List.of());
+    return before == now;
   }
 
   @Override

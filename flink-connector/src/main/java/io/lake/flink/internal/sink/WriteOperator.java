@@ -70,7 +70,7 @@ abstract class WriteOperator extends SinkOperator<byte[]>
 
   /** Called once the table is recovered, where no checkpoint can time out on it. */
   abstract void start(
-      Storage storage, InstantWriter files, Requests.Joined session, boolean restored)
+      Storage storage, InstantWriter files, Requests.Joined session, StateInitializationContext state)
       throws Exception;
 
   /** Writes the first changes of an array to the open instant. */
@@ -112,7 +112,7 @@ abstract class WriteOperator extends SinkOperator<byte[]>
             writeToken(0),
             settings.tuning().bufferBytes());
     try {
-      start(storage, writer, session, context.isRestored());
+      start(storage, writer, session, context);
     } catch (LakeException e) {
       throw Failures.forFlink(e);
     }

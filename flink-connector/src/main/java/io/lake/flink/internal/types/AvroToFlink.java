@@ -1,5 +1,6 @@
 package io.lake.flink.internal.types;
 
+import io.lake.table.internal.datum.ColumnException;
 import io.lake.LakeException;
 import io.lake.table.internal.datum.Schemas;
 import io.lake.table.internal.util.Text;
@@ -119,11 +120,9 @@ final class AvroToFlink {
   }
 
   private static LakeException refuse(String column, String what) {
-    return new LakeException(
-        "Column "
-            + Text.quote(column)
-            + " is "
-            + what
-            + ", which Flink has no type for. Leave the column out, or change its type.");
+    return new ColumnException(
+        column.split("\\.", -1)[0],
+        "Column " + Text.quote(column) + " is " + what + ", which Flink has no type for",
+        "change its type");
   }
 }

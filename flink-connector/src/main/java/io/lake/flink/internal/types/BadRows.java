@@ -34,8 +34,7 @@ import org.jspecify.annotations.Nullable;
  * named here.
  *
  * <p>A step before the sink that cannot even make a row hands the line on in a <em>carrier</em>: a
- * row with two more columns, which are null in a good row. The second is for a row that is bad only
- * if it would replace a stored one.
+ * row with three more columns. The first has the line, and is null in a good row.
  */
 public final class BadRows {
   public static final String REASON = "_lake_reason";
@@ -45,7 +44,13 @@ public final class BadRows {
   public static final String TEXT = "_lake_text";
 
   /** How many more columns a carrier has. */
-  public static final int CARRIED = 2;
+  public static final int CARRIED = 3;
+
+  /** Among those, the one for a row that is bad only if it would replace a stored one. */
+  public static final int REFUSAL = 1;
+
+  /** Among those, the one for a change event's encoded position in its database's log. */
+  public static final int LOG_POSITION = 2;
 
   // No table has a column of this name.
   private static final String CARRIER = "lake bad row";
@@ -58,9 +63,9 @@ public final class BadRows {
     type.getFields()
         .forEach(
             field -> fields.add(new RowType.RowField(field.getName(), field.getType().copy(true))));
-    fields.add(new RowType.RowField(CARRIER, new VarBinaryType(VarBinaryType.MAX_LENGTH)));
-    fields.add(
-        new RowType.RowField(CARRIER + " if stored", new VarBinaryType(VarBinaryType.MAX_LENGTH)));
+    for (String name : List.of(CARRIER, CARRIER + " if stored", "lake log position")) {
+      fields.add(new RowType.RowField(name, new VarBinaryType(VarBinaryType.MAX_LENGTH)));
+    }
     return new RowType(false, fields);
   }
 
@@ -90,7 +95,7 @@ public final class BadRows {
    * @param refusal the row's line if bad rows are set aside, and else the error's message
    */
   public static void doubt(GenericRowData carrier, byte[] refusal) {
-    carrier.setField(carrier.getArity() - 1, refusal);
+    carrier.setField(carrier.getArity() - CARRIED + REFUSAL, refusal);
   }
 
   public static byte[] line(RowData row, RowType type, boolean delete, LakeException reason) {

@@ -1,5 +1,6 @@
 package io.lake.flink.internal.types;
 
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import io.lake.table.internal.datum.Schemas;
 import io.lake.table.internal.layout.TableDefinition;
 import io.lake.table.internal.owner.Widenings;
@@ -155,16 +156,17 @@ public final class SchemaEvolution {
 
   /** Tells apart the SQL types that share an Avro type. */
   private static boolean holdsEveryValue(LogicalType wide, LogicalType narrow) {
+    if (wide instanceof DecimalType decimal) {
+      return narrow.is(LogicalTypeFamily.EXACT_NUMERIC)
+          && decimal.getScale() >= LogicalTypeChecks.getScale(narrow)
+          && decimal.getPrecision() - decimal.getScale()
+              >= LogicalTypeChecks.getPrecision(narrow) - LogicalTypeChecks.getScale(narrow);
+    }
     return switch (narrow.getTypeRoot()) {
       case TINYINT, SMALLINT, INTEGER ->
           wide.isAnyOf(LogicalTypeRoot.BIGINT, LogicalTypeRoot.DOUBLE)
               || Columns.canRead(wide.copy(true), narrow);
 
-      case DECIMAL ->
-          wide instanceof DecimalType decimal
-              && decimal.getScale() >= LogicalTypeChecks.getScale(narrow)
-              && decimal.getPrecision() - decimal.getScale()
-                  >= LogicalTypeChecks.getPrecision(narrow) - LogicalTypeChecks.getScale(narrow);
       case TIME_WITHOUT_TIME_ZONE, TIMESTAMP_WITHOUT_TIME_ZONE, TIMESTAMP_WITH_LOCAL_TIME_ZONE ->
           wide.is(narrow.getTypeRoot())
               && LogicalTypeChecks.getPrecision(wide) >= LogicalTypeChecks.getPrecision(narrow);

@@ -1,5 +1,7 @@
 package io.lake.table.internal.basefile;
 
+import org.jspecify.annotations.Nullable;
+import io.lake.table.internal.datum.LogPosition;
 import io.lake.LakeException;
 import io.lake.table.internal.datum.Bytes;
 import io.lake.table.internal.datum.DatumInput;
@@ -21,6 +23,8 @@ import org.apache.avro.SchemaBuilder;
 final class BaseFileCursor implements RowCursor {
   private static final int ROWS_AHEAD = 64;
   private static final int BYTES_AHEAD = 64 << 10;
+  private static final Schema TEXT =
+      SchemaBuilder.unionOf().nullType().and().stringType().endUnion();
 
   private final ParquetReader reader;
   private final ParquetReader.Rows meta;
@@ -38,6 +42,12 @@ final class BaseFileCursor implements RowCursor {
   private int metaRows;
   private int position;
 
+  // Only compaction and the index ask for log positions, so their column is read on demand.
+  private final List<RowGroupFilter> filters;
+  private final Bytes logPosition = new Bytes();
+  private ParquetReader.@Nullable Rows sequenceNumbers;
+  private long sequenceNumbersBehind;
+
   /** Takes the reader over, even if this fails. */
   BaseFileCursor(
       ParquetReader reader,
@@ -47,11 +57,11 @@ final class BaseFileCursor implements RowCursor {
       throws IOException {
     this.reader = reader;
     this.nameFile = nameFile;
-    Schema text = SchemaBuilder.unionOf().nullType().and().stringType().endUnion();
+    this.filters = filters;
     List<Schema.Field> metaColumns =
         List.of(
-            new Schema.Field(Schemas.COMMIT_TIME, text),
-            new Schema.Field(Schemas.RECORD_KEY, text));
+            new Schema.Field(Schemas.COMMIT_TIME, TEXT),
+            new Schema.Field(Schemas.RECORD_KEY, TEXT));
     try {
       this.meta = reader.rows(metaColumns, filters);
       this.rows = reader.rows(readSchema.getFields(), filters);
@@ -68,6 +78,7 @@ final class BaseFileCursor implements RowCursor {
       if (!rows.nextUndecoded()) {
         return false;
       }
+      sequenceNumbersBehind++;
       if (++position >= metaRows) {
         readMetaAhead();
       }
@@ -98,6 +109,24 @@ final class BaseFileCursor implements RowCursor {
     return startMeta(position).readByte() == 0
         ? commitTime.set(in.array(), 0, 0)
         : in.readBytes(commitTime);
+  }
+
+  @Override
+  public Bytes logPosition() throws IOException {
+    try {
+      if (sequenceNumbers == null) {
+        sequenceNumbers =
+            reader.rows(List.of(new Schema.Field(Schemas.COMMIT_SEQNO, TEXT)), filters);
+      }
+      for (; sequenceNumbersBehind > 0; sequenceNumbersBehind--) {
+        sequenceNumbers.nextUndecoded();
+      }
+      return in.reset(sequenceNumbers.row()).readByte() == 0
+          ? Bytes.NONE
+          : LogPosition.fromColumn(in.readBytes(logPosition));
+    } catch (LakeException e) {
+      throw nameFile.apply(e);
+    }
   }
 
   @Override

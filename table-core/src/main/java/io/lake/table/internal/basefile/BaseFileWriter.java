@@ -1,5 +1,6 @@
 package io.lake.table.internal.basefile;
 
+import io.lake.table.internal.datum.LogPosition;
 import io.lake.table.internal.datum.Bytes;
 import io.lake.table.internal.datum.DatumOutput;
 import io.lake.table.internal.datum.Schemas;
@@ -16,7 +17,6 @@ import org.apache.avro.Schema;
 
 /** Writes a base file. Closing it unfinished leaves a partial file at the staged path. */
 public final class BaseFileWriter implements Closeable {
-  private static final int NULL_BRANCH = 0;
   private static final int VALUE_BRANCH = 1;
 
   private final String partition;
@@ -35,7 +35,6 @@ public final class BaseFileWriter implements Closeable {
     this.name = name;
     Map<String, byte[]> constants =
         Map.of(
-            Schemas.COMMIT_SEQNO, new byte[] {NULL_BRANCH},
             Schemas.PARTITION_PATH, nullableString(partition),
             Schemas.FILE_NAME, nullableString(name.toString()));
     OutputStream out = storage.create(stagedPath);
@@ -56,9 +55,15 @@ public final class BaseFileWriter implements Closeable {
   }
 
   public void write(Bytes key, Bytes commitTime, Bytes row) throws IOException {
+    write(key, commitTime, Bytes.NONE, row);
+  }
+
+  /** The same for a row that may have an encoded {@link LogPosition}. */
+  public void write(Bytes key, Bytes commitTime, Bytes logPosition, Bytes row) throws IOException {
     datum.clear();
     datum.writeLong(VALUE_BRANCH);
     datum.writeBytes(commitTime);
+    LogPosition.writeColumn(logPosition, datum);
     datum.writeLong(VALUE_BRANCH);
     datum.writeBytes(key);
     datum.writeRaw(row);

@@ -6,6 +6,9 @@ import java.util.Arrays;
 
 /** A reusable view of part of an array. It owns nothing: the next row overwrites what it shows. */
 public final class Bytes {
+  /** No bytes. Never point it at any. */
+  public static final Bytes NONE = new Bytes();
+
   private byte[] array = new byte[0];
   private int offset;
   private int length;

@@ -26,6 +26,11 @@ public interface RowCursor extends Closeable {
   /** The row's {@code _hoodie_commit_time}, as ASCII digits. */
   Bytes commitTime();
 
+  /** The row's encoded {@link LogPosition}; empty if it has none. */
+  default Bytes logPosition() throws IOException {
+    return Bytes.NONE;
+  }
+
   /** The row as an Avro datum of the schema that the cursor was opened with. */
   Bytes row();
 }

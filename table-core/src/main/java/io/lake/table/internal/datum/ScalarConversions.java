@@ -15,12 +15,10 @@ final class ScalarConversions {
 
   static Conversion of(Schema stored, Schema wanted, String column) {
     Conversion conversion;
-    if (stored.getLogicalType() instanceof LogicalTypes.Decimal from
-        && wanted.getLogicalType() instanceof LogicalTypes.Decimal to) {
-      boolean widens =
-          to.getScale() >= from.getScale()
-              && to.getPrecision() - to.getScale() >= from.getPrecision() - from.getScale();
-      conversion = widens ? decimal(stored, wanted, to.getScale() - from.getScale()) : null;
+    if (wanted.getLogicalType() instanceof LogicalTypes.Decimal to) {
+      int scale = stored.getLogicalType() instanceof LogicalTypes.Decimal from ? from.getScale() : 0;
+      conversion =
+          Schemas.fitsInDecimal(stored, to) ? decimal(stored, wanted, to.getScale() - scale) : null;
     } else if (stored.getLogicalType() == null && wanted.getLogicalType() == null) {
       conversion = plain(stored, wanted);
     } else {
@@ -98,9 +96,14 @@ final class ScalarConversions {
     BigInteger factor = BigInteger.TEN.pow(addedScale);
     Bytes value = new Bytes();
     return (in, out) -> {
-      int length = stored.getType() == Schema.Type.FIXED ? stored.getFixedSize() : in.readInt();
-      value.set(in.array(), in.skip(length), length);
-      if (addedScale > 0 && length > 0) {
+      if (stored.getLogicalType() == null) {
+        byte[] digits = BigInteger.valueOf(in.readLong()).toByteArray();
+        value.set(digits, 0, digits.length);
+      } else {
+        int length = stored.getType() == Schema.Type.FIXED ? stored.getFixedSize() : in.readInt();
+        value.set(in.array(), in.skip(length), length);
+      }
+      if (addedScale > 0 && value.length() > 0) {
         byte[] scaled = new BigInteger(value.copy()).multiply(factor).toByteArray();
         value.set(scaled, 0, scaled.length);
       }

@@ -1,5 +1,6 @@
 package io.lake.table.internal.datum;
 
+import org.apache.avro.LogicalTypes;
 import io.lake.LakeException;
 import io.lake.table.internal.util.Text;
 import java.util.ArrayList;
@@ -50,6 +51,18 @@ public final class Schemas {
   /** The branch of a nullable union that holds the value. */
   public static int valueBranch(Schema union) {
     return union.getTypes().get(0).getType() == Schema.Type.NULL ? 1 : 0;
+  }
+
+  /** Whether a type is a decimal or an integer, and each of its values is one of this decimal. */
+  public static boolean fitsInDecimal(Schema type, LogicalTypes.Decimal wide) {
+    int wholeDigits = wide.getPrecision() - wide.getScale();
+    if (type.getLogicalType() instanceof LogicalTypes.Decimal narrow) {
+      return wide.getScale() >= narrow.getScale()
+          && wholeDigits >= narrow.getPrecision() - narrow.getScale();
+    }
+    return type.getLogicalType() == null
+        && ((type.getType() == Schema.Type.INT && wholeDigits >= 10)
+            || (type.getType() == Schema.Type.LONG && wholeDigits >= 19));
   }
 
   public static Schema withMetaColumns(Schema row) {

@@ -50,8 +50,11 @@ public record Intent(
     SPLIT_UPDATES,
     /** A key's rows are one running result, so none that follows its delete is late. */
     RUNNING_RESULTS,
-    /** An insert is a row that the source has just made, and so follows any delete of its key. */
-    INSERTS_CREATE,
+    /**
+     * The rows are a database's changes. They may have log positions, and an insert is a row that
+     * the database has just made, which so follows any delete of its key.
+     */
+    CHANGE_EVENTS,
     /** The rows make a new table, which then takes the place of another. */
     REPLACES_TABLE
   }

@@ -1,5 +1,6 @@
 package io.lake.table.internal.key;
 
+import io.lake.table.internal.datum.LogPosition;
 import io.lake.table.internal.datum.Bytes;
 import io.lake.table.internal.datum.DatumInput;
 import io.lake.table.internal.datum.DatumOutput;
@@ -11,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * Instances are reused: whoever keeps one beyond a call must copy it.
  *
  * <p>The layout is a kind byte, the key's hash, then key, partition path and ordering value with a
- * length each, and last the row as an Avro datum.
+ * length each, the log position likewise if there is one, and last the row as an Avro datum.
  */
 public final class Change {
   private static final byte UPSERT = 0;
@@ -26,12 +27,14 @@ public final class Change {
   private static final int PROMPT = 0x20;
   private static final int SECOND_HALF = 0x40;
   private static final int CREATION = 0x08;
+  private static final int POSITIONED = 0x80;
   private static final int FLAGS = RETRACTION | PROMPT | SECOND_HALF;
 
   private final DatumInput input = new DatumInput();
   private final Bytes key = new Bytes();
   private final Bytes partition = new Bytes();
   private final Bytes ordering = new Bytes();
+  private final Bytes logPosition = new Bytes();
   private final Bytes row = new Bytes();
   private int start;
   private byte kind;
@@ -110,20 +113,32 @@ public final class Change {
 
   /** Marks an encoded upsert as the new row of an update, in place. Any other change stays. */
   static Bytes toSecondHalf(Bytes change) {
-    if (change.array()[change.offset()] == UPSERT) {
-      change.array()[change.offset()] = SECOND_HALF;
-    }
-    return change;
+    return flagUpsert(change, SECOND_HALF);
   }
 
   /**
    * Marks an encoded upsert as a {@link #isCreation creation}, in place. Any other change stays.
    */
   public static Bytes toCreation(Bytes change) {
-    if (change.array()[change.offset()] == UPSERT) {
-      change.array()[change.offset()] = CREATION;
+    return flagUpsert(change, CREATION);
+  }
+
+  private static Bytes flagUpsert(Bytes change, int flag) {
+    if ((change.array()[change.offset()] & ~POSITIONED & 0xFF) == UPSERT) {
+      change.array()[change.offset()] |= (byte) flag;
     }
     return change;
+  }
+
+  /** A copy of an encoded upsert or delete that has an encoded {@link LogPosition} too. */
+  public static Bytes withLogPosition(Bytes change, byte[] position) {
+    Bytes row = new Change().wrap(change).row();
+    DatumOutput out = new DatumOutput(change.length() + position.length + 2);
+    out.writeRaw(change.array(), change.offset(), row.offset() - change.offset());
+    out.writeBytes(Bytes.of(position));
+    out.writeRaw(row);
+    out.array()[0] |= (byte) POSITIONED;
+    return out.view(new Bytes());
   }
 
   static boolean isBadUpdate(Bytes encoded) {
@@ -157,12 +172,18 @@ public final class Change {
   public Change wrap(Bytes encoded) {
     input.reset(encoded);
     start = encoded.offset();
-    kind = input.readByte();
+    byte first = input.readByte();
+    kind = (byte) (first & ~POSITIONED);
     hashHigh = input.readFixedLong();
     hashLow = input.readFixedLong();
     input.readBytes(key);
     input.readBytes(partition);
     input.readBytes(ordering);
+    if ((first & POSITIONED) == 0) {
+      logPosition.set(logPosition.array(), 0, 0);
+    } else {
+      input.readBytes(logPosition);
+    }
     row.set(encoded.array(), input.position(), input.remaining());
     return this;
   }
@@ -236,6 +257,11 @@ public final class Change {
   /** The ordering value as {@link OrderingCodec} encodes it; empty if there is none. */
   public Bytes ordering() {
     return ordering;
+  }
+
+  /** The encoded {@link LogPosition}; empty if there is none. */
+  public Bytes logPosition() {
+    return logPosition;
   }
 
   /** The user's columns as an Avro datum; empty in a delete. */

@@ -1,5 +1,6 @@
 package io.lake.table.internal.log;
 
+import io.lake.table.internal.datum.LogPosition;
 import static java.util.Objects.requireNonNull;
 
 import io.lake.LakeException;
@@ -41,6 +42,7 @@ public final class LogCursor implements ChangeCursor {
   private final Bytes keyAhead = new Bytes();
   private final Bytes commitTime = new Bytes();
   private final Bytes stored = new Bytes();
+  private final Bytes logPosition = new Bytes();
 
   private List<LogBlock> blocks = List.of();
   private int logIndex;
@@ -115,6 +117,18 @@ public final class LogCursor implements ChangeCursor {
   @Override
   public Bytes commitTime() {
     return layout == null || commitTime.length() == 0 ? blockInstant : commitTime;
+  }
+
+  @Override
+  public Bytes logPosition() {
+    try {
+      return layout == null
+          ? Bytes.NONE
+          : LogPosition.fromColumn(
+              layout.readSequenceNumber(records.read(recordIndex, ahead), logPosition));
+    } catch (LakeException e) {
+      throw explain(e);
+    }
   }
 
   @Override

@@ -60,6 +60,12 @@ final class RowLayout {
     readKeyAfterTime(in, key);
   }
 
+  Bytes readSequenceNumber(DatumInput in, Bytes view) {
+    skipMeta(in, 0);
+    readMeta(in, 1, view);
+    return view;
+  }
+
   Bytes row(Bytes stored) {
     return toRow.apply(stored);
   }

@@ -106,6 +106,11 @@ class MergeCursor implements ChangeCursor {
   }
 
   @Override
+  public Bytes logPosition() throws IOException {
+    return current.logPosition();
+  }
+
+  @Override
   public Bytes row() {
     return current.row();
   }

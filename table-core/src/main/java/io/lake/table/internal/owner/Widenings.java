@@ -33,11 +33,9 @@ public final class Widenings {
 
   /** Whether a column of one simple type may take another. */
   public static boolean widensValue(Schema from, Schema to) {
-    if (from.getLogicalType() instanceof LogicalTypes.Decimal a
-        && to.getLogicalType() instanceof LogicalTypes.Decimal b) {
-      return from.getType() == to.getType()
-          && b.getScale() >= a.getScale()
-          && b.getPrecision() - b.getScale() >= a.getPrecision() - a.getScale();
+    if (to.getLogicalType() instanceof LogicalTypes.Decimal decimal) {
+      return Schemas.fitsInDecimal(from, decimal)
+          && to.getType() == (from.getLogicalType() == null ? Schema.Type.FIXED : from.getType());
     }
     boolean plain = from.getLogicalType() == null && to.getLogicalType() == null;
     return storedAlike(from, to)

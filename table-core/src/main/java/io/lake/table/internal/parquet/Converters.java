@@ -68,6 +68,10 @@ final class Converters {
     // Older versions of parquet-avro store a local timestamp with no annotation.
     boolean localTimestamp =
         source.physical() == Type.INT64 && logical.startsWith("local-timestamp");
+    if (logical.equals("decimal")
+        && (source.physical() == Type.INT32 || source.physical() == Type.INT64)) {
+      return DecimalConverter.of(source, source.physical() == Type.INT32 ? 10 : 19, target);
+    }
     if (!logical.isEmpty() && to != Schema.Type.STRING && !localTimestamp) {
       return null;
     }

@@ -10,7 +10,7 @@ import org.apache.avro.Schema;
 import org.apache.parquet.format.Type;
 import org.jspecify.annotations.Nullable;
 
-/** Reads decimals of any physical type, and unsigned integers, as Avro decimals. */
+/** Reads decimals of any physical type, and integers, as Avro decimals. */
 final class DecimalConverter implements Converter {
   private final Type physical;
   private final int width;

@@ -73,6 +73,7 @@ public record CompactionTask(InstantTime plan, Rewrite rewrite, Schema schema, S
             writer.write(
                 rows.key(),
                 firstHidden != null && changedAt.compare(firstHidden) >= 0 ? instant : changedAt,
+                rows.logPosition(),
                 rows.row());
           }
         }

@@ -32,6 +32,8 @@ public final class TombstoneReader implements Closeable {
   private final DatumOutput buffer = new DatumOutput();
   private final DatumInput block = new DatumInput();
   private final Bytes ordering = new Bytes();
+  private final Bytes logPosition = new Bytes();
+  private int version;
   private long position;
   private InstantTime instant = InstantTime.ZERO;
   private long hashHigh;
@@ -59,6 +61,9 @@ public final class TombstoneReader implements Closeable {
       hashHigh = block.readFixedLong();
       hashLow = block.readFixedLong();
       block.readBytes(ordering);
+      if (version > 1) {
+        block.readBytes(logPosition);
+      }
       if (ordering.length() > ChangeEncoder.MAX_ORDERING_BYTES) {
         throw new MalformedDataException("an ordering value takes " + ordering.length() + " bytes");
       }
@@ -84,6 +89,11 @@ public final class TombstoneReader implements Closeable {
   /** Valid until the next call of {@link #next}. */
   public Bytes ordering() {
     return ordering;
+  }
+
+  /** Empty if the delete had none. Valid until the next call of {@link #next}. */
+  public Bytes logPosition() {
+    return logPosition;
   }
 
   @Override
@@ -127,8 +137,8 @@ public final class TombstoneReader implements Closeable {
     if (read(Integer.BYTES + 1).readFixedInt() != TombstoneWriter.MAGIC) {
       throw new MalformedDataException("it is not a tombstone file");
     }
-    int version = block.readByte();
-    if (version != TombstoneWriter.VERSION) {
+    version = block.readByte();
+    if (version < 1 || version > TombstoneWriter.VERSION) {
       throw new LakeException(
           "Table "
               + storage.location()
@@ -136,7 +146,7 @@ public final class TombstoneReader implements Closeable {
               + file.path()
               + " is of version "
               + version
-              + ", and this Lake reads version "
+              + ", and this Lake reads up to version "
               + TombstoneWriter.VERSION
               + ". Use the release of Lake that last wrote to the table.");
     }

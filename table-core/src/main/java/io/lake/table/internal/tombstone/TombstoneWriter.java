@@ -14,14 +14,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * Writes a tombstone file, holding one block in memory.
  *
- * <p>Version 1 is {@code LKTS}, a version byte, then blocks to the end of the file. A block is the
+ * <p>Version 2 is {@code LKTS}, a version byte, then blocks to the end of the file. A block is the
  * length of its content, the content, and its {@link #blockChecksum}. The content is the instant of
- * deletion as an Avro string, then for each key 16 bytes of hash and its ordering value as Avro
- * bytes. Fixed-width numbers are little-endian.
+ * deletion as an Avro string, then for each key 16 bytes of hash, and its ordering value and log
+ * position as Avro bytes. Fixed-width numbers are little-endian. Version 1 has no log positions.
  */
 public final class TombstoneWriter {
   static final int MAGIC = 'L' | 'K' << 8 | 'T' << 16 | 'S' << 24;
-  static final int VERSION = 1;
+  static final int VERSION = 2;
 
   /** A block ends with the first tombstone that takes it to this size. */
   static final int BLOCK_BYTES = 64 << 10;
@@ -39,7 +39,7 @@ public final class TombstoneWriter {
     this.out = new CheckedOutputStream(out, new CRC32C());
   }
 
-  public void write(InstantTime instant, long hashHigh, long hashLow, Bytes ordering)
+  public void write(InstantTime instant, long hashHigh, long hashLow, Bytes ordering, Bytes logPosition)
       throws IOException {
     if (block.size() >= BLOCK_BYTES || !instant.equals(blockInstant)) {
       endBlock();
@@ -53,6 +53,7 @@ public final class TombstoneWriter {
     block.writeFixedLong(hashHigh);
     block.writeFixedLong(hashLow);
     block.writeBytes(ordering);
+    block.writeBytes(logPosition);
   }
 
   /** Writes the last block and describes the file, which must hold at least one tombstone. */

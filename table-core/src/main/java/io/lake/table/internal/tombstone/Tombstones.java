@@ -52,7 +52,7 @@ public final class Tombstones {
           kept = keep.test(judged);
         }
         if (kept) {
-          writer.write(reader.instant(), reader.hashHigh(), reader.hashLow(), reader.ordering());
+          writer.write(reader.instant(), reader.hashHigh(), reader.hashLow(), reader.ordering(), reader.logPosition());
           copied++;
         }
       }

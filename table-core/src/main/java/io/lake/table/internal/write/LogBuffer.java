@@ -1,5 +1,6 @@
 package io.lake.table.internal.write;
 
+import io.lake.table.internal.datum.LogPosition;
 import static java.util.Objects.requireNonNull;
 
 import io.lake.table.internal.datum.Bytes;
@@ -38,7 +39,6 @@ final class LogBuffer implements FileBuffer {
   private static final int DELETE_OVERHEAD = 104;
 
   // Union branches, of the nullable strings and of a delete's ordering value.
-  private static final int NULL = 0;
   private static final int PRESENT = 1;
   private static final int INT = 2;
 
@@ -50,9 +50,8 @@ final class LogBuffer implements FileBuffer {
   private final LogBlocks framing;
   private final ChunkedBuffer rows;
 
-  /** A row's meta columns before and after its key. */
-  private final byte[] beforeKey;
-
+  // The meta columns that all rows share.
+  private final byte[] commitTime;
   private final byte[] afterKey;
   private final List<Block> blocks = new ArrayList<>();
   private final Map<KeyHash, byte[]> deletedKeys = new LinkedHashMap<>();
@@ -73,9 +72,7 @@ final class LogBuffer implements FileBuffer {
     DatumOutput meta = new DatumOutput(64);
     meta.writeLong(PRESENT);
     meta.writeString(framing.instant().text());
-    meta.writeLong(NULL); // The sequence number.
-    meta.writeLong(PRESENT);
-    beforeKey = meta.toByteArray();
+    commitTime = meta.toByteArray();
     meta.clear();
     meta.writeLong(PRESENT);
     meta.writeString(group.partition());
@@ -98,7 +95,9 @@ final class LogBuffer implements FileBuffer {
     Bytes row = change.row();
     scratch.clear();
     scratch.reserve(Integer.BYTES);
-    scratch.writeRaw(beforeKey);
+    scratch.writeRaw(commitTime);
+    LogPosition.writeColumn(change.logPosition(), scratch);
+    scratch.writeLong(PRESENT);
     scratch.writeBytes(change.key());
     scratch.writeRaw(afterKey);
     int end = scratch.size();

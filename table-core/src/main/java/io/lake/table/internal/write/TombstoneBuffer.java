@@ -30,7 +30,7 @@ final class TombstoneBuffer implements FileBuffer {
   }
 
   void add(Change change, Bytes ordering) throws IOException {
-    writer.write(instant, change.hashHigh(), change.hashLow(), ordering);
+    writer.write(instant, change.hashHigh(), change.hashLow(), ordering, change.logPosition());
   }
 
   /** Ends the content. This takes chunks from the pool, so it is for the writer's thread. */

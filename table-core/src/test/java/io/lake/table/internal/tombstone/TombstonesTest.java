@@ -46,11 +46,9 @@ class TombstonesTest {
   }
 
   @Test
-  void readsAndWritesVersion1() throws IOException {
-    byte[] fixture;
-    try (InputStream in = getClass().getResourceAsStream("tombstones-v1.bin")) {
-      fixture = in.readAllBytes();
-    }
+  void readsVersion1AndWritesVersion2() throws IOException {
+    assertThat(read(commit("first", fixture(1)))).isEqualTo(SAMPLE);
+    byte[] fixture = fixture(2);
 
     assertThat(read(commit("fixture", fixture))).isEqualTo(SAMPLE);
     TombstoneFile written = write("written", SAMPLE);
@@ -139,11 +137,17 @@ class TombstonesTest {
     assertThat(refused).isGreaterThan(500);
   }
 
+  private byte[] fixture(int version) throws IOException {
+    try (InputStream in = getClass().getResourceAsStream("tombstones-v" + version + ".bin")) {
+      return in.readAllBytes();
+    }
+  }
+
   private TombstoneFile write(String name, List<Entry> entries) throws IOException {
     try (OutputStream out = storage.create(TombstoneFile.DIRECTORY + "/" + name)) {
       TombstoneWriter writer = new TombstoneWriter(out);
       for (Entry entry : entries) {
-        writer.write(entry.instant(), entry.high(), entry.low(), Bytes.utf8(entry.ordering()));
+        writer.write(entry.instant(), entry.high(), entry.low(), Bytes.utf8(entry.ordering()), Bytes.NONE);
       }
       return writer.finish(name);
     }

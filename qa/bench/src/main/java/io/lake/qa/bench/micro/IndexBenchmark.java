@@ -1,5 +1,6 @@
 package io.lake.qa.bench.micro;
 
+import io.lake.table.internal.ingest.Intent;
 import io.lake.index.internal.IndexSettings;
 import io.lake.index.internal.Upserter;
 import io.lake.qa.bench.rows.Shape;
@@ -41,7 +42,7 @@ public class IndexBenchmark extends Micro {
     Changes changes = new Changes(Shape.INSERT, KEYS);
     writer = new InstantWriter(storage, changes.table, "staged", "0-1-0", BUFFER_BYTES);
     IndexSettings settings = new IndexSettings(256 << 20, Duration.ofDays(1), 0);
-    index = new Upserter(changes.table, settings, 0, KeyHash.SHARDS - 1, null, writer);
+    index = new Upserter(changes.table, settings, Intent.INSERT, 0, KeyHash.SHARDS - 1, null, writer);
     index.load(storage, List.of(), MergeRules.COMMIT_TIME, List.of());
     writer.begin(INSTANT);
     batches = new Change[KEYS / BATCH][BATCH];
