@@ -51,18 +51,58 @@ class AdviceTest {
         "id,v~1,2 | --transform=SELECT w FROM source | has id BIGINT, v BIGINT | --transform=SELECT v FROM source | {'v':2}",
         "id,v~1,2 | --key=id&--transform=SELECT id, v FROM source UNION ALL SELECT id, v + 1 FROM source | give --ordering"
             + " | --key=id&--ordering=v&--transform=SELECT id, v FROM source UNION ALL SELECT id, v + 1 FROM source | {'id':1,'v':3}",
-        CREATE + " | --source-format=debezium-json | with a --key | " + EVENTS + " | {'id':1,'v':'a'}",
-        CREATE + " | " + EVENTS + "&--delete-field=v | Leave out --delete-field | " + EVENTS + " | {'id':1,'v':'a'}",
-        CREATE + " | " + EVENTS + "&--transform=SELECT id, v FROM source | Add _deleted | " + EVENTS + QUERY + " | {'id':1,'v':'a'}",
-        "{'op':'t'}~" + CREATE + " | " + EVENTS + " | --bad-rows set-aside | " + EVENTS + "&--bad-rows=set-aside | {'id':1,'v':'a'}",
-        CREATE + "{'op':'u','after':{'id':1,'v':'__debezium_unavailable_value'}} | " + EVENTS + " | --bad-rows set-aside | "
-            + EVENTS + "&--bad-rows=set-aside | {'id':1,'v':'a'}",
-        CREATE + "{'op':'u','after':{'id':1,'v':'__debezium_unavailable_value'}} | " + EVENTS + QUERY + " | --bad-rows set-aside | "
-            + EVENTS + QUERY + "&--bad-rows=set-aside | {'id':1,'v':'a'}",
-        CREATE + "{'op':'d','before':{'id':1,'v':''}} | " + EVENTS + "&--partition=v&--option=index.scope=partition | --bad-rows set-aside | "
-            + EVENTS + "&--partition=v&--option=index.scope=partition&--bad-rows=set-aside | {'id':1,'v':'a'}",
-        CREATE + "{'op':'u','after':{'id':1,'v':'b'}} | " + EVENTS + QUERY + " WHERE v < 'c' | WHERE _deleted OR | "
-            + EVENTS + QUERY + " WHERE _deleted OR v < 'c' | {'id':1,'v':'b'}"
+        CREATE
+            + " | --source-format=debezium-json | with a --key | "
+            + EVENTS
+            + " | {'id':1,'v':'a'}",
+        CREATE
+            + " | "
+            + EVENTS
+            + "&--delete-field=v | Leave out --delete-field | "
+            + EVENTS
+            + " | {'id':1,'v':'a'}",
+        CREATE
+            + " | "
+            + EVENTS
+            + "&--transform=SELECT id, v FROM source | Add _deleted | "
+            + EVENTS
+            + QUERY
+            + " | {'id':1,'v':'a'}",
+        "{'op':'t'}~"
+            + CREATE
+            + " | "
+            + EVENTS
+            + " | --bad-rows set-aside | "
+            + EVENTS
+            + "&--bad-rows=set-aside | {'id':1,'v':'a'}",
+        CREATE
+            + "{'op':'u','after':{'id':1,'v':'__debezium_unavailable_value'}} | "
+            + EVENTS
+            + " | --bad-rows set-aside | "
+            + EVENTS
+            + "&--bad-rows=set-aside | {'id':1,'v':'a'}",
+        CREATE
+            + "{'op':'u','after':{'id':1,'v':'__debezium_unavailable_value'}} | "
+            + EVENTS
+            + QUERY
+            + " | --bad-rows set-aside | "
+            + EVENTS
+            + QUERY
+            + "&--bad-rows=set-aside | {'id':1,'v':'a'}",
+        CREATE
+            + "{'op':'d','before':{'id':1,'v':''}} | "
+            + EVENTS
+            + "&--partition=v&--option=index.scope=partition | --bad-rows set-aside | "
+            + EVENTS
+            + "&--partition=v&--option=index.scope=partition&--bad-rows=set-aside | {'id':1,'v':'a'}",
+        CREATE
+            + "{'op':'u','after':{'id':1,'v':'b'}} | "
+            + EVENTS
+            + QUERY
+            + " WHERE v < 'c' | WHERE _deleted OR | "
+            + EVENTS
+            + QUERY
+            + " WHERE _deleted OR v < 'c' | {'id':1,'v':'b'}"
       })
   void inAFirstLoad(String input, String flags, String advice, String advised, String row)
       throws IOException {

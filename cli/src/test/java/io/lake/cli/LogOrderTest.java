@@ -72,7 +72,8 @@ class LogOrderTest {
 
   @Test
   void aLowerPositionLosesOnlyIfItIsSurelyOlder() throws IOException {
-    String snapshot = "{'op':'r','after':{'id':%d,'v':0},'source':{'name':'a','ts_ms':50,'lsn':100}}";
+    String snapshot =
+        "{'op':'r','after':{'id':%d,'v':0},'source':{'name':'a','ts_ms':50,'lsn':100}}";
     String update = "{'op':'u','after':{'id':%d,'v':1},'source':{%s}}";
     load(
         List.of(
@@ -87,7 +88,8 @@ class LogOrderTest {
             update.formatted(3, "'name':'b','ts_ms':40,'lsn':90"),
             // A transaction that was open when the snapshot began.
             update.formatted(4, "'name':'a','ts_ms':40,'lsn':90,'sequence':'[null,\\'90\\']'"),
-            update.formatted(5, "'name':'a','ts_ms':40,'lsn':90,'sequence':'[\\'80\\',\\'90\\']'")));
+            update.formatted(
+                5, "'name':'a','ts_ms':40,'lsn':90,'sequence':'[\\'80\\',\\'90\\']'")));
     assertThat(rows(directory.resolve("t")))
         .containsExactly(row(1, 0), row(2, 1), row(3, 1), row(4, 1), row(5, 0));
   }

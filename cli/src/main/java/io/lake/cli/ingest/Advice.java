@@ -1,7 +1,7 @@
 package io.lake.cli.ingest;
 
-import io.lake.cli.schema.SchemaText;
 import io.lake.cli.schema.ColumnNames;
+import io.lake.cli.schema.SchemaText;
 import io.lake.table.internal.util.Text;
 import java.util.Collection;
 import java.util.List;
@@ -39,8 +39,8 @@ final class Advice {
 
   static String onMissingColumns(IngestPlan plan, Collection<String> missing) {
     return " A row replaces all of its key's values, so add what is missing. If the input has it under another name, rename that "
- + (plan.transformed() ? "in the query" : "with --transform")
- + ". To store null there, give --fill-null "
+        + (plan.transformed() ? "in the query" : "with --transform")
+        + ". To store null there, give --fill-null "
         + String.join(",", missing)
         + ".";
   }

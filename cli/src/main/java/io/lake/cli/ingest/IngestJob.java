@@ -3,16 +3,7 @@ package io.lake.cli.ingest;
 import io.lake.LakeException;
 import io.lake.cli.flink.EmbeddedFlink;
 import io.lake.cli.flink.FlinkFailures;
-import io.lake.cli.input.Identity;
-import io.lake.cli.input.Records;
-import io.lake.cli.input.SourceFormat;
 import io.lake.cli.output.Console;
-import io.lake.flink.internal.options.LakeOptions;
-import io.lake.flink.internal.options.OptionParser;
-import io.lake.flink.internal.options.SinkDeclaration;
-import io.lake.flink.internal.sink.SinkPipeline;
-import io.lake.flink.internal.sink.SinkSettings;
-import io.lake.table.internal.ingest.Intent;
 import io.lake.table.internal.journal.Positions;
 import io.lake.table.internal.layout.TableDefinition;
 import io.lake.table.internal.layout.TableProperties;
@@ -21,25 +12,14 @@ import io.lake.table.internal.storage.PathRules;
 import io.lake.table.internal.storage.Storage;
 import io.lake.table.internal.write.BadRowFile;
 import java.io.IOException;
-import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.apache.flink.api.common.JobExecutionResult;
-import org.apache.flink.api.java.tuple.Tuple2;
 import org.apache.flink.core.execution.JobClient;
-import org.apache.flink.streaming.api.datastream.DataStream;
-import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
-import org.apache.flink.table.data.RowData;
-import org.apache.flink.types.Either;
-import org.apache.flink.util.Collector;
-import org.jspecify.annotations.Nullable;
 
 /**
  * One run of {@code ingest}. Unless it is continuous it takes no checkpoints, so all that is new in
@@ -98,7 +78,9 @@ public final class IngestJob {
     Input input = Input.of(keyed, positions, console);
     StreamExecutionEnvironment flink =
         IngestEnvironment.create(embedded, request.source().interval(), flinkSettings, console);
-    new IngestPipeline(existing == null ? input.suggest(keyed) : keyed, existing, input, findings, console).layOut(flink, positions);
+    new IngestPipeline(
+            existing == null ? input.suggest(keyed) : keyed, existing, input, findings, console)
+        .layOut(flink, positions);
     console.message(
         (request.source().isContinuous() ? "Following " : "Writing ")
             + input
@@ -161,7 +143,10 @@ public final class IngestJob {
               + BadRowFile.DIRECTORY
               + ".");
     }
-    long written = request.transform() == null ? read : count(counts, Transform.WRITTEN) + count(counts, Transform.SET_ASIDE);
+    long written =
+        request.transform() == null
+            ? read
+            : count(counts, Transform.WRITTEN) + count(counts, Transform.SET_ASIDE);
     long unmatched = written - bad - inserted - updated - deleted - stale;
     if (unmatched > 0) {
       console.message("Note: " + Console.count(unmatched, "delete") + " found no row.");

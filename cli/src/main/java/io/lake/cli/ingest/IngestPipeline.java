@@ -1,11 +1,7 @@
 package io.lake.cli.ingest;
 
-import io.lake.cli.input.RecordSource;
-import org.apache.flink.api.common.typeinfo.TypeInformation;
 import io.lake.LakeException;
-import io.lake.cli.flink.EmbeddedFlink;
-import io.lake.cli.flink.FlinkFailures;
-import io.lake.cli.input.Identity;
+import io.lake.cli.input.RecordSource;
 import io.lake.cli.input.Records;
 import io.lake.cli.input.SourceFormat;
 import io.lake.cli.output.Console;
@@ -15,26 +11,15 @@ import io.lake.flink.internal.options.SinkDeclaration;
 import io.lake.flink.internal.sink.SinkPipeline;
 import io.lake.flink.internal.sink.SinkSettings;
 import io.lake.table.internal.ingest.Intent;
-import io.lake.table.internal.journal.Positions;
 import io.lake.table.internal.layout.TableDefinition;
-import io.lake.table.internal.layout.TableProperties;
-import io.lake.table.internal.scan.TableSnapshot;
-import io.lake.table.internal.storage.PathRules;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.write.BadRowFile;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
-import org.apache.flink.api.common.JobExecutionResult;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.java.tuple.Tuple2;
-import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
@@ -97,7 +82,8 @@ final class IngestPipeline {
     IngestPlan inputPlan =
         planner(request.beforeTransform(changes), null, input.samples(), false).plan(types);
     CountRows counter = new CountRows();
-    SingleOutputStreamOperator<RowData> read = count(input.read(flink, inputPlan), inputPlan, counter);
+    SingleOutputStreamOperator<RowData> read =
+        count(input.read(flink, inputPlan), inputPlan, counter);
     Transform transform = new Transform(read, inputPlan, query);
     if (changes && !transform.hasColumn(Records.DELETED)) {
       throw new LakeException(
@@ -185,5 +171,4 @@ final class IngestPipeline {
         ? settings
         : settings.remembering(LakeOptions.DELETE_FIELD.key(), plan.deleteField());
   }
-
 }

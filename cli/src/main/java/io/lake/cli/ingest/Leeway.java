@@ -1,6 +1,5 @@
 package io.lake.cli.ingest;
 
-import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import io.lake.cli.schema.Spelling;
 import io.lake.cli.schema.SpellingGuess;
 import io.lake.cli.schema.TypeGuess;
@@ -10,6 +9,7 @@ import java.util.List;
 import java.util.Set;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
 
 /**
  * How another plan may differ from this one, to take a record that does not fit.
@@ -19,7 +19,12 @@ import org.apache.flink.table.types.logical.LogicalTypeFamily;
  * @param inferred the columns whose types nobody has chosen
  * @param tried the kinds of misfit that planning again has not helped with
  */
-record Leeway(Columns columns, List<String> widening, List<String> identifying, List<String> inferred, Set<MisfitException.Kind> tried)
+record Leeway(
+    Columns columns,
+    List<String> widening,
+    List<String> identifying,
+    List<String> inferred,
+    Set<MisfitException.Kind> tried)
     implements Serializable {
   /** Where the columns come from. */
   enum Columns {

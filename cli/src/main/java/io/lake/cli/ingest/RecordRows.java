@@ -1,10 +1,5 @@
 package io.lake.cli.ingest;
 
-import java.util.Deque;
-import java.util.ArrayDeque;
-import org.apache.flink.table.types.logical.LogicalTypeFamily;
-import io.lake.cli.schema.NumberText;
-import io.lake.table.internal.datum.LogPosition;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -16,13 +11,17 @@ import io.lake.cli.input.SourceFormat;
 import io.lake.cli.schema.BadValueException;
 import io.lake.cli.schema.ColumnNames;
 import io.lake.cli.schema.Converter;
+import io.lake.cli.schema.NumberText;
 import io.lake.cli.value.ValueText;
 import io.lake.flink.internal.types.BadRows;
+import io.lake.table.internal.datum.LogPosition;
 import io.lake.table.internal.util.Text;
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -35,6 +34,7 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.types.logical.BooleanType;
 import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.RowKind;
 import org.apache.flink.util.ExceptionUtils;
@@ -423,7 +423,8 @@ final class RecordRows implements Closeable {
       throw refuse(
           records.columns().get(column),
           Text.quote(text)
-              + " would lose its leading zeros, as earlier input made the column numeric." + Advice.toDropZeros(plan));
+              + " would lose its leading zeros, as earlier input made the column numeric."
+              + Advice.toDropZeros(plan));
     }
     try {
       return value == null ? null : converters.get(slot).convert(value);

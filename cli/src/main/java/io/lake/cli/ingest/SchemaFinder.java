@@ -1,6 +1,5 @@
 package io.lake.cli.ingest;
 
-import io.lake.table.internal.datum.ColumnException;
 import io.lake.LakeException;
 import io.lake.cli.input.InputSettings;
 import io.lake.cli.input.RecordSource;
@@ -13,6 +12,7 @@ import io.lake.cli.schema.TextOrder;
 import io.lake.cli.schema.TypeGuess;
 import io.lake.cli.schema.Widening;
 import io.lake.flink.internal.types.AvroSchemas;
+import io.lake.table.internal.datum.ColumnException;
 import io.lake.table.internal.datum.Schemas;
 import io.lake.table.internal.util.Text;
 import java.io.IOException;
@@ -22,7 +22,6 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -265,7 +264,7 @@ final class SchemaFinder {
           guesses
               .get(i)
               .whyText()
-              .or(() -> ordering ? textOrder.objection() : Optional.empty())
+              .or(ordering ? textOrder::objection : guesses.get(i)::whyQuoted)
               .orElse(null);
       if (reason == null
           || (ordering && !withValues.get(i))

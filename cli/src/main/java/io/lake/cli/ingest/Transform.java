@@ -1,13 +1,5 @@
 package io.lake.cli.ingest;
 
-import io.lake.flink.internal.types.BadRows;
-import java.util.stream.IntStream;
-import org.apache.flink.table.data.utils.ProjectedRowData;
-import org.apache.flink.streaming.api.functions.ProcessFunction;
-import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
-import org.apache.flink.api.common.typeinfo.PrimitiveArrayTypeInfo;
-import org.apache.flink.util.OutputTag;
-import io.lake.table.internal.datum.LogPosition;
 import static java.util.Objects.requireNonNull;
 
 import io.lake.LakeException;
@@ -18,6 +10,8 @@ import io.lake.cli.input.RecordSource;
 import io.lake.cli.input.Records;
 import io.lake.cli.schema.SchemaText;
 import io.lake.flink.internal.types.AvroSchemas;
+import io.lake.flink.internal.types.BadRows;
+import io.lake.table.internal.datum.LogPosition;
 import io.lake.table.internal.util.Initializer;
 import java.io.IOException;
 import java.time.ZoneId;
@@ -27,11 +21,15 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.IntStream;
 import org.apache.avro.Schema;
 import org.apache.flink.api.common.accumulators.LongCounter;
 import org.apache.flink.api.common.functions.OpenContext;
 import org.apache.flink.api.common.functions.RichFlatMapFunction;
+import org.apache.flink.api.common.typeinfo.PrimitiveArrayTypeInfo;
 import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
+import org.apache.flink.streaming.api.functions.ProcessFunction;
 import org.apache.flink.streaming.api.transformations.PartitionTransformation;
 import org.apache.flink.streaming.api.transformations.UnionTransformation;
 import org.apache.flink.table.api.Table;
@@ -39,12 +37,14 @@ import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
 import org.apache.flink.table.api.config.TableConfigOptions;
 import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.utils.ProjectedRowData;
 import org.apache.flink.table.types.DataType;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.utils.DataTypeUtils;
 import org.apache.flink.types.Row;
 import org.apache.flink.types.RowKind;
 import org.apache.flink.util.Collector;
+import org.apache.flink.util.OutputTag;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -86,7 +86,8 @@ final class Transform {
     SingleOutputStreamOperator<RowData> good =
         inputPlan.makesCarriers()
             ? input
-                .process(new SplitCarriers(type.getFieldCount()), inputPlan.plainRowTypeInformation())
+                .process(
+                    new SplitCarriers(type.getFieldCount()), inputPlan.plainRowTypeInformation())
                 .name("Split off bad rows")
                 .setParallelism(input.getParallelism())
             : null;
@@ -154,11 +155,12 @@ final class Transform {
               + (changes ? "." : ", or give --ordering."));
     }
     // At any other parallelism, Flink would deal a key's changes out to tasks that race each other.
-    DataStream<RowData> converted = result
-        .flatMap(new ToTable(schema, plan), plan.rowTypeInformation())
-        .name("Convert")
-        .uid("ingest-transformed")
-        .setParallelism(parallelism);
+    DataStream<RowData> converted =
+        result
+            .flatMap(new ToTable(schema, plan), plan.rowTypeInformation())
+            .name("Convert")
+            .uid("ingest-transformed")
+            .setParallelism(parallelism);
     RowType type = plan.type();
     return badLines == null
         ? converted

@@ -1,10 +1,10 @@
 package io.lake.cli.input;
 
-import io.lake.table.internal.datum.LogPosition;
 import static java.util.Objects.requireNonNull;
 
 import io.lake.cli.schema.ColumnNames;
 import io.lake.cli.value.ValueText;
+import io.lake.table.internal.datum.LogPosition;
 import io.lake.table.internal.util.Text;
 import java.io.IOException;
 import java.time.DateTimeException;

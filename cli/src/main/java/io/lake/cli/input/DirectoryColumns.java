@@ -1,7 +1,7 @@
 package io.lake.cli.input;
 
-import io.lake.table.internal.datum.LogPosition;
 import io.lake.cli.schema.ColumnNames;
+import io.lake.table.internal.datum.LogPosition;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

@@ -47,7 +47,10 @@ public final class ColumnNames {
     return forTable(name).replaceAll("(?<=[^_])_+(?=[^_])", "").toLowerCase(Locale.ROOT);
   }
 
-  /** Names the flag that leaves a column out. It spells the name as a table would, since the flag splits at commas. */
+  /**
+   * Names the flag that leaves a column out. It spells the name as a table would, since the flag
+   * splits at commas.
+   */
   public static LakeException adviseIgnoring(String position, ColumnException refusal) {
     String flag = "with --ignore " + Text.quote(forTable(refusal.column()));
     return new LakeException(position + ": " + refusal.messageWith(flag), refusal);

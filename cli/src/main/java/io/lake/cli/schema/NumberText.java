@@ -1,7 +1,9 @@
 package io.lake.cli.schema;
 
 import io.lake.cli.schema.Spelling.Numbers;
+import java.text.Normalizer;
 import java.util.Locale;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -13,6 +15,7 @@ public final class NumberText {
       Pattern.compile("[+-]?(?:\\d+\\.?\\d*|\\.\\d+)(?:[eE][+-]?\\d{1,4})?");
   private static final Pattern WITH_DECIMAL_COMMA = grouped("[.'’\\h]", ",");
   private static final Pattern WITH_DECIMAL_POINT = grouped("[,'’\\h]", "\\.");
+  private static final Pattern FULL_WIDTH = Pattern.compile("[＋-．０-９]+");
   private static final Pattern GROUP_MARKS = Pattern.compile("['’\\h]");
   private static final Pattern EITHER_MARK = Pattern.compile("[+-]?[1-9]\\d{0,2}\\.\\d{3}");
   private static final Pattern WITH_UNIT =
@@ -33,7 +36,7 @@ public final class NumberText {
     if (isPlainInteger(text)) {
       return text;
     }
-    String number = text.replace(MINUS_SIGN, '-');
+    String number = withPlainSigns(text);
     if (number.length() > LONGEST
         || (spelling == Numbers.DOUBTFUL && EITHER_MARK.matcher(number).matches())) {
       return null;
@@ -47,6 +50,25 @@ public final class NumberText {
       number = GROUP_MARKS.matcher(number).replaceAll("").replace(",", "");
     }
     return NUMBER.matcher(number).matches() ? number : null;
+  }
+
+  /** Takes full-width digits and an accountant's {@code (7.25)} and {@code 7.25-} to ASCII. */
+  private static String withPlainSigns(String text) {
+    String number = text;
+    for (int i = 0; i < text.length(); i++) {
+      if (text.charAt(i) > 127) {
+        number = FULL_WIDTH.matcher(text.replace(MINUS_SIGN, '-')).replaceAll(NumberText::narrow);
+        break;
+      }
+    }
+    if (number.startsWith("(") && number.endsWith(")")) {
+      return "-" + number.substring(1, number.length() - 1);
+    }
+    return number.endsWith("-") ? "-" + number.substring(0, number.length() - 1) : number;
+  }
+
+  private static String narrow(MatchResult wide) {
+    return Normalizer.normalize(wide.group(), Normalizer.Form.NFKC);
   }
 
   /** Whether the text is an optional minus and up to 18 digits, and so fits in a long. */

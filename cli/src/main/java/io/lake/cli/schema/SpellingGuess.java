@@ -19,6 +19,11 @@ public final class SpellingGuess {
   private boolean anyMark;
   private boolean commaIsDecimal;
 
+  /** Whether a number has no plain space in it, as all the codes of a column such as 123 456 do. */
+  private boolean anyUnspaced;
+
+  private boolean anyGrouped;
+
   /** Whether the text is a number or a date only in a spelling that has not been ruled out. */
   public static boolean needsAnother(String value, Spelling spelling) {
     String text = value.strip();
@@ -44,6 +49,8 @@ public final class SpellingGuess {
     allNumbers &= number;
     allDates &= !number && narrow(orders, order -> Moment.parse(text, order) != null);
     if (number) {
+      anyUnspaced |= !text.contains(" ");
+      anyGrouped |= NumberText.normalize(text, Numbers.PLAIN) == null;
       anyMark |= text.contains(",") || text.contains(".");
       commaIsDecimal |= text.contains(",") && (!amongCommas || text.contains("."));
     }
@@ -59,6 +66,10 @@ public final class SpellingGuess {
   }
 
   public Optional<Numbers> numbers() {
+    if (allNumbers && !anyMark && anyGrouped && anyUnspaced) {
+      // Whole numbers in groups, such as 1 500, are the same with either decimal mark.
+      return Optional.of(Numbers.POINT);
+    }
     return marks.size() == 1 && (marks.contains(Numbers.POINT) || commaIsDecimal)
         ? marks.stream().findAny()
         : Optional.empty();

@@ -50,7 +50,12 @@ public final class TypeGuess {
   private @Nullable TypeGuess element;
   private @Nullable Kind kind;
   private @Nullable String whyText;
+  private @Nullable String quotedNumber;
   private boolean oddSpelling;
+  private boolean respelled;
+
+  /** Whether some number could be nothing else, unlike {@code (1)} or {@code inf}. */
+  private boolean surelyNumber;
 
   public TypeGuess(Spelling spelling) {
     this.spelling = spelling;
@@ -76,6 +81,13 @@ public final class TypeGuess {
             && SpellingGuess.needsAnother(text, spelling);
     if (kind == null || kind == found) {
       kind = found;
+      if (found == Kind.TEXT && !untyped && value instanceof String text && isNumber(text)) {
+        quotedNumber =
+            position.get()
+                + " has the number "
+                + text
+                + " in quotes. To store numbers, give --schema.";
+      }
       if (found == Kind.TEXT && value instanceof String text && !advice(text.strip()).isEmpty()) {
         whyText = position.get() + " has " + Text.quote(text) + "." + advice(text.strip());
       }
@@ -90,6 +102,11 @@ public final class TypeGuess {
               + ", unlike the values before it."
               + advice(ValueText.of(value).strip());
     }
+  }
+
+  private static boolean isNumber(String text) {
+    return text.equals(NumberText.normalize(text, Spelling.Numbers.PLAIN))
+        && NumberRange.isCanonical(text);
   }
 
   private String advice(String text) {
@@ -149,9 +166,12 @@ public final class TypeGuess {
   private boolean addNumber(String text, @Nullable String number) {
     if (number != null) {
       numbers.add(number);
+      respelled |= !number.equals(text);
+      surelyNumber |= Character.isDigit(text.charAt(text.length() - 1)) || number.contains(".");
       return true;
     }
-    if (text.equals("NaN") || text.equals("Infinity") || text.equals("-Infinity")) {
+    if (NumberText.nonFinite(text) != null) {
+      surelyNumber |= text.equals("NaN") || text.endsWith("Infinity");
       numbers.addNonFinite();
       return true;
     }
@@ -177,7 +197,7 @@ public final class TypeGuess {
 
   /** The type of a key column, under which values that are spelled differently stay different. */
   public LogicalType keyType() {
-    return kind == Kind.NUMBER && numbers.mayMergeSpellings() ? STRING : type();
+    return kind == Kind.NUMBER && (respelled || numbers.mayMergeSpellings()) ? STRING : type();
   }
 
   /** The type for a stored column to grow towards, which is never from exact to floating. */
@@ -188,7 +208,7 @@ public final class TypeGuess {
   public LogicalType type() {
     return switch (kind == null ? Kind.TEXT : kind) {
       case BOOLEAN -> new BooleanType();
-      case NUMBER -> Objects.requireNonNullElse(numbers.type(), STRING);
+      case NUMBER -> surelyNumber ? Objects.requireNonNullElse(numbers.type(), STRING) : STRING;
       case DATE -> new DateType();
       case TIMESTAMP -> new TimestampType(6);
       case INSTANT -> new LocalZonedTimestampType(6);
@@ -207,6 +227,11 @@ public final class TypeGuess {
       return Optional.of("no numeric type holds all its numbers exactly.");
     }
     return Optional.ofNullable(whyText);
+  }
+
+  /** The same for numbers that the input itself calls text. */
+  public Optional<String> whyQuoted() {
+    return Optional.ofNullable(quotedNumber);
   }
 
   /** Objects whose members cannot be a table's fields are kept as JSON text. */

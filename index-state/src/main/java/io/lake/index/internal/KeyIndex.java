@@ -1,12 +1,12 @@
 package io.lake.index.internal;
 
-import io.lake.table.internal.datum.DatumOutput;
-import io.lake.table.internal.datum.DatumInput;
-import io.lake.table.internal.datum.LogPosition;
 import static java.util.Objects.requireNonNull;
 
 import io.lake.LakeException;
 import io.lake.table.internal.datum.Bytes;
+import io.lake.table.internal.datum.DatumInput;
+import io.lake.table.internal.datum.DatumOutput;
+import io.lake.table.internal.datum.LogPosition;
 import io.lake.table.internal.datum.MalformedDataException;
 import io.lake.table.internal.key.Change;
 import io.lake.table.internal.key.KeyHash;

@@ -65,7 +65,13 @@ public final class Upserter implements AutoCloseable {
     groups = new FileGroups(owned, settings.targetGroupBytes());
     index =
         new KeyIndex(
-            table, settings, intent.has(Intent.Trait.CHANGE_EVENTS), owned, state == null ? null : new KeyedStore(state), groups, stats);
+            table,
+            settings,
+            intent.has(Intent.Trait.CHANGE_EVENTS),
+            owned,
+            state == null ? null : new KeyedStore(state),
+            groups,
+            stats);
     this.intent = intent;
     ordered = table.orderingField() != null;
     lowest = Bytes.of(new byte[OrderingKind.of(table) == OrderingKind.NARROW ? Long.BYTES : 0]);

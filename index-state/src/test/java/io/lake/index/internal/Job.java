@@ -1,9 +1,9 @@
 package io.lake.index.internal;
 
-import io.lake.table.internal.ingest.Intent;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lake.table.internal.datum.RowCursor;
+import io.lake.table.internal.ingest.Intent;
 import io.lake.table.internal.key.Change;
 import io.lake.table.internal.key.ChangeEncoder;
 import io.lake.table.internal.key.EncodedRow;

@@ -87,7 +87,9 @@ class SchemaEvolutionTest {
         amount,
         amount,
         Row.of(1),
-        new Row[] {Row.of(2)}, Long.MIN_VALUE + 1, Integer.MAX_VALUE);
+        new Row[] {Row.of(2)},
+        Long.MIN_VALUE + 1,
+        Integer.MAX_VALUE);
   }
 
   private static Row newRow(long id, long part) {
@@ -101,7 +103,9 @@ class SchemaEvolutionTest {
         new BigDecimal("-12345678901234567890.12"),
         new BigDecimal("1.2345"),
         Row.of(3, "s"),
-        new Row[] {Row.of(3, "s")}, new BigDecimal("10.55"), new BigDecimal("-0.5"),
+        new Row[] {Row.of(3, "s")},
+        new BigDecimal("10.55"),
+        new BigDecimal("-0.5"),
         "new");
   }
 }

@@ -118,7 +118,33 @@ class KafkaIngestTest {
 
     producer.send(new ProducerRecord<>("expiry", 1, null, "{\"n\":3}".getBytes(UTF_8))).get();
     broker.expire("expiry", 1);
-    assertFails(ingest(source), "partition 1, offset 0");
+    broker.sendCommitted("expiry", 0, "{\"n\":4}");
+    assertFails(ingest(source), "partition 1, offset 0", "kafka.auto.offset.reset=earliest");
+    finish(ingest(source, "--option", "kafka.auto.offset.reset=earliest"));
+    assertThat(rows("expiry", "n")).containsExactly("1", "2", "4");
+  }
+
+  @Test
+  void theAdviceOnSchemasAndSourceIdsWorks() throws Exception {
+    String schema = "{'type':'record','name':'r','fields':[{'name':'n','type':'int'}]}";
+    String file =
+        Files.writeString(directory.resolve("r.avsc"), schema.replace('\'', '"')).toString();
+    List<String> source = List.of("--source", broker.create("plain", 1), "--table", table("plain"));
+    for (int i = 0; i < 2; i++) {
+      producer.send(new ProducerRecord<>("plain", new byte[] {(byte) 0x80, 1})).get();
+    }
+    assertFails(ingest(source), "give --source-format avro");
+    assertFails(ingest(source, "--source-format", "avro"), "Give --avro-schema");
+    assertFails(ingest(source, "--schema-registry", "http://127.0.0.1:1"), "give --avro-schema");
+    finish(ingest(source, "--avro-schema", file, "--source-id", "first"));
+
+    broker.renew("plain");
+    try (KafkaProducer<byte[], byte[]> fresh = broker.producer()) {
+      fresh.send(new ProducerRecord<>("plain", new byte[] {2})).get();
+    }
+    assertFails(ingest(source, "--avro-schema", file, "--source-id", "first"), "new --source-id");
+    finish(ingest(source, "--avro-schema", file, "--source-id", "second"));
+    assertThat(rows("plain", "n")).containsExactly("1", "64", "64");
   }
 
   @Test
@@ -154,7 +180,7 @@ class KafkaIngestTest {
     }
   }
 
-  private static void assertFails(JavaProcess run, String message) throws Exception {
+  private static void assertFails(JavaProcess run, String... message) throws Exception {
     assertThat(run.process().waitFor(4, TimeUnit.MINUTES)).as(run::output).isTrue();
     assertThat(run.process().exitValue()).as(run::output).isOne();
     assertThat(run.output()).contains(message);

@@ -1,6 +1,5 @@
 package io.lake.flink.internal.sink;
 
-import org.apache.flink.runtime.state.StateInitializationContext;
 import static java.util.Objects.requireNonNull;
 
 import io.lake.table.internal.key.Change;
@@ -10,6 +9,7 @@ import java.io.IOException;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;
+import org.apache.flink.runtime.state.StateInitializationContext;
 import org.apache.flink.streaming.api.operators.StreamOperatorParameters;
 import org.jspecify.annotations.Nullable;
 
@@ -25,7 +25,11 @@ final class AppendOperator extends WriteOperator {
   }
 
   @Override
-  void start(Storage storage, InstantWriter files, Requests.Joined session, StateInitializationContext state) {
+  void start(
+      Storage storage,
+      InstantWriter files,
+      Requests.Joined session,
+      StateInitializationContext state) {
     writer = files;
     SinkMetrics.register(getMetricGroup(), rowCounts());
   }

@@ -1,9 +1,5 @@
 package io.lake.flink.internal.sink;
 
-import org.apache.flink.api.common.typeinfo.Types;
-import org.apache.flink.api.common.state.ListStateDescriptor;
-import org.apache.flink.api.common.state.ListState;
-import org.apache.flink.runtime.state.StateInitializationContext;
 import static java.util.Objects.requireNonNull;
 
 import io.lake.LakeException;
@@ -27,9 +23,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.LongSupplier;
 import org.apache.flink.api.common.TaskInfo;
+import org.apache.flink.api.common.state.ListState;
+import org.apache.flink.api.common.state.ListStateDescriptor;
+import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.runtime.state.KeyGroupRange;
 import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
+import org.apache.flink.runtime.state.StateInitializationContext;
 import org.apache.flink.streaming.api.operators.StreamOperatorParameters;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.jspecify.annotations.Nullable;
@@ -46,7 +46,11 @@ final class UpsertOperator extends WriteOperator {
   }
 
   @Override
-  void start(Storage storage, InstantWriter files, Requests.Joined session, StateInitializationContext state)
+  void start(
+      Storage storage,
+      InstantWriter files,
+      Requests.Joined session,
+      StateInitializationContext state)
       throws Exception {
     KeyGroupRange shards = shards(getRuntimeContext().getTaskInfo());
     Upserter index =
@@ -78,10 +82,7 @@ final class UpsertOperator extends WriteOperator {
             .state();
     HiddenLogs waiting = table.waitingLogs();
     List<FileSlice> slices = waiting.onTopOf(table.slices());
-    index.prepare(
-        slices,
-        session.epoch(),
-        TableProperties.require(storage).adoptionEpoch());
+    index.prepare(slices, session.epoch(), TableProperties.require(storage).adoptionEpoch());
 
     // An unaligned barrier overtakes rows, and so can part any two.
     boolean unaligned =

@@ -70,7 +70,10 @@ abstract class WriteOperator extends SinkOperator<byte[]>
 
   /** Called once the table is recovered, where no checkpoint can time out on it. */
   abstract void start(
-      Storage storage, InstantWriter files, Requests.Joined session, StateInitializationContext state)
+      Storage storage,
+      InstantWriter files,
+      Requests.Joined session,
+      StateInitializationContext state)
       throws Exception;
 
   /** Writes the first changes of an array to the open instant. */

@@ -1,7 +1,7 @@
 package io.lake.flink.internal.types;
 
-import io.lake.table.internal.datum.ColumnException;
 import io.lake.LakeException;
+import io.lake.table.internal.datum.ColumnException;
 import io.lake.table.internal.datum.Schemas;
 import io.lake.table.internal.util.Text;
 import java.util.List;

@@ -1,6 +1,5 @@
 package io.lake.flink.internal.types;
 
-import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import io.lake.table.internal.datum.Schemas;
 import io.lake.table.internal.layout.TableDefinition;
 import io.lake.table.internal.owner.Widenings;
@@ -9,6 +8,7 @@ import java.util.List;
 import org.apache.avro.Schema;
 import org.apache.flink.table.types.logical.DecimalType;
 import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 

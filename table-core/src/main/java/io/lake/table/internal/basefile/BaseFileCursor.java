@@ -1,11 +1,10 @@
 package io.lake.table.internal.basefile;
 
-import org.jspecify.annotations.Nullable;
-import io.lake.table.internal.datum.LogPosition;
 import io.lake.LakeException;
 import io.lake.table.internal.datum.Bytes;
 import io.lake.table.internal.datum.DatumInput;
 import io.lake.table.internal.datum.DatumOutput;
+import io.lake.table.internal.datum.LogPosition;
 import io.lake.table.internal.datum.RowCursor;
 import io.lake.table.internal.datum.Schemas;
 import io.lake.table.internal.parquet.ParquetReader;
@@ -16,6 +15,7 @@ import java.util.Objects;
 import java.util.function.UnaryOperator;
 import org.apache.avro.Schema;
 import org.apache.avro.SchemaBuilder;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The rows of a Parquet file that has Hudi's meta columns. One that is passed over is not decoded.

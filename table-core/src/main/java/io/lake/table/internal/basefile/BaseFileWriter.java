@@ -1,8 +1,8 @@
 package io.lake.table.internal.basefile;
 
-import io.lake.table.internal.datum.LogPosition;
 import io.lake.table.internal.datum.Bytes;
 import io.lake.table.internal.datum.DatumOutput;
+import io.lake.table.internal.datum.LogPosition;
 import io.lake.table.internal.datum.Schemas;
 import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.layout.FileName;

@@ -28,7 +28,9 @@ public record LogPosition(
    */
   public int orderAgainst(LogPosition stored) {
     int order =
-        major != stored.major ? Long.compare(major, stored.major) : Long.compare(minor, stored.minor);
+        major != stored.major
+            ? Long.compare(major, stored.major)
+            : Long.compare(minor, stored.minor);
     boolean missedBySnapshot = order < 0 && stored.snapshot && committedAfter >= stored.major;
     return log != stored.log || missedBySnapshot || order * Long.compare(time, stored.time) < 0
         ? 0
@@ -88,6 +90,11 @@ public record LogPosition(
           "a log position is of version " + version + ", and this Lake reads version " + VERSION);
     }
     return new LogPosition(
-        in.readInt(), in.readLong(), in.readLong(), in.readLong(), in.readByte() != 0, in.readLong());
+        in.readInt(),
+        in.readLong(),
+        in.readLong(),
+        in.readLong(),
+        in.readByte() != 0,
+        in.readLong());
   }
 }

@@ -16,7 +16,8 @@ final class ScalarConversions {
   static Conversion of(Schema stored, Schema wanted, String column) {
     Conversion conversion;
     if (wanted.getLogicalType() instanceof LogicalTypes.Decimal to) {
-      int scale = stored.getLogicalType() instanceof LogicalTypes.Decimal from ? from.getScale() : 0;
+      int scale =
+          stored.getLogicalType() instanceof LogicalTypes.Decimal from ? from.getScale() : 0;
       conversion =
           Schemas.fitsInDecimal(stored, to) ? decimal(stored, wanted, to.getScale() - scale) : null;
     } else if (stored.getLogicalType() == null && wanted.getLogicalType() == null) {

@@ -1,11 +1,11 @@
 package io.lake.table.internal.datum;
 
-import org.apache.avro.LogicalTypes;
 import io.lake.LakeException;
 import io.lake.table.internal.util.Text;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import org.apache.avro.LogicalTypes;
 import org.apache.avro.Schema;
 
 /** Hudi's conventions for Avro schemas. */

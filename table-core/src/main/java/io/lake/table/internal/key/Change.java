@@ -1,9 +1,9 @@
 package io.lake.table.internal.key;
 
-import io.lake.table.internal.datum.LogPosition;
 import io.lake.table.internal.datum.Bytes;
 import io.lake.table.internal.datum.DatumInput;
 import io.lake.table.internal.datum.DatumOutput;
+import io.lake.table.internal.datum.LogPosition;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 

@@ -39,7 +39,8 @@ public final class TombstoneWriter {
     this.out = new CheckedOutputStream(out, new CRC32C());
   }
 
-  public void write(InstantTime instant, long hashHigh, long hashLow, Bytes ordering, Bytes logPosition)
+  public void write(
+      InstantTime instant, long hashHigh, long hashLow, Bytes ordering, Bytes logPosition)
       throws IOException {
     if (block.size() >= BLOCK_BYTES || !instant.equals(blockInstant)) {
       endBlock();

@@ -52,7 +52,12 @@ public final class Tombstones {
           kept = keep.test(judged);
         }
         if (kept) {
-          writer.write(reader.instant(), reader.hashHigh(), reader.hashLow(), reader.ordering(), reader.logPosition());
+          writer.write(
+              reader.instant(),
+              reader.hashHigh(),
+              reader.hashLow(),
+              reader.ordering(),
+              reader.logPosition());
           copied++;
         }
       }

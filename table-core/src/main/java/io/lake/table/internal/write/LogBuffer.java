@@ -1,10 +1,10 @@
 package io.lake.table.internal.write;
 
-import io.lake.table.internal.datum.LogPosition;
 import static java.util.Objects.requireNonNull;
 
 import io.lake.table.internal.datum.Bytes;
 import io.lake.table.internal.datum.DatumOutput;
+import io.lake.table.internal.datum.LogPosition;
 import io.lake.table.internal.key.Change;
 import io.lake.table.internal.key.KeyHash;
 import io.lake.table.internal.layout.DataFile;

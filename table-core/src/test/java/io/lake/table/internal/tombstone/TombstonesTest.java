@@ -147,7 +147,8 @@ class TombstonesTest {
     try (OutputStream out = storage.create(TombstoneFile.DIRECTORY + "/" + name)) {
       TombstoneWriter writer = new TombstoneWriter(out);
       for (Entry entry : entries) {
-        writer.write(entry.instant(), entry.high(), entry.low(), Bytes.utf8(entry.ordering()), Bytes.NONE);
+        writer.write(
+            entry.instant(), entry.high(), entry.low(), Bytes.utf8(entry.ordering()), Bytes.NONE);
       }
       return writer.finish(name);
     }
