@@ -18,6 +18,7 @@
     <module>sync-hive</module>
     <module>flink-connector</module>
     <module>examples</module>
+    <module>ingest</module>
     <module>cli</module>
     <module>dist</module>
     <module>qa</module>

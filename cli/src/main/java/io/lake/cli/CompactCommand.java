@@ -1,5 +1,7 @@
 package io.lake.cli;
 
+import io.lake.table.internal.util.Text;
+
 import io.lake.cli.output.Console;
 import io.lake.table.TableFile;
 import java.io.IOException;
@@ -23,9 +25,9 @@ final class CompactCommand extends Subcommand {
         written.isEmpty()
             ? "Nothing to compact."
             : "Wrote "
-                + Console.count(written.size(), "base file")
+                + Text.count(written.size(), "base file")
                 + " of "
-                + Console.count(written.stream().mapToLong(TableFile::bytes).sum(), "byte")
+                + Text.count(written.stream().mapToLong(TableFile::bytes).sum(), "byte")
                 + ".");
   }
 }

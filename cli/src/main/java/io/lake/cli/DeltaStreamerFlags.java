@@ -1,7 +1,7 @@
 package io.lake.cli;
 
 import io.lake.LakeException;
-import io.lake.cli.input.SourceFormat;
+import io.lake.ingest.input.SourceFormat;
 import io.lake.table.internal.util.Text;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,5 +1,7 @@
 package io.lake.cli;
 
+import io.lake.table.internal.util.Text;
+
 import io.lake.cli.output.Console;
 import io.lake.table.LakeTable;
 import io.lake.table.TableMaintenance;
@@ -23,14 +25,14 @@ final class DryRunOption {
     if (!removed.instants().isEmpty()) {
       console.message(
           (dryRun ? "Would undo " : "Undid ")
-              + Console.count(removed.instants().size(), "commit")
+              + Text.count(removed.instants().size(), "commit")
               + ": "
               + String.join(", ", removed.instants())
               + ".");
     }
     console.message(
         (dryRun ? "Would delete " : "Deleted ")
-            + Console.count(removed.files().size(), "file")
+            + Text.count(removed.files().size(), "file")
             + ".");
   }
 }

@@ -1,11 +1,13 @@
 package io.lake.cli;
 
+import io.lake.cli.flink.EmbeddedFlink;
+
 import io.lake.LakeException;
-import io.lake.cli.ingest.IngestJob;
-import io.lake.cli.ingest.IngestRequest;
-import io.lake.cli.ingest.SourceRequest;
+import io.lake.ingest.IngestJob;
+import io.lake.ingest.IngestRequest;
+import io.lake.ingest.SourceRequest;
 import io.lake.cli.output.Console;
-import io.lake.cli.schema.Spelling;
+import io.lake.ingest.schema.Spelling;
 import io.lake.flink.internal.options.LakeOptions;
 import io.lake.flink.internal.options.OptionParser;
 import io.lake.flink.internal.options.Translation;
@@ -200,7 +202,9 @@ final class IngestCommand extends Subcommand {
             new Spelling(dateOrder, numbers()),
             options,
             false);
-    new IngestJob(request, flink, console).run();
+    try (EmbeddedFlink embedded = new EmbeddedFlink()) {
+new IngestJob(request, flink, console).run(embedded);
+}
   }
 
   private Spelling.Numbers numbers() {

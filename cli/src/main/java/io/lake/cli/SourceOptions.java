@@ -1,9 +1,9 @@
 package io.lake.cli;
 
 import io.lake.LakeException;
-import io.lake.cli.ingest.SourceRequest;
-import io.lake.cli.input.MessageSchemas;
-import io.lake.cli.input.SourceFormat;
+import io.lake.ingest.SourceRequest;
+import io.lake.ingest.input.MessageSchemas;
+import io.lake.ingest.input.SourceFormat;
 import io.lake.table.internal.util.Text;
 import java.io.IOException;
 import java.time.Duration;

@@ -1,5 +1,7 @@
 package io.lake.cli;
 
+import io.lake.table.internal.util.Text;
+
 import io.lake.cli.output.Console;
 import io.lake.sync.internal.bigquery.BigQuerySync;
 import io.lake.sync.internal.bigquery.BigQueryTarget;
@@ -114,7 +116,7 @@ final class SyncBigQueryCommand extends Subcommand {
               + " is up to date"
               + (outcome.statements() == 0
                   ? ", with no DDL."
-                  : ", after " + Console.count(outcome.statements(), "statement") + "."));
+                  : ", after " + Text.count(outcome.statements(), "statement") + "."));
     }
     command.remember(console);
     warnOfLogs(snapshot, options, console);

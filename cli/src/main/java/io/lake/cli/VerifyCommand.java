@@ -1,5 +1,7 @@
 package io.lake.cli;
 
+import io.lake.table.internal.util.Text;
+
 import io.lake.LakeException;
 import io.lake.cli.output.Console;
 import java.io.IOException;
@@ -23,7 +25,7 @@ final class VerifyCommand extends Subcommand {
       console.result(problem);
     }
     if (!problems.isEmpty()) {
-      throw new LakeException("Found " + Console.count(problems.size(), "problem") + ".");
+      throw new LakeException("Found " + Text.count(problems.size(), "problem") + ".");
     }
     console.result("No problems found.");
   }

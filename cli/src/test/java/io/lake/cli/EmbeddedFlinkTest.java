@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.lake.cli.flink.EmbeddedFlink;
-import io.lake.cli.flink.FlinkFailures;
+import io.lake.ingest.FlinkFailures;
 import io.lake.cli.output.Logs;
 import java.io.IOException;
 import java.nio.file.Path;

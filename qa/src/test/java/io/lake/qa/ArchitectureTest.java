@@ -1,6 +1,7 @@
 package io.lake.qa;
 
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -85,7 +86,7 @@ class ArchitectureTest {
 
   @Test
   void modulesDependDownwards() {
-    checkLayers(List.of("io.lake.table..", "io.lake.index..", "io.lake.flink..", "io.lake.cli.."));
+    checkLayers(List.of("io.lake.table..", "io.lake.index..", "io.lake.flink..", "io.lake.ingest..", "io.lake.cli.."));
   }
 
   @Test
@@ -114,6 +115,7 @@ class ArchitectureTest {
             "io.lake.index..",
             "io.lake.flink..",
             "io.lake.sync..",
+            "io.lake.ingest..",
             "io.lake.cli..")
         .should()
         .dependOnClassesThat()
@@ -138,6 +140,9 @@ class ArchitectureTest {
   }
 
   private static void checkLayers(List<String> lowToHigh) {
+    assertThat(lowToHigh)
+        .as("layers that have classes")
+        .allMatch(layer -> shipped.stream().anyMatch(resideInAPackage(layer)));
     for (int i = 0; i < lowToHigh.size() - 1; i++) {
       noClasses()
           .that()
@@ -145,7 +150,6 @@ class ArchitectureTest {
           .should()
           .dependOnClassesThat()
           .resideInAnyPackage(lowToHigh.subList(i + 1, lowToHigh.size()).toArray(String[]::new))
-          .allowEmptyShould(true)
           .check(shipped);
     }
   }
@@ -153,7 +157,7 @@ class ArchitectureTest {
   private static boolean isApi(JavaClass type) {
     return isVisible(type.getModifiers())
         && !resideInAPackage(INTERNAL).test(type)
-        && !resideInAPackage("io.lake.cli..").test(type)
+        && !resideInAnyPackage("io.lake.cli..", "io.lake.ingest..").test(type)
         && type.getEnclosingClass().map(ArchitectureTest::isApi).orElse(true);
   }
 

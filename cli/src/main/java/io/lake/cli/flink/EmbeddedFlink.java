@@ -1,5 +1,7 @@
 package io.lake.cli.flink;
 
+import io.lake.ingest.Environments;
+
 import io.lake.LakeException;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -38,7 +40,7 @@ import org.jspecify.annotations.Nullable;
  * The Flink of one command: inside this process, or the cluster's under {@code flink run}. Once it
  * is closed, no job runs in this process and none of Flink's temporary files is left.
  */
-public final class EmbeddedFlink implements AutoCloseable {
+public final class EmbeddedFlink implements Environments, AutoCloseable {
   private static final String LOOPBACK = "127.0.0.1";
   private static final Duration SHUTDOWN_LIMIT = Duration.ofSeconds(30);
 
@@ -48,7 +50,7 @@ public final class EmbeddedFlink implements AutoCloseable {
   private final Thread onSignal = new Thread(this::shutDown, "lake-shutdown");
   private @Nullable Path scratch;
 
-  /** An environment with these settings, which should start from {@link #defaults}. */
+  @Override
   public StreamExecutionEnvironment environment(Configuration given) {
     Configuration settings = new Configuration(given);
     if (!local) {
@@ -70,6 +72,7 @@ public final class EmbeddedFlink implements AutoCloseable {
   }
 
   /** Settings for a Flink inside this process; none under {@code flink run}. */
+  @Override
   public Configuration defaults() {
     Configuration settings = new Configuration();
     if (!local) {

@@ -1,5 +1,7 @@
 package io.lake.cli.output;
 
+import io.lake.ingest.Reporter;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.BufferedWriter;
@@ -9,13 +11,12 @@ import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
 import java.io.Writer;
 import java.util.List;
-import java.util.Locale;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A command's two streams, in UTF-8: results, and messages for whoever is watching. */
-public final class Console {
+public final class Console implements Reporter {
   private static final long TERMINAL_PROGRESS_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
   private static final long LOG_PROGRESS_NANOS = TimeUnit.SECONDS.toNanos(2);
 
@@ -33,17 +34,13 @@ public final class Console {
     this.terminal = terminal;
   }
 
-  /** Formats a count with its noun: {@code 1 row}, {@code 12,000 rows}. */
-  public static String count(long number, String noun) {
-    return String.format(Locale.ROOT, "%,d %s%s", number, noun, number == 1 ? "" : "s");
-  }
 
   public Writer results() {
     clearProgress();
     return results;
   }
 
-  /** Prints one line of a result. */
+  @Override
   public void result(String line) throws IOException {
     results().append(Terminal.escape(line)).append('\n').flush();
   }
@@ -59,7 +56,7 @@ public final class Console {
     printer.flush();
   }
 
-  /** Prints a message of one or more lines. */
+  @Override
   public void message(String text) {
     clearProgress();
     for (String line : text.split("\r?\n", -1)) {
@@ -68,6 +65,7 @@ public final class Console {
   }
 
   /** Shows progress, unless some was shown a moment ago. */
+  @Override
   public void progress(Supplier<String> text) {
     long now = System.nanoTime();
     if (now - lastProgress < (terminal ? TERMINAL_PROGRESS_NANOS : LOG_PROGRESS_NANOS)) {

@@ -1,7 +1,7 @@
 package io.lake.cli.output;
 
 import com.fasterxml.jackson.core.JsonGenerator;
-import io.lake.cli.value.Json;
+import io.lake.ingest.value.Json;
 import java.io.IOException;
 import java.io.Writer;
 import java.util.Comparator;

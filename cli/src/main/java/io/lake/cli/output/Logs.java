@@ -1,13 +1,13 @@
 package io.lake.cli.output;
 
-import java.util.Optional;
+import io.lake.ingest.FlinkFailures;
+
 import java.util.function.Consumer;
 import java.util.logging.Handler;
 import java.util.logging.Level;
 import java.util.logging.LogManager;
 import java.util.logging.LogRecord;
 import java.util.logging.Logger;
-import org.jspecify.annotations.Nullable;
 
 /** What the command takes from the log, which it has no file for. A cluster keeps its own. */
 public final class Logs {
@@ -16,7 +16,6 @@ public final class Logs {
   private static final Logger CHECKPOINTS =
       Logger.getLogger("org.apache.flink.runtime.checkpoint.CheckpointFailureManager");
 
-  private static volatile @Nullable LogRecord lastFailure;
 
   private Logs() {}
 
@@ -24,7 +23,7 @@ public final class Logs {
   public static void silence() {
     LogManager.getLogManager().reset();
     Logger.getLogger("").setLevel(Level.OFF);
-    listen(CHECKPOINTS, record -> lastFailure = record);
+    listen(CHECKPOINTS, record -> FlinkFailures.noteCheckpointFailure(record.getThrown()));
   }
 
   /** Prints Lake's own warnings, such as that of a sync that fails while its job goes on. */
@@ -38,10 +37,6 @@ public final class Logs {
                     + (record.getThrown() == null ? "" : " (" + record.getThrown() + ")")));
   }
 
-  /** Why the latest checkpoint that failed did so, which Flink tells only its log. */
-  public static Optional<Throwable> checkpointFailure() {
-    return Optional.ofNullable(lastFailure).map(LogRecord::getThrown);
-  }
 
   private static void listen(Logger logger, Consumer<LogRecord> listener) {
     logger.setLevel(Level.WARNING);

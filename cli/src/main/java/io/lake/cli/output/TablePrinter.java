@@ -1,6 +1,6 @@
 package io.lake.cli.output;
 
-import io.lake.cli.value.ValueText;
+import io.lake.ingest.value.ValueText;
 import java.io.IOException;
 import java.io.Writer;
 import java.util.ArrayList;

@@ -1,7 +1,7 @@
 package io.lake.cli.sql;
 
 import io.lake.LakeException;
-import io.lake.cli.flink.FlinkFailures;
+import io.lake.ingest.FlinkFailures;
 import io.lake.cli.output.Console;
 import io.lake.cli.output.Format;
 import io.lake.cli.output.OutputClosedException;

@@ -61,7 +61,7 @@ class SchemaEvolutionTest {
     assertThat(rows)
         .filteredOn(row -> row.get("added") == null)
         .allMatch(row -> row.get("whole").equals(-7L))
-        .allMatch(row -> row.get("price").equals(new BigDecimal("-9223372036854775807.00")));
+        .allMatch(row -> row.get("price").toString().equals("-9223372036854775807.00"));
     if (logs) {
       Services.finishCompaction(path);
       Readers.assertSameRows("after the old plan", Readers.snapshot(path), rows);

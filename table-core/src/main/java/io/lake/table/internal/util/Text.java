@@ -39,4 +39,9 @@ public final class Text {
     }
     return costs[to.length()];
   }
+
+  /** Formats a count with its noun: {@code 1 row}, {@code 12,000 rows}. */
+  public static String count(long number, String noun) {
+    return String.format(Locale.ROOT, "%,d %s%s", number, noun, number == 1 ? "" : "s");
+  }
 }

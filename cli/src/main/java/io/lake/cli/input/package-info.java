@@ -1,5 +1,0 @@
-/** Finds input files and reads their records, whatever their format, compression and encoding. */
-@NullMarked
-package io.lake.cli.input;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Column types: declared, inferred from values, and applied to values without loss. */
-@NullMarked
-package io.lake.cli.schema;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,99 @@
+package io.lake.ingest;
+
+import io.lake.ingest.input.InputSettings;
+import io.lake.ingest.input.RecordSource;
+import io.lake.ingest.input.Records;
+import io.lake.ingest.schema.BadValueException;
+import io.lake.ingest.schema.ColumnNames;
+import io.lake.ingest.schema.Converter;
+import io.lake.ingest.schema.Spelling;
+import io.lake.ingest.schema.Spellings;
+import io.lake.ingest.schema.TypeGuess;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.RowType;
+
+/** Reads all of an input to see which of a table's columns must grow to hold it. */
+final class ColumnGrowth {
+  private final List<String> names;
+  private final List<Column> columns;
+  private final Leeway leeway;
+
+  ColumnGrowth(RowType table, Spellings spellings, Leeway leeway) {
+    this.leeway = leeway;
+    this.names = table.getFieldNames();
+    this.columns =
+        table.getFields().stream()
+            .map(field -> new Column(field, spellings.ofColumn(field.getName())))
+            .toList();
+  }
+
+  RowType toHold(List<? extends RecordSource> files, InputSettings input) throws IOException {
+    for (RecordSource file : files) {
+      try (Records records = file.open(input)) {
+        scan(records, input);
+      }
+    }
+    return new RowType(false, columns.stream().map(Column::grown).toList());
+  }
+
+  private void scan(Records records, InputSettings input) throws IOException {
+    for (RowType.RowField field : SchemaFinder.declaredBy(records, input.ignored())) {
+      int slot = ColumnNames.find(names, field.getName());
+      if (slot >= 0) {
+        columns.get(slot).hold(field.getType());
+      }
+    }
+    List<Integer> slots = new ArrayList<>();
+    while (records.nextReadable(input)) {
+      for (int column = 0; column < records.columns().size(); column++) {
+        if (column == slots.size()) {
+          String name = records.columns().get(column);
+          slots.add(
+              ColumnNames.find(input.ignored(), name) >= 0 ? -1 : ColumnNames.find(names, name));
+        }
+        Object value = records.value(column);
+        if (value != null && slots.get(column) >= 0) {
+          columns.get(slots.get(column)).add(value);
+        }
+      }
+    }
+  }
+
+  private final class Column {
+    private final String name;
+    private final Spelling spelling;
+    private final Converter converter;
+    private final TypeGuess misfits;
+    private LogicalType type;
+
+    Column(RowType.RowField stored, Spelling spelling) {
+      this.name = stored.getName();
+      this.type = stored.getType();
+      this.spelling = spelling;
+      this.converter = Converter.to(type, spelling);
+      this.misfits = new TypeGuess(spelling);
+    }
+
+    void hold(LogicalType seen) {
+      type = leeway.grow(name, type, seen);
+    }
+
+    void add(Object value) {
+      try {
+        Object unused = converter.convert(value);
+      } catch (BadValueException e) {
+        // A value that no growth helps must not spoil the type for those that it does.
+        if (leeway.makesGrow(name, type, value, spelling)) {
+          misfits.add(value, true, () -> "");
+        }
+      }
+    }
+
+    RowType.RowField grown() {
+      return new RowType.RowField(name, leeway.grow(name, type, misfits.exactType()));
+    }
+  }
+}

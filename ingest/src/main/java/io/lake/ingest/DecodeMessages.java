@@ -1,0 +1,138 @@
+package io.lake.ingest;
+
+import io.lake.LakeException;
+import io.lake.ingest.input.MessageRecords;
+import io.lake.ingest.input.SourceFormat;
+import io.lake.table.internal.journal.Positions;
+import io.lake.table.internal.storage.TableLocation;
+import io.lake.table.internal.util.Initializer;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.apache.flink.api.common.functions.OpenContext;
+import org.apache.flink.api.common.functions.RichFlatMapFunction;
+import org.apache.flink.api.common.state.ListState;
+import org.apache.flink.api.common.state.ListStateDescriptor;
+import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.api.java.tuple.Tuple2;
+import org.apache.flink.api.java.tuple.Tuple3;
+import org.apache.flink.runtime.state.FunctionInitializationContext;
+import org.apache.flink.runtime.state.FunctionSnapshotContext;
+import org.apache.flink.streaming.api.checkpoint.CheckpointedFunction;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.types.Either;
+import org.apache.flink.util.Collector;
+
+/**
+ * Turns messages into rows and positions. Flink's source starts from its own state or from the
+ * offsets of the plan, and the table may be further than either: what it has is passed over.
+ */
+final class DecodeMessages
+    extends RichFlatMapFunction<
+        Tuple3<Integer, Long, byte[]>, Either<Tuple2<RowData, Boolean>, Tuple2<String, String>>>
+    implements CheckpointedFunction {
+  private static final long serialVersionUID = 1L;
+
+  private final KafkaTopic topic;
+  private final SourceFormat format;
+  private final IngestPlan plan;
+  private final TableLocation table;
+
+  /** The positions that the table must have reached, or the source would skip messages. */
+  private final HashMap<String, Long> expected = new HashMap<>();
+
+  private transient ListState<Tuple2<String, Long>> state;
+  private transient Map<String, String> committed;
+  private transient Map<Integer, String> names;
+  private transient MessageRecords messages;
+  private transient RecordRows rows;
+  private transient boolean unconfirmed;
+
+  DecodeMessages(
+      KafkaTopic topic,
+      SourceFormat format,
+      IngestPlan plan,
+      TableLocation table,
+      Map<String, String> planned) {
+    this.topic = topic;
+    this.format = format;
+    this.plan = plan;
+    this.table = table;
+    IntStream.range(0, topic.partitions())
+        .mapToObj(topic::positionName)
+        .filter(planned::containsKey)
+        .forEach(name -> expected.put(name, Long.valueOf(planned.get(name))));
+  }
+
+  @Override
+  @Initializer
+  public void initializeState(FunctionInitializationContext context) throws Exception {
+    state =
+        context
+            .getOperatorStateStore()
+            .getListState(
+                new ListStateDescriptor<>(
+                    "offsets-v1", Types.<Tuple2<String, Long>>TUPLE(Types.STRING, Types.LONG)));
+    for (Tuple2<String, Long> offset : state.get()) {
+      // Flink's source would go on from these offsets, whatever topic they were taken in.
+      if (!offset.f0.startsWith(topic.positionPrefix())) {
+        throw new LakeException(
+            "The restored state is that of another topic or --source-id, or the topic "
+                + topic.name()
+                + " has been made again. Start the job again without a savepoint.");
+      }
+      expected.merge(offset.f0, offset.f1, Math::max);
+    }
+  }
+
+  @Override
+  @Initializer
+  public void open(OpenContext context) throws IOException {
+    topic.requireSame();
+    committed = Positions.read(table.open());
+    expected.forEach(
+        (name, offset) -> {
+          if (nextOffset(name) < offset) {
+            throw new LakeException(
+                "The table at "
+                    + table
+                    + " lacks messages that this job has already read: it has been rolled back. Start the job again without a savepoint.");
+          }
+        });
+    names = new HashMap<>();
+    messages = new MessageRecords(format, topic.source().schemas(), null);
+    rows = RecordRows.open(messages::rows, plan);
+  }
+
+  @Override
+  public void flatMap(
+      Tuple3<Integer, Long, byte[]> message,
+      Collector<Either<Tuple2<RowData, Boolean>, Tuple2<String, String>>> out)
+      throws IOException {
+    String name = names.computeIfAbsent(message.f0, topic::positionName);
+    if (message.f1 >= nextOffset(name)) {
+      messages.offer(() -> topic.place(message.f0, message.f1), message.f2);
+      rows.send(Long.MAX_VALUE, (row, omits) -> out.collect(Either.Left(Tuple2.of(row, omits))));
+      out.collect(Either.Right(Tuple2.of(name, Long.toString(message.f1 + 1))));
+    }
+    expected.put(name, message.f1 + 1);
+    unconfirmed = true;
+  }
+
+  private long nextOffset(String name) {
+    return Long.parseLong(committed.getOrDefault(name, "0"));
+  }
+
+  @Override
+  public void snapshotState(FunctionSnapshotContext context) throws Exception {
+    if (unconfirmed) {
+      topic.requireSame();
+      unconfirmed = false;
+    }
+    state.update(
+        expected.entrySet().stream()
+            .map(offset -> Tuple2.of(offset.getKey(), offset.getValue()))
+            .toList());
+  }
+}

@@ -1,0 +1,166 @@
+package io.lake.ingest;
+
+import io.lake.table.internal.util.Text;
+
+import io.lake.LakeException;
+import io.lake.table.internal.journal.Positions;
+import io.lake.table.internal.layout.TableDefinition;
+import io.lake.table.internal.layout.TableProperties;
+import io.lake.table.internal.scan.TableSnapshot;
+import io.lake.table.internal.storage.PathRules;
+import io.lake.table.internal.storage.Storage;
+import io.lake.table.internal.write.BadRowFile;
+import java.io.IOException;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.apache.flink.api.common.JobExecutionResult;
+import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+
+/**
+ * One run of {@code ingest}. Unless it is continuous it takes no checkpoints, so all that is new in
+ * the input is one commit or none.
+ */
+public final class IngestJob {
+  private static final long POLL_MILLIS = 250;
+
+  private final IngestRequest request;
+  private final Map<String, String> flinkSettings;
+  private final Reporter reporter;
+  private final Findings findings = new Findings();
+
+  public IngestJob(IngestRequest request, Map<String, String> flinkSettings, Reporter reporter) {
+    this.request = request;
+    this.flinkSettings = flinkSettings;
+    this.reporter = reporter;
+  }
+
+  public void run(Environments environments) throws IOException {
+      // A failed attempt leaves the table at a commit, from whose positions the next goes on.
+      while (true) {
+        try {
+          attempt(environments);
+          return;
+        } catch (LakeException e) {
+          findings.failedAt(MisfitException.behind(e).orElseThrow(() -> e));
+}}}
+
+  private void attempt(Environments environments) throws IOException {
+    // A store's own error for such a path would not name the rule.
+    PathRules unused = PathRules.of(request.table());
+    Storage storage = request.table().open();
+    TableDefinition existing =
+        storage.exists(TableProperties.PATH) ? TableSnapshot.latest(storage).definition() : null;
+    IngestRequest keyed =
+        existing == null || !request.key().isEmpty()
+            ? request
+            : request.withLayout(existing.keyFields(), request.partitions(), request.options());
+    Map<String, String> positions = existing == null ? Map.of() : Positions.read(storage);
+    if (existing != null
+        && existing.isAppendOnly()
+        && positions.isEmpty()
+        && request.source().id() == null
+        && TableSnapshot.latest(storage).hasStreamerCheckpoint()) {
+      throw new LakeException(
+          "DeltaStreamer has filled the append-only table "
+              + request.table()
+              + ", and Lake cannot go on from its checkpoint, so the whole source would be added again. Give a source that has only new rows, and say so by naming it with --source-id.");
+    }
+    findings.recall(positions);
+    Input input = Input.of(keyed, positions, reporter);
+    StreamExecutionEnvironment flink =
+        IngestEnvironment.create(environments, request.source().interval(), flinkSettings, reporter);
+    new IngestPipeline(
+            existing == null ? input.suggest(keyed) : keyed, existing, input, findings, reporter)
+        .layOut(flink, positions);
+    reporter.message(
+        (request.source().isContinuous() ? "Following " : "Writing ")
+            + input
+            + " to "
+            + request.table()
+            + "...");
+    Map<String, Object> counts;
+    try {
+      JobClient job = flink.executeAsync("Lake ingest into " + request.table());
+      if (IngestEnvironment.isDetached(flink)) {
+        return;
+      }
+      counts = await(job);
+    } catch (Exception e) {
+      throw new LakeException(FlinkFailures.explain(e), e);
+    }
+    report(counts);
+  }
+
+  private Map<String, Object> await(JobClient job) throws InterruptedException, ExecutionException {
+    CompletableFuture<JobExecutionResult> result = job.getJobExecutionResult();
+    while (true) {
+      try {
+        return result.get(POLL_MILLIS, TimeUnit.MILLISECONDS).getAllAccumulatorResults();
+      } catch (TimeoutException stillRunning) {
+        showProgress(job);
+      }
+    }
+  }
+
+  private void showProgress(JobClient job) throws InterruptedException {
+    try {
+      long read =
+          count(job.getAccumulators().get(POLL_MILLIS, TimeUnit.MILLISECONDS), CountRows.READ);
+      reporter.progress(() -> "Writing: " + Text.count(read, "row") + " read");
+    } catch (ExecutionException | TimeoutException | IllegalStateException startingOrEnding) {
+      // The job's result says how it went.
+    }
+  }
+
+  private void report(Map<String, Object> counts) throws IOException {
+    long incomplete = count(counts, CountRows.INCOMPLETE);
+    if (incomplete > 0) {
+      reporter.message(
+          "Note: "
+              + Text.count(incomplete, "row")
+              + " left out some of the table's columns, which are null there.");
+    }
+    long read = count(counts, CountRows.READ);
+    long inserted = count(counts, "lake.inserted");
+    long updated = count(counts, "lake.updated") + count(counts, "lake.moved");
+    long deleted = count(counts, "lake.deleted");
+    long stale = count(counts, "lake.stale");
+    long bad = count(counts, "lake.bad");
+    if (bad > 0) {
+      reporter.message(
+          "Note: the rows that were set aside are in "
+              + request.table()
+              + "/"
+              + BadRowFile.DIRECTORY
+              + ".");
+    }
+    long written =
+        request.transform() == null
+            ? read
+            : count(counts, Transform.WRITTEN) + count(counts, Transform.SET_ASIDE);
+    long unmatched = written - bad - inserted - updated - deleted - stale;
+    if (unmatched > 0) {
+      reporter.message("Note: " + Text.count(unmatched, "delete") + " found no row.");
+    }
+    reporter.result(
+        read
+            + " read: "
+            + inserted
+            + " inserted, "
+            + updated
+            + " updated, "
+            + deleted
+            + " deleted, "
+            + stale
+            + " dropped as stale"
+            + (request.setsBadRowsAside() ? ", " + bad + " set aside" : ""));
+  }
+
+  private static long count(Map<String, Object> accumulators, String name) {
+    return accumulators.get(name) instanceof Long count ? count : 0;
+  }
+}

@@ -1,0 +1,173 @@
+package io.lake.ingest;
+
+import io.lake.LakeException;
+import io.lake.ingest.input.RecordSource;
+import io.lake.ingest.input.Records;
+import io.lake.ingest.input.SourceFormat;
+import io.lake.flink.internal.options.LakeOptions;
+import io.lake.flink.internal.options.OptionParser;
+import io.lake.flink.internal.options.SinkDeclaration;
+import io.lake.flink.internal.sink.SinkPipeline;
+import io.lake.flink.internal.sink.SinkSettings;
+import io.lake.table.internal.ingest.Intent;
+import io.lake.table.internal.layout.TableDefinition;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.api.java.tuple.Tuple2;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.types.Either;
+import org.apache.flink.util.Collector;
+import org.jspecify.annotations.Nullable;
+
+/** Plans a run and lays out its job: the source, the optional query, and the sink. */
+final class IngestPipeline {
+  private final IngestRequest request;
+  private final @Nullable TableDefinition existing;
+  private final Input input;
+  private final Findings findings;
+  private final Reporter reporter;
+
+  IngestPipeline(
+      IngestRequest request,
+      @Nullable TableDefinition existing,
+      Input input,
+      Findings findings,
+      Reporter reporter) {
+    this.request = request;
+    this.existing = existing;
+    this.input = input;
+    this.findings = findings;
+    this.reporter = reporter;
+  }
+
+  /**
+   * @param positions how far the table has read its inputs
+   */
+  void layOut(StreamExecutionEnvironment flink, Map<String, String> positions) throws IOException {
+    String query = request.transform();
+    if (query == null) {
+      IngestPlan plan = planner(request, existing, input.samples(), input.marksDeletes()).plan();
+      CountRows counter = new CountRows();
+      counter.remember(remembered());
+      SingleOutputStreamOperator<RowData> rows = count(input.read(flink, plan), plan, counter);
+      write(rows, plan, rows.getSideOutput(CountRows.POSITIONS));
+    } else if (existing != null && input.isEmpty() && !request.source().isContinuous()) {
+      // The query need not suit the files that were read before it. The job still runs the syncs.
+      IngestPlan plan = planner(request.afterTransform(), existing, List.of(), false).plan();
+      write(
+          nothing(flink, plan.rowTypeInformation()),
+          plan,
+          nothing(flink, CountRows.POSITIONS.getTypeInfo()));
+    } else {
+      layOutTransform(flink, query, positions);
+    }
+  }
+
+  private void layOutTransform(
+      StreamExecutionEnvironment flink, String query, Map<String, String> positions)
+      throws IOException {
+    boolean changes = input.marksDeletes();
+    String typesName =
+        "types:" + Objects.requireNonNullElse(request.source().id(), request.source().location());
+    InputTypes types = new InputTypes(positions.getOrDefault(typesName, ""));
+    IngestPlan inputPlan =
+        planner(request.beforeTransform(changes), null, input.samples(), false).plan(types);
+    CountRows counter = new CountRows();
+    SingleOutputStreamOperator<RowData> read =
+        count(input.read(flink, inputPlan), inputPlan, counter);
+    Transform transform = new Transform(read, inputPlan, query);
+    if (changes && !transform.hasColumn(Records.DELETED)) {
+      throw new LakeException(
+          "The source has deletes, which --transform would turn into rows. Add "
+              + Records.DELETED
+              + " to its SELECT list.");
+    }
+    boolean marked = changes && !request.key().isEmpty();
+    IngestPlan plan =
+        planner(request.afterTransform(), existing, List.of(transform.sample()), marked).plan();
+    counter.remember(remembered());
+    counter.remember(Map.of(typesName, types.toString()));
+    write(transform.rows(plan, changes), plan, read.getSideOutput(CountRows.POSITIONS));
+  }
+
+  private IngestPlanner planner(
+      IngestRequest part,
+      @Nullable TableDefinition table,
+      List<? extends RecordSource> samples,
+      boolean marksDeletes)
+      throws IOException {
+    return new IngestPlanner(
+        part, table, request.identity(existing), samples, marksDeletes, findings, reporter);
+  }
+
+  private Map<String, String> remembered() {
+    Map<String, String> all = new HashMap<>(input.remembered());
+    all.putAll(findings.toPositions());
+    return all;
+  }
+
+  private static SingleOutputStreamOperator<RowData> count(
+      DataStream<Either<Tuple2<RowData, Boolean>, Tuple2<String, String>>> items,
+      IngestPlan plan,
+      CountRows counter) {
+    return items
+        .process(counter, plan.rowTypeInformation())
+        .name("Count rows")
+        .uid("ingest-count")
+        .setParallelism(items.getParallelism());
+  }
+
+  private static <T> DataStream<T> nothing(
+      StreamExecutionEnvironment flink, TypeInformation<T> type) {
+    return flink.fromSequence(0, 0).flatMap((Long number, Collector<T> out) -> {}, type);
+  }
+
+  private void write(
+      DataStream<RowData> rows, IngestPlan plan, DataStream<Tuple2<String, String>> positions) {
+    if (plan.key().isEmpty()) {
+      reporter.message(
+          existing == null
+              ? "Note: with no --key, the new table is append-only. It keeps every row that it is given."
+              : "Note: the table is append-only, so every row is added.");
+    }
+    SinkSettings sink = sinkSettings(request, plan);
+    // No barrier comes between an update's old row and its new one.
+    Intent intent = sink.intent().withWholeUpdates(true);
+    if (request.source().format() == SourceFormat.DEBEZIUM_JSON) {
+      intent = intent.withTraits(Set.of(Intent.Trait.CHANGE_EVENTS));
+    }
+    SinkPipeline.attach(rows, plan.type(), sink.withIntent(intent), positions);
+  }
+
+  private static SinkSettings sinkSettings(IngestRequest asked, IngestPlan plan) {
+    Map<String, String> options = new HashMap<>(asked.options());
+    if (plan.ordering() != null) {
+      options.put(LakeOptions.ORDERING_FIELD.key(), plan.ordering());
+    }
+    if (plan.deleteField() != null && plan.type().getFieldNames().contains(plan.deleteField())) {
+      options.put(LakeOptions.DELETE_FIELD.key(), plan.deleteField());
+    } else if (asked.deleteField() != null) {
+      options.put(LakeOptions.DELETE_FIELD.key(), "");
+    }
+    SinkSettings settings =
+        new SinkDeclaration(
+                asked.table(),
+                plan.type(),
+                plan.key(),
+                plan.partitions(),
+                OptionParser.parse(options, LakeOptions.WRITE))
+            .resolve(null);
+    // The sink knows only a delete field that is one of the table's columns.
+    return asked.deleteField() == null || plan.deleteField() == null
+        ? settings
+        : settings.remembering(LakeOptions.DELETE_FIELD.key(), plan.deleteField());
+  }
+}

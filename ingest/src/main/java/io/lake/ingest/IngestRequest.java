@@ -1,0 +1,104 @@
+package io.lake.ingest;
+
+import io.lake.ingest.input.Identity;
+import io.lake.ingest.input.Records;
+import io.lake.ingest.schema.Spelling;
+import io.lake.flink.internal.options.LakeOptions;
+import io.lake.flink.internal.options.OptionParser;
+import io.lake.flink.internal.sink.BadRowMode;
+import io.lake.flink.internal.sink.SinkTuning;
+import io.lake.table.internal.layout.TableDefinition;
+import io.lake.table.internal.storage.TableLocation;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the user asks of {@code ingest}. Column names are as the user spelled them.
+ *
+ * @param key empty to take the existing table's
+ * @param partitions null to take the existing table's, or else to have none
+ * @param ignored input columns to leave out
+ * @param optional table columns that the input may lack, and which are then null
+ * @param options the sink's options
+ * @param isBeforeTransform whether the rows are for the query and not yet for the table
+ */
+public record IngestRequest(
+    SourceRequest source,
+    @Nullable String transform,
+    TableLocation table,
+    List<String> key,
+    @Nullable String ordering,
+    @Nullable List<String> partitions,
+    @Nullable String deleteField,
+    @Nullable String schema,
+    List<String> ignored,
+    List<String> optional,
+    boolean addColumns,
+    @Nullable String encoding,
+    Spelling spelling,
+    Map<String, String> options,
+    boolean isBeforeTransform) {
+  IngestRequest withLayout(
+      List<String> newKey, @Nullable List<String> newPartitions, Map<String, String> newOptions) {
+    return new IngestRequest(
+        source,
+        transform,
+        table,
+        newKey,
+        ordering,
+        newPartitions,
+        deleteField,
+        schema,
+        ignored,
+        optional,
+        addColumns,
+        encoding,
+        spelling,
+        newOptions,
+        false);
+  }
+
+  /** The part that says how records become a transform's rows, which have no key. */
+  IngestRequest beforeTransform(boolean marksDeletes) {
+    String columns =
+        schema != null && marksDeletes ? schema + ", " + Records.DELETED + " BOOLEAN" : schema;
+    return new IngestRequest(
+        source, transform, table, List.of(), null, null, null, columns, ignored, optional, false,
+        encoding, spelling, options, true);
+  }
+
+  /** The part that says how a transform's result becomes the table's rows. */
+  IngestRequest afterTransform() {
+    return new IngestRequest(
+        source,
+        transform,
+        table,
+        key,
+        ordering,
+        partitions,
+        deleteField,
+        null,
+        List.of(),
+        schema == null ? optional : List.of(),
+        addColumns,
+        encoding,
+        spelling,
+        options,
+        false);
+  }
+
+  Identity identity(@Nullable TableDefinition existing) {
+    if (existing != null) {
+      boolean scoped = existing.indexScope() == TableDefinition.IndexScope.PARTITION;
+      return new Identity(key, scoped ? existing.partitionFields() : List.of());
+    }
+    boolean scoped = "partition".equalsIgnoreCase(options.get(LakeOptions.INDEX_SCOPE.key()));
+    return new Identity(key, scoped && partitions != null ? partitions : List.of());
+  }
+
+  boolean setsBadRowsAside() {
+    return OptionParser.parse(options, LakeOptions.WRITE).get(SinkTuning.BAD_ROWS)
+        == BadRowMode.SET_ASIDE;
+  }
+}

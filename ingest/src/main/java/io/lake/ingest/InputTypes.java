@@ -1,0 +1,64 @@
+package io.lake.ingest;
+
+import io.lake.ingest.schema.SchemaText;
+import io.lake.ingest.schema.Widening;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import org.apache.flink.table.types.logical.DecimalType;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
+
+/**
+ * The inferred types of a transform's input, which the table keeps among its positions. Otherwise a
+ * query would divide integers in a run whose amounts happen to be whole.
+ */
+final class InputTypes {
+  private final Map<String, LogicalType> types = new TreeMap<>();
+
+  /**
+   * @param remembered as {@link #toString} gave it, or empty
+   */
+  InputTypes(String remembered) {
+    if (!remembered.isEmpty()) {
+      SchemaText.parse(remembered)
+          .getFields()
+          .forEach(field -> types.put(field.getName(), field.getType()));
+    }
+  }
+
+  /** The type to read a column as, which is no narrower than in any earlier run. */
+  LogicalType settle(String column, LogicalType inferred, boolean hasValues) {
+    LogicalType earlier = types.get(column);
+    if (!inferred.getChildren().isEmpty() || (earlier == null && !hasValues)) {
+      return inferred;
+    }
+    LogicalType type = inferred;
+    if (earlier != null && !hasValues) {
+      type = earlier;
+    } else if (earlier != null && holds(earlier, inferred)) {
+      type = Widening.toHold(earlier, inferred);
+    }
+    types.put(column, type);
+    return type;
+  }
+
+  private static boolean holds(LogicalType wide, LogicalType narrow) {
+    return switch (wide.getTypeRoot()) {
+      case VARCHAR -> true;
+      case DOUBLE -> narrow.isAnyOf(LogicalTypeRoot.BIGINT, LogicalTypeRoot.DECIMAL);
+      case DECIMAL ->
+          narrow.is(LogicalTypeRoot.BIGINT)
+              || (narrow instanceof DecimalType other
+                  && other.getScale() <= ((DecimalType) wide).getScale());
+      default -> false;
+    };
+  }
+
+  @Override
+  public String toString() {
+    return types.entrySet().stream()
+        .map(column -> column.getKey() + " " + SchemaText.of(column.getValue()))
+        .collect(Collectors.joining(", "));
+  }
+}

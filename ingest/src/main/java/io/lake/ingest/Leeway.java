@@ -1,0 +1,75 @@
+package io.lake.ingest;
+
+import io.lake.ingest.schema.Spelling;
+import io.lake.ingest.schema.SpellingGuess;
+import io.lake.ingest.schema.TypeGuess;
+import io.lake.ingest.schema.Widening;
+import java.io.Serializable;
+import java.util.List;
+import java.util.Set;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
+
+/**
+ * How another plan may differ from this one, to take a record that does not fit.
+ *
+ * @param widening the columns that may get a wider type
+ * @param identifying the key, partition and ordering columns, whose numbers must keep their digits
+ * @param inferred the columns whose types nobody has chosen
+ * @param tried the kinds of misfit that planning again has not helped with
+ */
+record Leeway(
+    Columns columns,
+    List<String> widening,
+    List<String> identifying,
+    List<String> inferred,
+    Set<MisfitException.Kind> tried)
+    implements Serializable {
+  /** Where the columns come from. */
+  enum Columns {
+    /** From {@code --schema}. */
+    GIVEN,
+    /** From the table alone. */
+    STORED,
+    /** From the input too. */
+    OPEN
+  }
+
+  boolean allowsColumn() {
+    return columns == Columns.OPEN && !tried.contains(MisfitException.Kind.COLUMN);
+  }
+
+  /**
+   * Whether a value that its column has refused could fit with a wider type or its own spelling.
+   */
+  boolean allows(String column, LogicalType type, Object value, Spelling spelling) {
+    if (tried.contains(MisfitException.Kind.VALUE)) {
+      return false;
+    }
+    return makesGrow(column, type, value, spelling)
+        || (value instanceof String text
+            && type.isAnyOf(LogicalTypeFamily.NUMERIC, LogicalTypeFamily.DATETIME)
+            && SpellingGuess.needsAnother(text, forColumn(type, spelling)));
+  }
+
+  boolean makesGrow(String column, LogicalType type, Object value, Spelling spelling) {
+    TypeGuess guess = new TypeGuess(forColumn(type, spelling));
+    guess.add(value, true, () -> "");
+    return !grow(column, type, guess.exactType()).equals(type);
+  }
+
+  /** After whole numbers, {@code 1.200} may well be one too. */
+  private static Spelling forColumn(LogicalType type, Spelling spelling) {
+    return Widening.isInteger(type) ? spelling.withDoubt() : spelling;
+  }
+
+  /** The stored type, changed as far as it may be to hold the values of another. */
+  LogicalType grow(String column, LogicalType stored, LogicalType seen) {
+    LogicalType wide = widening.contains(column) ? Widening.toHold(stored, seen) : stored;
+    if (wide.is(LogicalTypeRoot.DECIMAL) && identifying.contains(column)) {
+      return stored;
+    }
+    return columns == Columns.OPEN ? Widening.withFieldsOf(wide, seen) : wide;
+  }
+}

@@ -1,0 +1,36 @@
+package io.lake.ingest;
+
+import io.lake.LakeException;
+import java.util.Optional;
+import org.apache.flink.runtime.throwable.ThrowableAnnotation;
+import org.apache.flink.runtime.throwable.ThrowableType;
+
+/**
+ * A record that another plan may have room for. The command then plans again, so only a detached
+ * job ends with this. Flink's own restart would keep the plan, and is suppressed.
+ */
+@ThrowableAnnotation(ThrowableType.NonRecoverableError)
+final class MisfitException extends LakeException {
+  private static final long serialVersionUID = 1L;
+
+  /** What the plan lacks. */
+  enum Kind {
+    COLUMN,
+    VALUE
+  }
+
+  private final Kind kind;
+
+  MisfitException(Kind kind, String problem) {
+    super(problem + " Run the command again without -d, and it adapts to the input.");
+    this.kind = kind;
+  }
+
+  static Optional<Kind> behind(Throwable failure) {
+    // Flink's findSerializedThrowable fails on a chain that has a plain Exception in it.
+    return FlinkFailures.chain(failure).stream()
+        .filter(MisfitException.class::isInstance)
+        .map(cause -> ((MisfitException) cause).kind)
+        .findFirst();
+  }
+}

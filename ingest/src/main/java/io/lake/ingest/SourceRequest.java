@@ -1,0 +1,34 @@
+package io.lake.ingest;
+
+import io.lake.ingest.input.MessageSchemas;
+import io.lake.ingest.input.SourceFormat;
+import java.io.Serializable;
+import java.time.Duration;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What to read.
+ *
+ * @param id the name under which the table keeps the source's position; null to use its location
+ * @param interval the time between the commits of a run that keeps watching; null for one that ends
+ * @param kafka settings of Kafka's client, which may hold secrets
+ */
+public record SourceRequest(
+    String location,
+    @Nullable SourceFormat format,
+    @Nullable String id,
+    @Nullable Duration interval,
+    MessageSchemas schemas,
+    Map<String, String> kafka)
+    implements Serializable {
+
+  boolean isContinuous() {
+    return interval != null;
+  }
+
+  @Override
+  public String toString() {
+    return location;
+  }
+}

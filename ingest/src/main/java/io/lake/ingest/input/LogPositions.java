@@ -1,0 +1,87 @@
+package io.lake.ingest.input;
+
+import static io.lake.ingest.input.ConnectValues.member;
+
+import io.lake.table.internal.datum.LogPosition;
+import java.util.HexFormat;
+import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the log position in the {@code source} block of a Debezium event. */
+final class LogPositions {
+  private static final Pattern NUMBER = Pattern.compile("\\d{1,18}");
+  private static final Pattern BINLOG = Pattern.compile("(.*)\\.(\\d{1,18})");
+  private static final Pattern SQL_SERVER_LSN =
+      Pattern.compile("(\\p{XDigit}{8}):(\\p{XDigit}{8}):(\\p{XDigit}{4})");
+
+  /** PostgreSQL's {@code sequence}, which starts with the LSN of the commit before. */
+  private static final Pattern LAST_COMMIT = Pattern.compile("\\[\"(\\d{1,18})\".*");
+
+  private static final long NONE = -1;
+
+  private record Offset(String log, long major, long minor, long committedAfter) {}
+
+  private LogPositions() {}
+
+  /** Null if the event has none, as those of an incremental snapshot may not. */
+  static @Nullable LogPosition of(@Nullable Object event) {
+    Object source = member(event, "source");
+    Offset offset = offsetIn(source);
+    if (offset == null || offset.major() == NONE) {
+      return null;
+    }
+    return new LogPosition(
+        (text(source, "connector") + "/" + text(source, "name") + "/" + offset.log()).hashCode(),
+        Math.max(0, number(source, "ts_ms")),
+        offset.major(),
+        offset.minor(),
+        "r".equals(member(event, "op")),
+        offset.committedAfter());
+  }
+
+  private static @Nullable Offset offsetIn(@Nullable Object source) {
+    if (member(source, "lsn") != null) {
+      return new Offset("", number(source, "lsn"), 0, lastCommit(source));
+    }
+    if (member(source, "scn") != null) {
+      return new Offset("", number(source, "scn"), 0, number(source, "commit_scn"));
+    }
+    Matcher binlog = BINLOG.matcher(text(source, "file"));
+    if (binlog.matches()) {
+      return new Offset(
+          binlog.group(1), Long.parseLong(binlog.group(2)), number(source, "pos"), NONE);
+    }
+    Matcher commit = SQL_SERVER_LSN.matcher(text(source, "commit_lsn"));
+    Matcher change = SQL_SERVER_LSN.matcher(text(source, "change_lsn"));
+    if (!commit.matches()) {
+      return null;
+    }
+    Matcher lsn = change.matches() ? change : commit;
+    return new Offset(
+        text(source, "db"), block(lsn), HexFormat.fromHexDigits(lsn.group(3)), block(commit));
+  }
+
+  private static long lastCommit(@Nullable Object source) {
+    if (member(source, "sequence") == null) {
+      return NONE;
+    }
+    // The first transaction that a connector streams names no earlier one.
+    Matcher sequence = LAST_COMMIT.matcher(text(source, "sequence"));
+    return sequence.matches() ? Long.parseLong(sequence.group(1)) : Long.MAX_VALUE;
+  }
+
+  private static long block(Matcher lsn) {
+    return HexFormat.fromHexDigitsToLong(lsn.group(1) + lsn.group(2));
+  }
+
+  private static long number(@Nullable Object source, String name) {
+    String text = text(source, name);
+    return NUMBER.matcher(text).matches() ? Long.parseLong(text) : NONE;
+  }
+
+  private static String text(@Nullable Object source, String name) {
+    return Objects.toString(member(source, name), "");
+  }
+}

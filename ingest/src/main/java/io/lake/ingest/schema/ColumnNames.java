@@ -1,0 +1,64 @@
+package io.lake.ingest.schema;
+
+import io.lake.LakeException;
+import io.lake.table.internal.datum.ColumnException;
+import io.lake.table.internal.util.Text;
+import java.text.Normalizer;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** Column names as people write them: {@code Order ID} is the column {@code order_id}. */
+public final class ColumnNames {
+  private static final Pattern ACCENTS = Pattern.compile("\\p{M}+");
+  private static final Pattern OUTER_PUNCTUATION =
+      Pattern.compile("^[^\\p{L}\\p{N}_]++|(?<=[\\p{L}\\p{N}_])[^\\p{L}\\p{N}_]++$");
+  private static final Pattern PUNCTUATION = Pattern.compile("[^\\p{L}\\p{N}_]+");
+
+  private ColumnNames() {}
+
+  /** The name that a new table gives the column: letters, digits and underscores. */
+  public static String forTable(String name) {
+    String plain = ACCENTS.matcher(Normalizer.normalize(name, Normalizer.Form.NFKD)).replaceAll("");
+    String trimmed =
+        OUTER_PUNCTUATION.matcher(Normalizer.normalize(plain, Normalizer.Form.NFC)).replaceAll("");
+    String joined = PUNCTUATION.matcher(trimmed).replaceAll("_");
+    return joined.isEmpty() || Character.isDigit(joined.charAt(0)) ? "_" + joined : joined;
+  }
+
+  /** The index of the name itself, else of its only other spelling, else -1. */
+  public static int find(List<String> columns, String name) {
+    int exact = columns.indexOf(name);
+    if (exact >= 0) {
+      return exact;
+    }
+    String wanted = essence(name);
+    int[] alike =
+        IntStream.range(0, columns.size())
+            .filter(i -> essence(columns.get(i)).equals(wanted))
+            .toArray();
+    return alike.length == 1 ? alike[0] : -1;
+  }
+
+  /** What all spellings of a name have in common. */
+  public static String essence(String name) {
+    return forTable(name).replaceAll("(?<=[^_])_+(?=[^_])", "").toLowerCase(Locale.ROOT);
+  }
+
+  /**
+   * Names the flag that leaves a column out. It spells the name as a table would, since the flag
+   * splits at commas.
+   */
+  public static LakeException adviseIgnoring(String position, ColumnException refusal) {
+    String flag = "with --ignore " + Text.quote(forTable(refusal.column()));
+    return new LakeException(position + ": " + refusal.messageWith(flag), refusal);
+  }
+
+  /** Lists names for a message. */
+  public static String describe(List<String> names) {
+    return names.stream().limit(50).map(Text::quote).collect(Collectors.joining(", "))
+        + (names.size() > 50 ? ", ..." : "");
+  }
+}
