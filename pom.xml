@@ -261,7 +261,7 @@
                 <id>default-compile</id>
                 <configuration>
                   <compilerArgs combine.children="append">
-                    <arg>${lint.flags} -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.lake -XepOpt:NullAway:CustomInitializerAnnotations=io.lake.table.internal.util.Initializer -XepOpt:NullAway:ExcludedFieldAnnotations=picocli.CommandLine.Option,picocli.CommandLine.Parameters,picocli.CommandLine.Spec,picocli.CommandLine.Mixin,picocli.CommandLine.ParentCommand</arg>
+                    <arg>${lint.flags} -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.lake -XepOpt:NullAway:CustomInitializerAnnotations=io.lake.flink.internal.types.Initializer -XepOpt:NullAway:ExcludedFieldAnnotations=picocli.CommandLine.Option,picocli.CommandLine.Parameters,picocli.CommandLine.Spec,picocli.CommandLine.Mixin,picocli.CommandLine.ParentCommand</arg>
                   </compilerArgs>
                 </configuration>
               </execution>

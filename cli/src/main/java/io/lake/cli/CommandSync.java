@@ -1,9 +1,9 @@
 package io.lake.cli;
 
 import io.lake.cli.output.Console;
-import io.lake.table.internal.storage.TableLocation;
-import io.lake.table.internal.sync.SyncMemory;
-import io.lake.table.internal.sync.SyncOptions;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.sync.options.SyncMemory;
+import io.lake.table.spi.sync.options.SyncOptions;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;

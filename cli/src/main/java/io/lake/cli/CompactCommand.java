@@ -1,9 +1,8 @@
 package io.lake.cli;
 
-import io.lake.table.internal.util.Text;
-
 import io.lake.cli.output.Console;
 import io.lake.table.TableFile;
+import io.lake.table.spi.common.Text;
 import java.io.IOException;
 import java.util.List;
 import picocli.CommandLine.Command;

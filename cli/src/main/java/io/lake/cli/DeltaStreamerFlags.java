@@ -2,7 +2,7 @@ package io.lake.cli;
 
 import io.lake.LakeException;
 import io.lake.ingest.input.SourceFormat;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

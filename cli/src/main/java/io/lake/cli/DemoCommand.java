@@ -7,7 +7,7 @@ import io.lake.cli.output.Console;
 import io.lake.cli.output.Format;
 import io.lake.cli.sql.ScriptRunner;
 import io.lake.table.LakeTable;
-import io.lake.table.internal.storage.TableLocation;
+import io.lake.table.spi.location.TableLocation;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;

@@ -1,10 +1,9 @@
 package io.lake.cli;
 
-import io.lake.table.internal.util.Text;
-
 import io.lake.cli.output.Console;
 import io.lake.table.LakeTable;
 import io.lake.table.TableMaintenance;
+import io.lake.table.spi.common.Text;
 import java.io.IOException;
 import picocli.CommandLine.Option;
 
@@ -31,8 +30,6 @@ final class DryRunOption {
               + ".");
     }
     console.message(
-        (dryRun ? "Would delete " : "Deleted ")
-            + Text.count(removed.files().size(), "file")
-            + ".");
+        (dryRun ? "Would delete " : "Deleted ") + Text.count(removed.files().size(), "file") + ".");
   }
 }

@@ -1,20 +1,19 @@
 package io.lake.cli;
 
-import io.lake.cli.flink.EmbeddedFlink;
-
 import io.lake.LakeException;
-import io.lake.ingest.IngestJob;
-import io.lake.ingest.IngestRequest;
-import io.lake.ingest.SourceRequest;
+import io.lake.cli.flink.EmbeddedFlink;
 import io.lake.cli.output.Console;
-import io.lake.ingest.schema.Spelling;
 import io.lake.flink.internal.options.LakeOptions;
 import io.lake.flink.internal.options.OptionParser;
 import io.lake.flink.internal.options.Translation;
 import io.lake.flink.internal.sink.SinkTuning;
-import io.lake.table.internal.layout.TableProperties;
-import io.lake.table.internal.storage.TableLocation;
-import io.lake.table.internal.util.Text;
+import io.lake.ingest.IngestJob;
+import io.lake.ingest.IngestRequest;
+import io.lake.ingest.SourceRequest;
+import io.lake.ingest.schema.Spelling;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.request.Tables;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.util.ArrayList;
@@ -179,9 +178,7 @@ final class IngestCommand extends Subcommand {
         Translation.forWriting(given, key, Objects.requireNonNullElse(partitions, List.of()));
     options.putAll(translated.options());
     OptionParser.parse(options, LakeOptions.WRITE);
-    if (hudi.used()
-        && !translated.key().isEmpty()
-        && !location.open().exists(TableProperties.PATH)) {
+    if (hudi.used() && !translated.key().isEmpty() && !location.open().exists(Tables.PROPERTIES)) {
       // DeltaStreamer's default index keeps a key unique only within its partition.
       options.putIfAbsent(LakeOptions.INDEX_SCOPE.key(), "partition");
     }
@@ -203,8 +200,8 @@ final class IngestCommand extends Subcommand {
             options,
             false);
     try (EmbeddedFlink embedded = new EmbeddedFlink()) {
-new IngestJob(request, flink, console).run(embedded);
-}
+      new IngestJob(request, flink, console).run(embedded);
+    }
   }
 
   private Spelling.Numbers numbers() {

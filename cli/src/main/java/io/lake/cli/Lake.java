@@ -7,7 +7,7 @@ import io.lake.cli.output.Console;
 import io.lake.cli.output.Logs;
 import io.lake.cli.output.OutputClosedException;
 import io.lake.flink.internal.sink.ClosingSessions;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;

@@ -3,9 +3,8 @@ package io.lake.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.lake.LakeException;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.storage.StorageSettings;
-import io.lake.table.internal.storage.TableLocation;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.storage.Storage;
 import java.io.IOException;
 import java.io.StringReader;
 import java.nio.ByteBuffer;
@@ -86,7 +85,7 @@ final class PropertiesFile implements CommandLine.IParameterPreprocessor {
         .map(option -> option.split("=", 2))
         .filter(option -> option.length == 2)
         .forEach(option -> options.put(option[0], option[1]));
-    return StorageSettings.among(options);
+    return TableLocation.settingsAmong(options);
   }
 
   /** What follows each use of a flag; the empty string at the end of the line. */

@@ -6,8 +6,8 @@ import io.lake.table.ChangeFeed;
 import io.lake.table.LakeTable;
 import io.lake.table.Scan;
 import io.lake.table.Snapshot;
-import io.lake.table.internal.owner.SettledPast;
-import io.lake.table.internal.service.NamedConsumer;
+import io.lake.table.spi.read.CommitFollower;
+import io.lake.table.spi.read.SplitPlanner;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -83,7 +83,9 @@ final class ReadCommand extends Subcommand {
       return;
     }
     String end =
-        asOf == null && from != null ? SettledPast.endOfRange(table.location().open(), from) : asOf;
+        asOf == null && from != null
+            ? SplitPlanner.endOfRange(table.location().open(), from)
+            : asOf;
     Snapshot snapshot = end == null ? lake.snapshot() : lake.snapshotAsOf(end);
     Scan scan = readOptimized ? snapshot.scan().readOptimized() : snapshot.scan();
     if (from != null) {
@@ -95,7 +97,7 @@ final class ReadCommand extends Subcommand {
   private void follow(LakeTable lake, ScanPrinter printer) throws IOException {
     ChangeFeed feed = from == null ? lake.follow() : lake.followAfter(from);
     if (consumer != null) {
-      feed.consumer(consumer, NamedConsumer.DEFAULT_LIMIT);
+      feed.consumer(consumer, CommitFollower.DEFAULT_CONSUMER_LIMIT);
     }
     while (!printer.isAtLimit()) {
       ChangeFeed.Batch batch = feed.take();

@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNull;
 import io.lake.LakeException;
 import io.lake.table.Scan;
 import io.lake.table.Snapshot;
-import io.lake.table.internal.datum.Schemas;
-import io.lake.table.internal.key.ColumnValues;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.values.Values;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -111,7 +111,7 @@ final class ScanOptions {
 
   /** Gives the type that a {@link Row} has for the column. */
   private static Object parse(Schema.Field column, String text) {
-    Object value = ColumnValues.coerce(column, text);
+    Object value = Values.coerce(column, text);
     if (value instanceof String
         && Schemas.valueType(column.schema()).getType() != Schema.Type.STRING) {
       throw new LakeException(

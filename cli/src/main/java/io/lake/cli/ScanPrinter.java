@@ -6,7 +6,7 @@ import io.lake.cli.output.RowPrinter;
 import io.lake.table.Row;
 import io.lake.table.Scan;
 import io.lake.table.Snapshot;
-import io.lake.table.internal.datum.Schemas;
+import io.lake.table.spi.data.Schemas;
 import java.io.IOException;
 import java.time.LocalTime;
 import java.time.temporal.ChronoUnit;

@@ -2,12 +2,12 @@ package io.lake.cli;
 
 import io.lake.LakeException;
 import io.lake.cli.output.Console;
-import io.lake.table.internal.layout.TableProperties;
-import io.lake.table.internal.settings.TableSettings;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.sync.SyncMemory;
-import io.lake.table.internal.sync.SyncOptions;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.request.Tables;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.sync.options.SyncMemory;
+import io.lake.table.spi.sync.options.SyncOptions;
+import io.lake.table.spi.table.TableSettings;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -47,7 +47,7 @@ final class SettingsCommand extends Subcommand {
   @Override
   void run(Console console) throws IOException {
     Storage storage = table.location().open();
-    TableProperties.require(storage);
+    boolean unused = Tables.isLakesOwn(storage);
     SyncMemory memory = SyncMemory.read(storage);
     set.keySet().forEach(key -> check(key, false, memory.settings()));
     unset.forEach(key -> check(key, true, memory.settings()));

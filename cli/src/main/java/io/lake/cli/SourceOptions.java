@@ -4,7 +4,7 @@ import io.lake.LakeException;
 import io.lake.ingest.SourceRequest;
 import io.lake.ingest.input.MessageSchemas;
 import io.lake.ingest.input.SourceFormat;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;

@@ -1,15 +1,15 @@
 package io.lake.cli;
 
-import io.lake.table.internal.util.Text;
-
 import io.lake.cli.output.Console;
 import io.lake.sync.internal.bigquery.BigQuerySync;
 import io.lake.sync.internal.bigquery.BigQueryTarget;
 import io.lake.sync.internal.bigquery.Definition;
 import io.lake.sync.internal.bigquery.Plan;
-import io.lake.table.internal.storage.TableLocation;
-import io.lake.table.internal.sync.SyncSource;
-import io.lake.table.internal.sync.SyncTable;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.sync.SyncSource;
+import io.lake.table.spi.sync.SyncTable;
+import io.lake.table.spi.sync.options.SyncOptions;
 import java.io.IOException;
 import java.time.Clock;
 import java.util.HashMap;
@@ -95,7 +95,7 @@ final class SyncBigQueryCommand extends Subcommand {
   @Override
   void run(Console console) throws IOException {
     TableLocation where = table.location();
-    SyncSource source = SyncSource.reading(where.open(), Clock.systemUTC());
+    SyncSource source = SyncOptions.reading(where.open(), Clock.systemUTC());
     SyncTable snapshot = source.snapshot();
     CommandSync command = new CommandSync(where, "bigquery", given());
     Map<String, String> options =

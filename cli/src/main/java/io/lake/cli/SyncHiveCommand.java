@@ -2,7 +2,7 @@ package io.lake.cli;
 
 import io.lake.LakeException;
 import io.lake.cli.output.Console;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.LinkedHashMap;

@@ -1,7 +1,7 @@
 package io.lake.cli;
 
 import io.lake.table.LakeTable;
-import io.lake.table.internal.storage.TableLocation;
+import io.lake.table.spi.location.TableLocation;
 import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.Map;

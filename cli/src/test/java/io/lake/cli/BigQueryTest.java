@@ -5,11 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lake.sync.testing.LoopbackBigQuery;
 import io.lake.table.internal.basefile.BaseFileReader;
-import io.lake.table.internal.datum.DatumInput;
 import io.lake.table.internal.datum.JavaValues;
-import io.lake.table.internal.datum.RowCursor;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.storage.TableLocation;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.RowCursor;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.storage.Storage;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.lake.cli.flink.EmbeddedFlink;
-import io.lake.ingest.FlinkFailures;
 import io.lake.cli.output.Logs;
+import io.lake.ingest.FlinkFailures;
 import java.io.IOException;
 import java.nio.file.Path;
 import org.apache.flink.api.common.functions.MapFunction;

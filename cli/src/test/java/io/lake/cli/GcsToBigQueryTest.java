@@ -5,10 +5,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lake.sync.testing.LoopbackBigQuery;
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.DatumOutput;
 import io.lake.table.internal.parquet.ParquetWriter;
-import io.lake.table.internal.storage.Storage;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumOutput;
+import io.lake.table.spi.storage.Storage;
 import io.lake.table.testing.gcs.GcsServer;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -4,7 +4,7 @@ import static io.lake.cli.Run.lake;
 import static io.lake.cli.Run.rows;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.lake.table.internal.datum.Schemas;
+import io.lake.table.spi.data.Schemas;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

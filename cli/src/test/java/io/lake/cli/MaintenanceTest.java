@@ -10,7 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.lake.table.internal.journal.Transaction;
 import io.lake.table.internal.owner.Holders;
 import io.lake.table.internal.owner.TableOwner;
-import io.lake.table.internal.storage.TableLocation;
+import io.lake.table.spi.location.TableLocation;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;

@@ -6,10 +6,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.lake.sync.internal.hive.FakeMetastore;
 import io.lake.sync.testing.LoopbackBigQuery;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.storage.TableLocation;
-import io.lake.table.internal.sync.SyncMemory;
-import io.lake.table.internal.sync.SyncOptions;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.sync.options.SyncMemory;
+import io.lake.table.spi.sync.options.SyncOptions;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

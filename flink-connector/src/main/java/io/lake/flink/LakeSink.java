@@ -16,7 +16,7 @@ import io.lake.flink.internal.sink.SinkSettings;
 import io.lake.flink.internal.types.BadRows;
 import io.lake.flink.internal.types.Columns;
 import io.lake.flink.internal.types.RowTypeInformation;
-import io.lake.table.internal.storage.TableLocation;
+import io.lake.table.spi.location.TableLocation;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import io.lake.flink.internal.source.DeclaredKey;
 import io.lake.flink.internal.source.ScanFilter;
 import io.lake.flink.internal.source.ScanSettings;
-import io.lake.table.internal.storage.TableLocation;
+import io.lake.table.spi.location.TableLocation;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;

@@ -6,7 +6,7 @@ import io.lake.flink.internal.lookup.LookupJoin;
 import io.lake.flink.internal.source.ScanSettings;
 import io.lake.table.LakeTable;
 import io.lake.table.Row;
-import io.lake.table.internal.storage.TableLocation;
+import io.lake.table.spi.location.TableLocation;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -3,12 +3,12 @@ package io.lake.flink;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lake.table.LakeTable;
-import io.lake.table.internal.datum.Schemas;
 import io.lake.table.internal.layout.FileSlice;
 import io.lake.table.internal.parquet.ParquetReader;
 import io.lake.table.internal.scan.TableSnapshot;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.storage.TableLocation;
+import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.storage.Storage;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.LocalDate;

@@ -3,7 +3,7 @@ package io.lake.flink;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lake.flink.internal.plan.OwnReads;
-import io.lake.table.internal.storage.TableLocation;
+import io.lake.table.spi.location.TableLocation;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;

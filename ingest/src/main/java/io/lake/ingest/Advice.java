@@ -2,7 +2,7 @@ package io.lake.ingest;
 
 import io.lake.ingest.schema.ColumnNames;
 import io.lake.ingest.schema.SchemaText;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;

@@ -1,11 +1,11 @@
 package io.lake.ingest;
 
 import io.lake.LakeException;
+import io.lake.flink.internal.types.Initializer;
 import io.lake.ingest.input.MessageRecords;
 import io.lake.ingest.input.SourceFormat;
-import io.lake.table.internal.journal.Positions;
-import io.lake.table.internal.storage.TableLocation;
-import io.lake.table.internal.util.Initializer;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.request.Tables;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
@@ -90,7 +90,7 @@ final class DecodeMessages
   @Initializer
   public void open(OpenContext context) throws IOException {
     topic.requireSame();
-    committed = Positions.read(table.open());
+    committed = Tables.positions(table.open());
     expected.forEach(
         (name, offset) -> {
           if (nextOffset(name) < offset) {

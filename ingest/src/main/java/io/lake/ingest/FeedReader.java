@@ -2,8 +2,8 @@ package io.lake.ingest;
 
 import static java.util.Objects.requireNonNull;
 
-import io.lake.table.internal.journal.Positions;
-import io.lake.table.internal.storage.TableLocation;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.request.Tables;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.HashMap;
@@ -88,7 +88,7 @@ final class FeedReader
       ReaderOutput<Either<Tuple2<RowData, Boolean>, Tuple2<String, String>>> output)
       throws IOException {
     if (cursor == null) {
-      positions.putAll(Positions.read(table.open()));
+      positions.putAll(Tables.positions(table.open()));
       cursor = feed.open(positions);
     }
     piece = cursor.next();

@@ -1,6 +1,6 @@
 package io.lake.ingest;
 
-import io.lake.table.internal.storage.TableLocation;
+import io.lake.table.spi.location.TableLocation;
 import java.time.Duration;
 import java.util.List;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.lake.ingest.input.Compression;
 import io.lake.ingest.input.SourceFile;
-import io.lake.table.internal.storage.TableLocation;
+import io.lake.table.spi.location.TableLocation;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

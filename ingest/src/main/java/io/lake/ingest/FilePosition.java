@@ -2,7 +2,7 @@ package io.lake.ingest;
 
 import io.lake.LakeException;
 import io.lake.ingest.input.SourceFile;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
 
 /**
  * How much of which content of a file a table has.

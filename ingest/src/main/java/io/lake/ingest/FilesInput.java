@@ -1,11 +1,10 @@
 package io.lake.ingest;
 
-import io.lake.table.internal.util.Text;
-
 import io.lake.LakeException;
 import io.lake.ingest.input.RecordSource;
 import io.lake.ingest.input.SourceFile;
 import io.lake.ingest.input.SourceFormat;
+import io.lake.table.spi.common.Text;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -1,15 +1,14 @@
 package io.lake.ingest;
 
-import java.util.Optional;
-import org.jspecify.annotations.Nullable;
-
 import io.lake.LakeException;
 import java.io.IOException;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.flink.util.SerializedThrowable;
+import org.jspecify.annotations.Nullable;
 
 /** Finds the message for the user in the many layers of a Flink exception. */
 public final class FlinkFailures {

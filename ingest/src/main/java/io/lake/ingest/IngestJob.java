@@ -1,15 +1,11 @@
 package io.lake.ingest;
 
-import io.lake.table.internal.util.Text;
-
 import io.lake.LakeException;
-import io.lake.table.internal.journal.Positions;
-import io.lake.table.internal.layout.TableDefinition;
-import io.lake.table.internal.layout.TableProperties;
-import io.lake.table.internal.scan.TableSnapshot;
-import io.lake.table.internal.storage.PathRules;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.write.BadRowFile;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.read.SplitPlanner;
+import io.lake.table.spi.request.Tables;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.TableDefinition;
 import java.io.IOException;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -39,31 +35,33 @@ public final class IngestJob {
   }
 
   public void run(Environments environments) throws IOException {
-      // A failed attempt leaves the table at a commit, from whose positions the next goes on.
-      while (true) {
-        try {
-          attempt(environments);
-          return;
-        } catch (LakeException e) {
-          findings.failedAt(MisfitException.behind(e).orElseThrow(() -> e));
-}}}
+    // A failed attempt leaves the table at a commit, from whose positions the next goes on.
+    while (true) {
+      try {
+        attempt(environments);
+        return;
+      } catch (LakeException e) {
+        findings.failedAt(MisfitException.behind(e).orElseThrow(() -> e));
+      }
+    }
+  }
 
   private void attempt(Environments environments) throws IOException {
     // A store's own error for such a path would not name the rule.
-    PathRules unused = PathRules.of(request.table());
+    Tables.checkPath(request.table());
     Storage storage = request.table().open();
     TableDefinition existing =
-        storage.exists(TableProperties.PATH) ? TableSnapshot.latest(storage).definition() : null;
+        storage.exists(Tables.PROPERTIES) ? SplitPlanner.latest(storage).definition() : null;
     IngestRequest keyed =
         existing == null || !request.key().isEmpty()
             ? request
             : request.withLayout(existing.keyFields(), request.partitions(), request.options());
-    Map<String, String> positions = existing == null ? Map.of() : Positions.read(storage);
+    Map<String, String> positions = existing == null ? Map.of() : Tables.positions(storage);
     if (existing != null
         && existing.isAppendOnly()
         && positions.isEmpty()
         && request.source().id() == null
-        && TableSnapshot.latest(storage).hasStreamerCheckpoint()) {
+        && SplitPlanner.latest(storage).hasStreamerCheckpoint()) {
       throw new LakeException(
           "DeltaStreamer has filled the append-only table "
               + request.table()
@@ -72,7 +70,8 @@ public final class IngestJob {
     findings.recall(positions);
     Input input = Input.of(keyed, positions, reporter);
     StreamExecutionEnvironment flink =
-        IngestEnvironment.create(environments, request.source().interval(), flinkSettings, reporter);
+        IngestEnvironment.create(
+            environments, request.source().interval(), flinkSettings, reporter);
     new IngestPipeline(
             existing == null ? input.suggest(keyed) : keyed, existing, input, findings, reporter)
         .layOut(flink, positions);
@@ -135,7 +134,7 @@ public final class IngestJob {
           "Note: the rows that were set aside are in "
               + request.table()
               + "/"
-              + BadRowFile.DIRECTORY
+              + Tables.BAD_ROWS
               + ".");
     }
     long written =

@@ -1,16 +1,16 @@
 package io.lake.ingest;
 
 import io.lake.LakeException;
-import io.lake.ingest.input.RecordSource;
-import io.lake.ingest.input.Records;
-import io.lake.ingest.input.SourceFormat;
 import io.lake.flink.internal.options.LakeOptions;
 import io.lake.flink.internal.options.OptionParser;
 import io.lake.flink.internal.options.SinkDeclaration;
 import io.lake.flink.internal.sink.SinkPipeline;
 import io.lake.flink.internal.sink.SinkSettings;
-import io.lake.table.internal.ingest.Intent;
-import io.lake.table.internal.layout.TableDefinition;
+import io.lake.ingest.input.RecordSource;
+import io.lake.ingest.input.Records;
+import io.lake.ingest.input.SourceFormat;
+import io.lake.table.spi.table.Intent;
+import io.lake.table.spi.table.TableDefinition;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;

@@ -1,9 +1,9 @@
 package io.lake.ingest;
 
-import io.lake.ingest.input.InputSettings;
-import io.lake.ingest.schema.Spellings;
 import io.lake.flink.internal.types.BadRows;
 import io.lake.flink.internal.types.RowTypeInformation;
+import io.lake.ingest.input.InputSettings;
+import io.lake.ingest.schema.Spellings;
 import java.io.Serializable;
 import java.util.List;
 import org.apache.flink.api.common.typeinfo.TypeInformation;

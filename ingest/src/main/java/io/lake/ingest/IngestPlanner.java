@@ -1,6 +1,7 @@
 package io.lake.ingest;
 
 import io.lake.LakeException;
+import io.lake.flink.internal.types.AvroSchemas;
 import io.lake.ingest.input.Identity;
 import io.lake.ingest.input.InputSettings;
 import io.lake.ingest.input.OldRows;
@@ -9,10 +10,9 @@ import io.lake.ingest.input.Records;
 import io.lake.ingest.schema.ColumnNames;
 import io.lake.ingest.schema.SchemaText;
 import io.lake.ingest.schema.Spellings;
-import io.lake.flink.internal.types.AvroSchemas;
-import io.lake.table.internal.layout.TableDefinition;
-import io.lake.table.internal.settings.TableSettings;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.table.TableDefinition;
+import io.lake.table.spi.table.TableSettings;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,14 +1,14 @@
 package io.lake.ingest;
 
-import io.lake.ingest.input.Identity;
-import io.lake.ingest.input.Records;
-import io.lake.ingest.schema.Spelling;
 import io.lake.flink.internal.options.LakeOptions;
 import io.lake.flink.internal.options.OptionParser;
 import io.lake.flink.internal.sink.BadRowMode;
 import io.lake.flink.internal.sink.SinkTuning;
-import io.lake.table.internal.layout.TableDefinition;
-import io.lake.table.internal.storage.TableLocation;
+import io.lake.ingest.input.Identity;
+import io.lake.ingest.input.Records;
+import io.lake.ingest.schema.Spelling;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.table.TableDefinition;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

@@ -3,7 +3,7 @@ package io.lake.ingest;
 import io.lake.LakeException;
 import io.lake.ingest.input.RecordSource;
 import io.lake.ingest.input.Records;
-import io.lake.table.internal.storage.TableLocation;
+import io.lake.table.spi.location.TableLocation;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;

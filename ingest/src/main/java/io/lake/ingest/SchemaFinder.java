@@ -1,6 +1,7 @@
 package io.lake.ingest;
 
 import io.lake.LakeException;
+import io.lake.flink.internal.types.AvroSchemas;
 import io.lake.ingest.input.InputSettings;
 import io.lake.ingest.input.RecordSource;
 import io.lake.ingest.input.Records;
@@ -10,10 +11,9 @@ import io.lake.ingest.schema.Spellings;
 import io.lake.ingest.schema.TextOrder;
 import io.lake.ingest.schema.TypeGuess;
 import io.lake.ingest.schema.Widening;
-import io.lake.flink.internal.types.AvroSchemas;
-import io.lake.table.internal.datum.ColumnException;
-import io.lake.table.internal.datum.Schemas;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.data.ColumnException;
+import io.lake.table.spi.data.Schemas;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.BitSet;

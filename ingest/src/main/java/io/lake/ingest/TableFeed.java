@@ -8,10 +8,10 @@ import io.lake.table.ChangeFeed;
 import io.lake.table.LakeTable;
 import io.lake.table.Row;
 import io.lake.table.Snapshot;
-import io.lake.table.internal.scan.Follower;
-import io.lake.table.internal.scan.TableSnapshot;
-import io.lake.table.internal.storage.TableLocation;
-import io.lake.table.internal.timeline.InstantTime;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.read.CommitFollower;
+import io.lake.table.spi.read.SplitPlanner;
+import io.lake.table.spi.table.InstantTime;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -67,14 +67,15 @@ record TableFeed(TableLocation location, String name, boolean continuous, List<S
    */
   private String retained(String commit) throws IOException {
     return InstantTime.max(
-            new InstantTime(commit), TableSnapshot.latest(location.open()).earliestRetained())
+            new InstantTime(commit), SplitPlanner.latest(location.open()).earliestRetained())
         .text();
   }
 
   /** {@code followAfter} takes any time, so it would go on in a table that has been replaced. */
   private void requireFollowable(String commit) throws IOException {
     try {
-      Follower.next(location.open(), new Follower.Position(new InstantTime(commit), true));
+      CommitFollower.next(
+          location.open(), new CommitFollower.Position(new InstantTime(commit), true));
     } catch (LakeException e) {
       throw new LakeException(
           e.getMessage()

@@ -1,13 +1,13 @@
 package io.lake.ingest;
 
 import io.lake.LakeException;
+import io.lake.flink.internal.options.LakeOptions;
 import io.lake.ingest.input.RecordSource;
 import io.lake.ingest.input.Records;
-import io.lake.flink.internal.options.LakeOptions;
-import io.lake.table.internal.layout.TableDefinition;
-import io.lake.table.internal.layout.TableProperties;
-import io.lake.table.internal.scan.TableSnapshot;
-import io.lake.table.internal.storage.TableLocation;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.read.SplitPlanner;
+import io.lake.table.spi.request.Tables;
+import io.lake.table.spi.table.TableDefinition;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -40,7 +40,7 @@ final class TableInput implements Input {
     }
     this.request = request;
     this.location = location;
-    this.definition = TableSnapshot.latest(location.open()).definition();
+    this.definition = SplitPlanner.latest(location.open()).definition();
     if (marksDeletes() && definition.schema().getField(Records.DELETED) != null) {
       throw new LakeException(
           "The source "
@@ -54,7 +54,7 @@ final class TableInput implements Input {
   static boolean isTable(TableLocation location) throws IOException {
     boolean plainFile =
         location.scheme().equals("file") && !Files.isDirectory(Path.of(location.path()));
-    return !plainFile && location.open().exists(TableProperties.PATH);
+    return !plainFile && location.open().exists(Tables.PROPERTIES);
   }
 
   @Override

@@ -7,7 +7,7 @@ import io.lake.ingest.input.SourceFormat;
 import io.lake.ingest.schema.SchemaText;
 import io.lake.ingest.schema.Spelling;
 import io.lake.ingest.schema.Spellings;
-import io.lake.table.internal.storage.TableLocation;
+import io.lake.table.spi.location.TableLocation;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;

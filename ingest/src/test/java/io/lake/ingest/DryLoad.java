@@ -1,7 +1,5 @@
 package io.lake.ingest;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.lake.ingest.input.Identity;
 import io.lake.ingest.input.InputSettings;
 import io.lake.ingest.input.MessageSchemas;
@@ -9,7 +7,7 @@ import io.lake.ingest.input.OldRows;
 import io.lake.ingest.input.SourceFile;
 import io.lake.ingest.input.SourceFormat;
 import io.lake.ingest.schema.Spelling;
-import io.lake.table.internal.storage.TableLocation;
+import io.lake.table.spi.location.TableLocation;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -18,6 +18,8 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.NullMarked;
 import org.junit.jupiter.api.BeforeAll;
@@ -26,45 +28,67 @@ import org.junit.jupiter.api.Test;
 /** The directions in which shipped modules and packages may depend on each other. */
 class ArchitectureTest {
   private static final String INTERNAL = "io.lake..internal..";
+  private static final String SPI = "io.lake.table.spi..";
 
   /** The packages of table-core, from low to high. */
   private static final List<String> CORE_LAYERS =
       Stream.of(
-              "util",
-              "storage",
-              "datum",
-              "timeline",
-              "layout",
-              "settings",
-              "key",
-              "parquet",
-              "basefile",
-              "log",
-              "tombstone",
-              "merge",
-              "write",
-              "journal",
-              "scan",
-              "owner",
-              "service",
-              "adopt",
-              "sync")
-          .map(name -> "io.lake.table.internal." + name + "..")
+              "spi.common",
+              "spi.storage",
+              "internal.storage",
+              "spi.location",
+              "internal.storage.hadoop",
+              "spi.data",
+              "internal.datum",
+              "spi.table",
+              "internal.timeline",
+              "internal.layout",
+              "internal.key",
+              "spi.write",
+              "spi.scan",
+              "internal.parquet",
+              "internal.basefile",
+              "internal.log",
+              "internal.tombstone",
+              "internal.merge",
+              "internal.write",
+              "internal.journal",
+              "internal.scan",
+              "internal.lookup",
+              "internal.owner",
+              "internal.compact",
+              "internal.retention",
+              "internal.admin",
+              "internal.adopt",
+              "spi.sync",
+              "internal.view",
+              "spi.sync.options",
+              "internal.session",
+              "spi.commit",
+              "spi.read",
+              "spi.values",
+              "spi.request")
+          .map(name -> "io.lake.table." + name)
           .toList();
+
+  private static final int MOST_CORE_TYPES = 60;
 
   private static JavaClasses shipped;
 
   @BeforeAll
   static void importEveryShippedModule() throws IOException {
+    shipped =
+        new ClassFileImporter()
+            .importPaths(
+                shippedModules().stream().map(module -> module.resolve("target/classes")).toList());
+  }
+
+  private static List<Path> shippedModules() throws IOException {
     try (Stream<Path> modules = Files.list(Project.ROOT)) {
-      shipped =
-          new ClassFileImporter()
-              .importPaths(
-                  modules
-                      .filter(module -> !module.endsWith("qa"))
-                      .map(module -> module.resolve("target/classes"))
-                      .filter(Files::isDirectory)
-                      .toList());
+      return modules
+          .filter(module -> !module.endsWith("qa"))
+          .filter(module -> Files.isDirectory(module.resolve("src/main/java")))
+          .toList();
     }
   }
 
@@ -86,12 +110,47 @@ class ArchitectureTest {
 
   @Test
   void modulesDependDownwards() {
-    checkLayers(List.of("io.lake.table..", "io.lake.index..", "io.lake.flink..", "io.lake.ingest..", "io.lake.cli.."));
+    checkLayers(
+        List.of(
+            "io.lake.table..",
+            "io.lake.index..",
+            "io.lake.flink..",
+            "io.lake.ingest..",
+            "io.lake.cli.."));
   }
 
   @Test
   void tableCorePackagesDependDownwards() {
     checkLayers(CORE_LAYERS);
+    assertThat(shipped.stream().map(JavaClass::getPackageName).distinct())
+        .filteredOn(name -> name.startsWith("io.lake.table."))
+        .containsExactlyInAnyOrderElementsOf(CORE_LAYERS);
+  }
+
+  /** Reads the sources, since a constant or a link in a comment leaves no trace in a class. */
+  @Test
+  void otherModulesUseFewTypesOfTableCoreAndNoInternalOne() throws IOException {
+    Pattern type = Pattern.compile("io\\.lake\\.(table\\.([a-z]+\\.)*)?[A-Z]\\w*");
+    Set<String> used = new TreeSet<>();
+    for (Path module : shippedModules()) {
+      if (!module.endsWith("table-core")) {
+        try (Stream<Path> files = Files.walk(module.resolve("src/main/java"))) {
+          for (Path file : files.filter(Files::isRegularFile).toList()) {
+            type.matcher(Files.readString(file)).results().forEach(name -> used.add(name.group()));
+          }
+        }
+      }
+    }
+    assertThat(used)
+        .hasSizeBetween(1, MOST_CORE_TYPES)
+        .noneMatch(name -> name.contains(".internal."));
+    noClasses()
+        .that()
+        .resideOutsideOfPackage("io.lake.table..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("io.lake.table.internal..")
+        .check(shipped);
   }
 
   @Test
@@ -119,7 +178,7 @@ class ArchitectureTest {
             "io.lake.cli..")
         .should()
         .dependOnClassesThat()
-        .resideInAPackage(INTERNAL)
+        .resideInAnyPackage(INTERNAL, SPI)
         .because("examples show the public API")
         .check(shipped);
   }

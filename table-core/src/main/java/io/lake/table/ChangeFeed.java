@@ -1,11 +1,11 @@
 package io.lake.table;
 
 import io.lake.LakeException;
+import io.lake.table.internal.retention.NamedConsumer;
 import io.lake.table.internal.scan.Follower;
-import io.lake.table.internal.scan.ScanRequest;
-import io.lake.table.internal.service.NamedConsumer;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.util.Threads;
+import io.lake.table.spi.common.Threads;
+import io.lake.table.spi.scan.ScanRequest;
+import io.lake.table.spi.storage.Storage;
 import java.io.IOException;
 import java.time.Clock;
 import java.time.Duration;

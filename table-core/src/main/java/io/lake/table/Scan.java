@@ -1,11 +1,11 @@
 package io.lake.table;
 
 import io.lake.LakeException;
-import io.lake.table.internal.datum.Schemas;
-import io.lake.table.internal.scan.LookupKeys;
-import io.lake.table.internal.scan.ScanRequest;
 import io.lake.table.internal.scan.TableSnapshot;
-import io.lake.table.internal.storage.Storage;
+import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.scan.LookupKeys;
+import io.lake.table.spi.scan.ScanRequest;
+import io.lake.table.spi.storage.Storage;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Collection;

@@ -1,12 +1,12 @@
 package io.lake.table;
 
-import io.lake.table.internal.datum.DatumInput;
 import io.lake.table.internal.datum.JavaValues;
-import io.lake.table.internal.datum.Schemas;
-import io.lake.table.internal.layout.TableDefinition;
 import io.lake.table.internal.scan.ScanSplit;
 import io.lake.table.internal.scan.SplitReader;
-import io.lake.table.internal.storage.Storage;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.TableDefinition;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Iterator;
@@ -52,7 +52,7 @@ final class ScanRows extends Spliterators.AbstractSpliterator<Row> {
         Schemas.project(
             table.schema(),
             Stream.concat(columns.stream(), partitionColumns.stream()).distinct().toList());
-    this.deleteSchema = SplitReader.deleteSchema(rowSchema);
+    this.deleteSchema = Schemas.allNullable(rowSchema);
   }
 
   @Override

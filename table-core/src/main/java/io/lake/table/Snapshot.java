@@ -1,9 +1,9 @@
 package io.lake.table;
 
-import io.lake.table.internal.datum.Schemas;
-import io.lake.table.internal.scan.ScanRequest;
 import io.lake.table.internal.scan.TableSnapshot;
-import io.lake.table.internal.storage.Storage;
+import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.scan.ScanRequest;
+import io.lake.table.spi.storage.Storage;
 import java.util.List;
 
 /** A table at one point on its timeline. It stays readable until that point is cleaned. */

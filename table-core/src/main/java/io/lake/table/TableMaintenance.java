@@ -1,35 +1,35 @@
 package io.lake.table;
 
 import io.lake.LakeException;
+import io.lake.table.internal.admin.Undo;
+import io.lake.table.internal.admin.Verifier;
 import io.lake.table.internal.adopt.Adoption;
 import io.lake.table.internal.adopt.Consent;
+import io.lake.table.internal.compact.BaseFileCommits;
+import io.lake.table.internal.compact.Compactions;
 import io.lake.table.internal.journal.Holder;
 import io.lake.table.internal.journal.Journal;
 import io.lake.table.internal.journal.JournalEnd;
 import io.lake.table.internal.journal.TableState;
 import io.lake.table.internal.layout.DataFile;
-import io.lake.table.internal.layout.TableDefinition;
 import io.lake.table.internal.layout.TableProperties;
 import io.lake.table.internal.owner.Committer;
 import io.lake.table.internal.owner.FullDisk;
 import io.lake.table.internal.owner.Holders;
 import io.lake.table.internal.owner.TableOwner;
 import io.lake.table.internal.owner.WriteAccess;
-import io.lake.table.internal.service.Cleaner;
-import io.lake.table.internal.service.Compactions;
-import io.lake.table.internal.service.Inventory;
-import io.lake.table.internal.service.Merges;
-import io.lake.table.internal.service.Overwrite;
-import io.lake.table.internal.service.Retention;
-import io.lake.table.internal.service.Savepoints;
-import io.lake.table.internal.service.ServiceSettings;
-import io.lake.table.internal.service.Undo;
-import io.lake.table.internal.service.Verifier;
-import io.lake.table.internal.settings.TableSettings;
-import io.lake.table.internal.storage.Storage;
+import io.lake.table.internal.retention.Cleaner;
+import io.lake.table.internal.retention.Inventory;
+import io.lake.table.internal.retention.Retention;
+import io.lake.table.internal.retention.Savepoints;
 import io.lake.table.internal.timeline.Action;
-import io.lake.table.internal.timeline.InstantTime;
-import io.lake.table.internal.util.Threads;
+import io.lake.table.spi.common.Threads;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.InstantTime;
+import io.lake.table.spi.table.Intent;
+import io.lake.table.spi.table.Job;
+import io.lake.table.spi.table.TableDefinition;
+import io.lake.table.spi.table.TableSettings;
 import java.io.IOException;
 import java.time.Clock;
 import java.time.Duration;
@@ -130,8 +130,7 @@ public final class TableMaintenance {
    * clean.retained-commits}. If it has no retention, replaced files stay.
    */
   public Removed clean() throws IOException {
-    return cleanBy(
-        new Retention(ServiceSettings.FOREVER, 0).following(TableSettings.read(storage)));
+    return cleanBy(new Retention(Job.Services.FOREVER, 0).following(TableSettings.read(storage)));
   }
 
   /**
@@ -143,7 +142,7 @@ public final class TableMaintenance {
       throw new LakeException("The retention " + retention + " is negative. Give zero or more.");
     }
     Duration kept =
-        retention.compareTo(ServiceSettings.FOREVER) < 0 ? retention : ServiceSettings.FOREVER;
+        retention.compareTo(Job.Services.FOREVER) < 0 ? retention : Job.Services.FOREVER;
     return cleanBy(new Retention(kept, 0));
   }
 
@@ -167,7 +166,7 @@ public final class TableMaintenance {
    * Removes every row, as one commit that can be rolled back, and forgets which keys were deleted.
    */
   public void truncate() throws IOException {
-    asOwner("truncate", owner -> new Merges(owner).drop(Overwrite.TABLE, MEMORY));
+    asOwner("truncate", owner -> new BaseFileCommits(owner).drop(Intent.Overwrite.TABLE, MEMORY));
     sync.accept("the rows are removed");
   }
 
@@ -187,7 +186,7 @@ public final class TableMaintenance {
     boolean dropped =
         asOwner(
             "drop-partition",
-            owner -> new Merges(owner).drop(new Overwrite(values, false), MEMORY));
+            owner -> new BaseFileCommits(owner).drop(new Intent.Overwrite(values, false), MEMORY));
     sync.accept("the rows are removed");
     return dropped;
   }

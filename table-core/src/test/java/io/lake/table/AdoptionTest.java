@@ -9,27 +9,27 @@ import io.lake.table.TableMaintenance.Loss;
 import io.lake.table.internal.adopt.Adoption;
 import io.lake.table.internal.adopt.Consent;
 import io.lake.table.internal.layout.DataFile;
-import io.lake.table.internal.layout.TableDefinition;
 import io.lake.table.internal.layout.TableProperties;
 import io.lake.table.internal.owner.Committer;
 import io.lake.table.internal.owner.PendingWork;
 import io.lake.table.internal.owner.Staging;
 import io.lake.table.internal.owner.TableOwner;
 import io.lake.table.internal.owner.WriteAccess;
-import io.lake.table.internal.scan.ScanRequest;
+import io.lake.table.internal.retention.Archiver;
 import io.lake.table.internal.scan.ScanSplit;
 import io.lake.table.internal.scan.SplitReader;
 import io.lake.table.internal.scan.TableSnapshot;
-import io.lake.table.internal.service.Archiver;
-import io.lake.table.internal.service.ServiceSettings;
-import io.lake.table.internal.settings.TableSettings;
 import io.lake.table.internal.storage.LocalStorage;
-import io.lake.table.internal.storage.Storage;
 import io.lake.table.internal.timeline.Action;
-import io.lake.table.internal.timeline.InstantTime;
 import io.lake.table.internal.timeline.MetadataFiles;
 import io.lake.table.internal.timeline.TimelineInstant;
 import io.lake.table.internal.write.StagedWork;
+import io.lake.table.spi.scan.ScanRequest;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.InstantTime;
+import io.lake.table.spi.table.Job;
+import io.lake.table.spi.table.TableDefinition;
+import io.lake.table.spi.table.TableSettings;
 import io.lake.table.testing.Batches;
 import io.lake.table.testing.ManualClock;
 import io.lake.table.testing.MemoryStorage;
@@ -318,7 +318,7 @@ class AdoptionTest {
     ManualClock clock = new ManualClock();
     TestJob.Checkpoint checkpoint;
     Batches input = new Batches(1);
-    try (TestJob job = new TestJob("job", storage, clock, ServiceSettings.DEFAULT, input, null)) {
+    try (TestJob job = new TestJob("job", storage, clock, Job.Services.DEFAULT, input, null)) {
       checkpoint = job.commitBatch();
     }
     List<String> rows = rows(storage);
@@ -328,7 +328,7 @@ class AdoptionTest {
         Staging.pathOf(TimelineInstant.completed(time, Action.DELTA_COMMIT, time.plusMillis(1))),
         MetadataFiles.commit("UPSERT", snapshot.definition().schema(), List.of()));
     assertThatThrownBy(
-            () -> new TestJob("job", storage, clock, ServiceSettings.DEFAULT, input, checkpoint))
+            () -> new TestJob("job", storage, clock, Job.Services.DEFAULT, input, checkpoint))
         .hasMessageContaining("lake adopt");
 
     String file = snapshot.slices().get(0).files().get(0).path();
@@ -339,7 +339,7 @@ class AdoptionTest {
     adopt(storage);
     assertThat(rows(storage)).isEqualTo(rows);
     try (TestJob job =
-        new TestJob("job", storage, clock, ServiceSettings.DEFAULT, input, checkpoint)) {
+        new TestJob("job", storage, clock, Job.Services.DEFAULT, input, checkpoint)) {
       assertThat(job.session().isIndexValid()).isFalse();
       job.commitBatch();
     }

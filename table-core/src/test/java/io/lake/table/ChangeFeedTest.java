@@ -6,13 +6,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.lake.LakeException;
 import io.lake.table.internal.journal.Journal;
 import io.lake.table.internal.journal.TableState;
-import io.lake.table.internal.service.Cleaner;
-import io.lake.table.internal.service.NamedConsumer;
-import io.lake.table.internal.service.Retention;
-import io.lake.table.internal.service.ServiceSettings;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.storage.TableLocation;
-import io.lake.table.internal.timeline.InstantTime;
+import io.lake.table.internal.retention.Cleaner;
+import io.lake.table.internal.retention.NamedConsumer;
+import io.lake.table.internal.retention.Retention;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.InstantTime;
+import io.lake.table.spi.table.Job;
 import io.lake.table.testing.Batches;
 import io.lake.table.testing.ManualClock;
 import io.lake.table.testing.TestJob;
@@ -29,9 +29,8 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** A map that is fed a table's changes must be that table, or the feed must fail. */
 class ChangeFeedTest {
-  private static final ServiceSettings EAGER =
-      new ServiceSettings(
-          true, Duration.ZERO, Duration.ofDays(1000), Duration.ofDays(1000), 1 << 20);
+  private static final Job.Services EAGER =
+      new Job.Services(true, Duration.ZERO, Duration.ofDays(1000), Duration.ofDays(1000), 1 << 20);
 
   @TempDir Path directory;
   private final ManualClock clock = new ManualClock();

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.lake.LakeException;
 import io.lake.table.internal.scan.TableSnapshot;
-import io.lake.table.internal.storage.TableLocation;
-import io.lake.table.internal.timeline.InstantTime;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.table.InstantTime;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

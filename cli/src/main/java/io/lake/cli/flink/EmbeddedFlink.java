@@ -1,8 +1,7 @@
 package io.lake.cli.flink;
 
-import io.lake.ingest.Environments;
-
 import io.lake.LakeException;
+import io.lake.ingest.Environments;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,9 +1,8 @@
 package io.lake.cli.output;
 
-import io.lake.ingest.Reporter;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.lake.ingest.Reporter;
 import java.io.BufferedWriter;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -33,7 +32,6 @@ public final class Console implements Reporter {
     this.messages = new PrintWriter(err, true, UTF_8);
     this.terminal = terminal;
   }
-
 
   public Writer results() {
     clearProgress();

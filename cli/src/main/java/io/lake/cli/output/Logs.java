@@ -1,7 +1,6 @@
 package io.lake.cli.output;
 
 import io.lake.ingest.FlinkFailures;
-
 import java.util.function.Consumer;
 import java.util.logging.Handler;
 import java.util.logging.Level;
@@ -15,7 +14,6 @@ public final class Logs {
   private static final Logger LAKE = Logger.getLogger("io.lake");
   private static final Logger CHECKPOINTS =
       Logger.getLogger("org.apache.flink.runtime.checkpoint.CheckpointFailureManager");
-
 
   private Logs() {}
 
@@ -36,7 +34,6 @@ public final class Logs {
                     + record.getMessage()
                     + (record.getThrown() == null ? "" : " (" + record.getThrown() + ")")));
   }
-
 
   private static void listen(Logger logger, Consumer<LogRecord> listener) {
     logger.setLevel(Level.WARNING);

@@ -3,7 +3,7 @@ package io.lake.cli.sql;
 import io.lake.cli.output.Console;
 import io.lake.cli.output.Format;
 import io.lake.cli.output.RowPrinter;
-import io.lake.table.internal.util.Threads;
+import io.lake.table.spi.common.Threads;
 import java.io.IOException;
 import java.lang.reflect.Array;
 import java.util.ArrayList;
@@ -14,7 +14,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
@@ -56,7 +55,7 @@ final class ResultPrinter {
    */
   void print(CloseableIterator<Row> rows) throws IOException, InterruptedException {
     BlockingQueue<Optional<Row>> arrived = new LinkedBlockingQueue<>(1024);
-    ExecutorService fetcher = Executors.newSingleThreadExecutor(Threads.named("lake-sql-results"));
+    ExecutorService fetcher = Threads.lane("lake-sql-results", 1);
     try {
       Future<?> fetching = fetcher.submit(() -> fetch(rows, arrived));
       long nextFlush = Long.MAX_VALUE;

@@ -1,10 +1,10 @@
 package io.lake.cli.sql;
 
 import io.lake.LakeException;
-import io.lake.ingest.FlinkFailures;
 import io.lake.cli.output.Console;
 import io.lake.cli.output.Format;
 import io.lake.cli.output.OutputClosedException;
+import io.lake.ingest.FlinkFailures;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;

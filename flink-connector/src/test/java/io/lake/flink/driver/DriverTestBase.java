@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.lake.LakeException;
+import io.lake.table.spi.common.Threads;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -71,6 +72,7 @@ public abstract class DriverTestBase {
 
   /** Flink reports a job's end before it closes the coordinator, which then releases the table. */
   protected static void awaitRelease() throws Exception {
+    Await.untilAsserted(() -> assertThat(Threads.openLanes()).isEmpty());
     Await.untilAsserted(
         () ->
             assertThat(Thread.getAllStackTraces().keySet())

@@ -1,9 +1,9 @@
 package io.lake.flink.driver;
 
 import io.lake.table.internal.storage.LocalStorage;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.storage.StorageProvider;
-import io.lake.table.internal.storage.TableLocation;
+import io.lake.table.spi.location.StorageProvider;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.storage.Storage;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.nio.file.Path;

@@ -1,12 +1,12 @@
 package io.lake.index.internal;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.DatumInput;
-import io.lake.table.internal.datum.DatumOutput;
-import io.lake.table.internal.key.BytesMap;
-import io.lake.table.internal.layout.FileGroupId;
-import io.lake.table.internal.layout.FileSlice;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.BytesMap;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.DatumOutput;
+import io.lake.table.spi.table.FileGroupId;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -37,12 +37,12 @@ final class FileGroups {
    * new generation. No chain from before an adoption goes on: another writer may have replaced some
    * of its groups, and rows that were added to those would stay hidden.
    */
-  void continueFrom(List<FileSlice> live, long generation, long adoptionEpoch) {
+  void continueFrom(Collection<FileGroupId> live, long generation, long adoptionEpoch) {
     newGeneration = generation;
-    for (FileSlice slice : live) {
-      FileIds.generationOf(slice.group().fileId()).stream()
+    for (FileGroupId group : live) {
+      FileIds.generationOf(group.fileId()).stream()
           .filter(known -> known > adoptionEpoch)
-          .forEach(known -> liveGenerations.merge(slice.group().partition(), known, Math::max));
+          .forEach(known -> liveGenerations.merge(group.partition(), known, Math::max));
     }
   }
 

@@ -1,8 +1,8 @@
 package io.lake.index.internal;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.key.KeyHash;
-import io.lake.table.internal.layout.FileGroupId;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.KeyHash;
+import io.lake.table.spi.table.FileGroupId;
 import java.util.HexFormat;
 import java.util.Locale;
 import java.util.Optional;

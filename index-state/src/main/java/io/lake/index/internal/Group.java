@@ -2,8 +2,8 @@ package io.lake.index.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.layout.FileGroupId;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.table.FileGroupId;
 
 /** A file group as one subtask sees it. */
 final class Group {

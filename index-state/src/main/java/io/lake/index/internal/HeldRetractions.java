@@ -1,6 +1,6 @@
 package io.lake.index.internal;
 
-import io.lake.table.internal.key.KeyHash;
+import io.lake.table.spi.data.KeyHash;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.LinkedHashMap;

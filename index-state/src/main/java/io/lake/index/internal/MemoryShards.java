@@ -1,7 +1,7 @@
 package io.lake.index.internal;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.key.KeyHash;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.KeyHash;
 import java.util.Arrays;
 import java.util.BitSet;
 import org.jspecify.annotations.Nullable;

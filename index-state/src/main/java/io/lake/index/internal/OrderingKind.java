@@ -1,8 +1,8 @@
 package io.lake.index.internal;
 
-import io.lake.table.internal.datum.Schemas;
-import io.lake.table.internal.key.OrderingCodec;
-import io.lake.table.internal.layout.TableDefinition;
+import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.table.TableDefinition;
+import io.lake.table.spi.values.Values;
 
 /** The shape of a table's ordering values. */
 enum OrderingKind {
@@ -25,7 +25,7 @@ enum OrderingKind {
     if (field == null) {
       return NONE;
     }
-    return new OrderingCodec(Schemas.column(table.schema(), field)).isNarrow() ? NARROW : WIDE;
+    return Values.sortsInEightBytes(Schemas.column(table.schema(), field)) ? NARROW : WIDE;
   }
 
   /** Whether a value of this kind can have that length. */

@@ -1,10 +1,10 @@
 package io.lake.index.internal;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.DatumInput;
-import io.lake.table.internal.datum.DatumOutput;
-import io.lake.table.internal.datum.MalformedDataException;
-import io.lake.table.internal.key.KeyHash;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.DatumOutput;
+import io.lake.table.spi.data.KeyHash;
+import io.lake.table.spi.data.MalformedDataException;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.Map;

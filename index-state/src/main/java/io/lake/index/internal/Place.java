@@ -1,6 +1,6 @@
 package io.lake.index.internal;
 
-import io.lake.table.internal.timeline.InstantTime;
+import io.lake.table.spi.table.InstantTime;
 import java.time.Duration;
 
 /**

@@ -1,6 +1,6 @@
 package io.lake.index.internal;
 
-import io.lake.table.internal.datum.Bytes;
+import io.lake.table.spi.data.Bytes;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;

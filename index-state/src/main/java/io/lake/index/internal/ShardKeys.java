@@ -1,6 +1,6 @@
 package io.lake.index.internal;
 
-import io.lake.table.internal.key.KeyHash;
+import io.lake.table.spi.data.KeyHash;
 import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
 
 /** Flink keys that put each shard in the key group of the same number. */

@@ -1,6 +1,6 @@
 package io.lake.index.internal;
 
-import io.lake.table.internal.key.KeyHash;
+import io.lake.table.spi.data.KeyHash;
 
 /** A run of shards, both ends included. */
 record ShardRange(int first, int last) {

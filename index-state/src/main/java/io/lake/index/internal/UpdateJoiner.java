@@ -1,16 +1,12 @@
 package io.lake.index.internal;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.ingest.Intent;
-import io.lake.table.internal.key.Change;
-import io.lake.table.internal.key.UpdatePairs;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.write.InstantWriter;
-import io.lake.table.internal.write.RetractionFile;
-import io.lake.table.internal.write.RetractionFormat;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.table.Intent;
+import io.lake.table.spi.write.Change;
+import io.lake.table.spi.write.RowWriter;
+import io.lake.table.spi.write.StoredKeys;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.List;
 import java.util.function.LongSupplier;
 
 /**
@@ -29,7 +25,7 @@ public final class UpdateJoiner {
   private static final long NO_BARRIER_YET = Long.MAX_VALUE;
 
   private final Upserter upserter;
-  private final InstantWriter writer;
+  private final RowWriter writer;
   private final Intent intent;
   private final LongSupplier millis;
   private final HeldRetractions held = new HeldRetractions();
@@ -50,7 +46,7 @@ public final class UpdateJoiner {
   /**
    * @param millis a clock that never runs backwards
    */
-  public UpdateJoiner(Upserter upserter, InstantWriter writer, Intent intent, LongSupplier millis) {
+  public UpdateJoiner(Upserter upserter, RowWriter writer, Intent intent, LongSupplier millis) {
     this.upserter = upserter;
     this.writer = writer;
     this.intent = intent;
@@ -58,13 +54,11 @@ public final class UpdateJoiner {
   }
 
   /** Takes over the table's retractions that are in this writer's shards, before any change. */
-  public void inherit(Storage storage, List<RetractionFile> files) throws IOException {
-    for (RetractionFile file : files) {
-      for (byte[] encoded : RetractionFormat.read(storage, file)) {
-        inheritedUntil = NO_BARRIER_YET;
-        if (upserter.owns(retraction.wrap(Bytes.of(encoded)))) {
-          held.add(retraction.hash(), encoded, INHERITED_WAIT.toMillis());
-        }
+  public void inherit(StoredKeys table) throws IOException {
+    for (byte[] encoded : table.retractions()) {
+      inheritedUntil = NO_BARRIER_YET;
+      if (upserter.owns(retraction.wrap(Bytes.of(encoded)))) {
+        held.add(retraction.hash(), encoded, INHERITED_WAIT.toMillis());
       }
     }
     recorded = !held.isEmpty();

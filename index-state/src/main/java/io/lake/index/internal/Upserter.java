@@ -1,20 +1,17 @@
 package io.lake.index.internal;
 
 import io.lake.LakeException;
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.MalformedDataException;
-import io.lake.table.internal.ingest.Intent;
-import io.lake.table.internal.key.Change;
-import io.lake.table.internal.key.KeyHash;
-import io.lake.table.internal.layout.FileGroupId;
-import io.lake.table.internal.layout.FileSlice;
-import io.lake.table.internal.layout.TableDefinition;
-import io.lake.table.internal.merge.MergeRules;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.timeline.InstantTime;
-import io.lake.table.internal.tombstone.TombstoneFile;
-import io.lake.table.internal.util.Text;
-import io.lake.table.internal.write.InstantWriter;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.KeyHash;
+import io.lake.table.spi.data.MalformedDataException;
+import io.lake.table.spi.table.FileGroupId;
+import io.lake.table.spi.table.InstantTime;
+import io.lake.table.spi.table.Intent;
+import io.lake.table.spi.table.TableDefinition;
+import io.lake.table.spi.write.Change;
+import io.lake.table.spi.write.RowWriter;
+import io.lake.table.spi.write.StoredKeys;
 import java.util.List;
 import org.apache.flink.runtime.state.KeyedStateBackend;
 import org.jspecify.annotations.Nullable;
@@ -31,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 public final class Upserter implements AutoCloseable {
   private final TableDefinition table;
   private final ShardRange owned;
-  private final InstantWriter writer;
+  private final RowWriter writer;
   private final IndexStats stats = new IndexStats();
   private final FileGroups groups;
   private final KeyIndex index;
@@ -57,7 +54,7 @@ public final class Upserter implements AutoCloseable {
       int firstShard,
       int lastShard,
       @Nullable KeyedStateBackend<Integer> state,
-      InstantWriter writer)
+      RowWriter writer)
       throws Exception {
     this.table = table;
     this.owned = new ShardRange(firstShard, lastShard);
@@ -81,10 +78,12 @@ public final class Upserter implements AutoCloseable {
    * Says which file groups the table has, before any change is applied.
    *
    * @param epoch that of the table's owner
-   * @param adoptionEpoch that of the last adoption; negative if there was none
    */
-  public void prepare(List<FileSlice> live, long epoch, long adoptionEpoch) {
-    groups.continueFrom(intent.overwrite() == null ? live : List.of(), epoch, adoptionEpoch);
+  public void prepare(StoredKeys stored, long epoch) {
+    groups.continueFrom(
+        intent.overwrite() == null ? stored.groups().keySet() : List.of(),
+        epoch,
+        stored.adoptionEpoch());
   }
 
   /** Starts from keyed state, which the caller knows to match the table. */
@@ -103,13 +102,22 @@ public final class Upserter implements AutoCloseable {
     }
   }
 
-  /** Drops keyed state and starts from the table's latest slices and committed tombstones. */
-  public void load(
-      Storage storage, List<FileSlice> slices, MergeRules rules, List<TombstoneFile> tombstones)
-      throws Exception {
+  /**
+   * Drops keyed state and starts from the table. An overwrite's rows compete with no tombstone.
+   *
+   * @param stored null if no stored key matters
+   */
+  public void load(@Nullable StoredKeys stored) throws Exception {
     start();
     index.clearState();
-    new IndexLoader(storage, table, owned, index, groups, stats).load(slices, rules, tombstones);
+    if (stored != null) {
+      IndexLoader loader = new IndexLoader(stored, owned, index, groups);
+      loader.loadRows(stats);
+      if (intent.overwrite() == null) {
+        loader.loadTombstones();
+      }
+    }
+    stats.loadProgress = 1;
   }
 
   /** Returns false if the change is stale. */

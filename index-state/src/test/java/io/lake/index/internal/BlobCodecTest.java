@@ -3,9 +3,9 @@ package io.lake.index.internal;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.MalformedDataException;
-import io.lake.table.internal.timeline.InstantTime;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.MalformedDataException;
+import io.lake.table.spi.table.InstantTime;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;

@@ -2,8 +2,8 @@ package io.lake.index.internal;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.lake.table.internal.datum.Bytes;
 import io.lake.table.internal.layout.FileSlice;
+import io.lake.table.spi.data.Bytes;
 import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -17,7 +17,7 @@ class FileGroupsTest {
     FileGroups groups = new FileGroups(ShardRange.ALL, 1 << 20);
     FileSlice live = new FileSlice(FileIds.groupOf("p=1", 3, 1, 0), null, List.of());
 
-    groups.continueFrom(List.of(live), 7, adoptionEpoch);
+    groups.continueFrom(List.of(live.group()), 7, adoptionEpoch);
 
     assertThat(groups.forNewKey(Bytes.utf8("p=1"), 0).id)
         .isEqualTo(FileIds.groupOf("p=1", generation, 0, 0));

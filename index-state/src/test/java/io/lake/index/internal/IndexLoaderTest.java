@@ -4,15 +4,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.lake.LakeException;
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.key.Change;
-import io.lake.table.internal.key.ChangeEncoder;
 import io.lake.table.internal.key.EncodedRow;
-import io.lake.table.internal.key.KeyHash;
-import io.lake.table.internal.layout.DamagedFileException;
-import io.lake.table.internal.layout.FileGroupId;
-import io.lake.table.internal.layout.TableDefinition;
+import io.lake.table.internal.storage.DamagedFileException;
 import io.lake.table.internal.write.InstantWriter;
+import io.lake.table.internal.write.WriteBuffers;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.KeyHash;
+import io.lake.table.spi.table.FileGroupId;
+import io.lake.table.spi.table.TableDefinition;
+import io.lake.table.spi.write.Change;
+import io.lake.table.spi.write.ChangeEncoder;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.util.List;
@@ -123,7 +124,7 @@ class IndexLoaderTest {
 
   private void plant(String partition, String fileId, Change row) throws IOException {
     try (InstantWriter writer =
-        new InstantWriter(job.storage, job.table, "staging", "0-0-0", 1 << 20)) {
+        new InstantWriter(job.storage, job.table, "staging", "0-0-0", new WriteBuffers(1 << 20))) {
       writer.begin(job.now.plusMillis(-1));
       writer.insert(new FileGroupId(partition, fileId), row);
       job.publish(writer.finish());

@@ -2,23 +2,27 @@ package io.lake.index.internal;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.lake.table.internal.datum.RowCursor;
-import io.lake.table.internal.ingest.Intent;
-import io.lake.table.internal.key.Change;
-import io.lake.table.internal.key.ChangeEncoder;
 import io.lake.table.internal.key.EncodedRow;
-import io.lake.table.internal.key.KeyHash;
 import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.layout.FileSlice;
-import io.lake.table.internal.layout.TableDefinition;
 import io.lake.table.internal.merge.MergeRules;
 import io.lake.table.internal.merge.SliceReader;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.timeline.InstantTime;
+import io.lake.table.internal.session.TableKeys;
 import io.lake.table.internal.tombstone.TombstoneFile;
 import io.lake.table.internal.write.InstantWriter;
+import io.lake.table.internal.write.RetractionFile;
 import io.lake.table.internal.write.StagedWork;
+import io.lake.table.internal.write.WriteBuffers;
 import io.lake.table.internal.write.WrittenFile;
+import io.lake.table.spi.data.KeyHash;
+import io.lake.table.spi.data.RowCursor;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.InstantTime;
+import io.lake.table.spi.table.Intent;
+import io.lake.table.spi.table.TableDefinition;
+import io.lake.table.spi.write.Change;
+import io.lake.table.spi.write.ChangeEncoder;
+import io.lake.table.spi.write.StoredKeys;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -90,7 +94,7 @@ final class Job implements AutoCloseable {
   void load(Backend backend, int parallelism, long memory) throws Exception {
     start(backend, parallelism, memory);
     for (Subtask subtask : subtasks) {
-      subtask.upserter().load(storage, slices(), MergeRules.COMMIT_TIME, tombstones);
+      subtask.upserter().load(keys(List.of()));
     }
   }
 
@@ -212,7 +216,8 @@ final class Job implements AutoCloseable {
               ShardKeys.MAX_PARALLELISM, parallelism, i);
       CheckpointableKeyedStateBackend<Integer> state = backend.open(environment, range, checkpoint);
       InstantWriter writer =
-          new InstantWriter(storage, table, "staging", i + "-" + parallelism + "-0", 8 << 20);
+          new InstantWriter(
+              storage, table, "staging", i + "-" + parallelism + "-0", new WriteBuffers(8 << 20));
       writer.begin(now);
       subtasks.add(
           new Subtask(
@@ -239,5 +244,9 @@ final class Job implements AutoCloseable {
       }
     }
     subtasks.clear();
+  }
+
+  StoredKeys keys(List<RetractionFile> retractions) throws IOException {
+    return new TableKeys(storage, table, slices(), tombstones, retractions);
   }
 }

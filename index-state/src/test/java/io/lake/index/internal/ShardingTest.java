@@ -2,8 +2,8 @@ package io.lake.index.internal;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.key.KeyHash;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.KeyHash;
 import java.util.Random;
 import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
 import org.junit.jupiter.api.Test;

@@ -3,15 +3,13 @@ package io.lake.index.internal;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.ingest.Intent;
-import io.lake.table.internal.key.Change;
 import io.lake.table.internal.key.EncodedRow;
-import io.lake.table.internal.key.UpdatePairs;
-import io.lake.table.internal.layout.DamagedFileException;
-import io.lake.table.internal.service.Overwrite;
+import io.lake.table.internal.storage.DamagedFileException;
 import io.lake.table.internal.write.RetractionFile;
 import io.lake.table.internal.write.StagedWork;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.table.Intent;
+import io.lake.table.spi.write.Change;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -249,7 +247,7 @@ class UpdateJoinerTest {
   @Test
   void anOverwriteAppliesWhatItInheritsAndItsRowsWin() throws Exception {
     startWithHeldKeys(1, 2);
-    Intent overwrite = Intent.toOverwrite(new Overwrite(Map.of("part", "b"), false));
+    Intent overwrite = Intent.toOverwrite(new Intent.Overwrite(Map.of("part", "b"), false));
     start(1, true, overwrite);
 
     pairs.add(upsert(1, "b", 3));
@@ -323,10 +321,10 @@ class UpdateJoinerTest {
     joiners.clear();
     inherited = !committed.isEmpty();
     for (Job.Subtask subtask : job.subtasks) {
-      subtask.upserter().prepare(job.slices(), intent.overwrite() == null ? 0 : 1, -1);
+      subtask.upserter().prepare(job.keys(committed), intent.overwrite() == null ? 0 : 1);
       UpdateJoiner joiner =
           new UpdateJoiner(subtask.upserter(), subtask.writer(), intent, () -> millis);
-      joiner.inherit(job.storage, committed);
+      joiner.inherit(job.keys(committed));
       joiners.add(joiner);
     }
     pairs = new UpdatePairs(oneInput, () -> millis, this::shuffle);

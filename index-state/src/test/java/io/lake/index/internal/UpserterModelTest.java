@@ -2,9 +2,9 @@ package io.lake.index.internal;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.key.KeyHash;
-import io.lake.table.internal.layout.TableDefinition.IndexScope;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.KeyHash;
+import io.lake.table.spi.table.TableDefinition.IndexScope;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.time.Duration;

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.lake.LakeException;
-import io.lake.table.internal.key.KeyHash;
 import io.lake.table.internal.layout.DataFile;
+import io.lake.table.spi.data.KeyHash;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

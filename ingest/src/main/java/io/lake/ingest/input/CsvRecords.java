@@ -2,7 +2,7 @@ package io.lake.ingest.input;
 
 import io.lake.LakeException;
 import io.lake.ingest.schema.ColumnNames;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
 import java.io.IOException;
 import java.io.StringReader;
 import java.util.ArrayList;

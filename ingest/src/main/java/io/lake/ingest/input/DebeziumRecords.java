@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.lake.ingest.schema.ColumnNames;
 import io.lake.ingest.value.ValueText;
-import io.lake.table.internal.datum.LogPosition;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.data.LogPosition;
 import java.io.IOException;
 import java.time.DateTimeException;
 import java.util.ArrayDeque;

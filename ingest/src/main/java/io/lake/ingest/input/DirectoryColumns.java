@@ -1,7 +1,7 @@
 package io.lake.ingest.input;
 
 import io.lake.ingest.schema.ColumnNames;
-import io.lake.table.internal.datum.LogPosition;
+import io.lake.table.spi.data.LogPosition;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

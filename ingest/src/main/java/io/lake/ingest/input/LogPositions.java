@@ -2,7 +2,7 @@ package io.lake.ingest.input;
 
 import static io.lake.ingest.input.ConnectValues.member;
 
-import io.lake.table.internal.datum.LogPosition;
+import io.lake.table.spi.data.LogPosition;
 import java.util.HexFormat;
 import java.util.Objects;
 import java.util.regex.Matcher;

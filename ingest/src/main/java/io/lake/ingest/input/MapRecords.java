@@ -1,7 +1,7 @@
 package io.lake.ingest.input;
 
 import io.lake.LakeException;
-import io.lake.table.internal.datum.Schemas;
+import io.lake.table.spi.data.Schemas;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;

@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import io.lake.ingest.value.Json;
-import io.lake.table.internal.datum.DatumInput;
-import io.lake.table.internal.datum.JavaValues;
-import io.lake.table.internal.datum.MalformedDataException;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.MalformedDataException;
+import io.lake.table.spi.values.Values;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.DateTimeException;
@@ -110,7 +110,7 @@ public final class MessageRecords extends MapRecords {
     DatumInput datum = new DatumInput().reset(content, header, content.length - header);
     String problem = "bytes are left over";
     try {
-      Map<String, @Nullable Object> record = JavaValues.readRecord(schema, datum);
+      Map<String, @Nullable Object> record = Values.readRecord(schema, datum);
       if (datum.remaining() == 0) {
         return record;
       }

@@ -1,8 +1,8 @@
 package io.lake.ingest.input;
 
 import io.lake.LakeException;
-import io.lake.table.internal.storage.InputFile;
-import io.lake.table.internal.storage.LocalStorage;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.storage.InputFile;
 import java.io.BufferedInputStream;
 import java.io.EOFException;
 import java.io.IOException;
@@ -57,11 +57,11 @@ final class RecordFiles {
       Records records;
       if (magic.equals(PARQUET)) {
         records =
-            ParquetRecords.open(
+            TypedRecords.ofParquet(
                 file, packed ? unpack(bytes) : file.directory().open().open(file.path()), ignored);
         bytes.close();
       } else if (magic.equals(AVRO)) {
-        records = AvroRecords.open(file, bytes, ignored);
+        records = TypedRecords.ofAvro(file, bytes, ignored);
       } else {
         records = openText(file, new TextInput(file, bytes, settings.encoding()), settings);
       }
@@ -139,7 +139,9 @@ final class RecordFiles {
       try (OutputStream out = Files.newOutputStream(copy)) {
         content.transferTo(out);
       }
-      return new LocalStorage("").open(copy.toString());
+      return TableLocation.of(copy.getParent().toString())
+          .open()
+          .open(copy.getFileName().toString());
     } finally {
       Files.delete(copy);
     }

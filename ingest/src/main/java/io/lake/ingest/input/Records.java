@@ -1,6 +1,6 @@
 package io.lake.ingest.input;
 
-import io.lake.table.internal.datum.LogPosition;
+import io.lake.table.spi.data.LogPosition;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.List;

@@ -5,9 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.lake.LakeException;
-import io.lake.table.internal.storage.InputFile;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.storage.TableLocation;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.storage.InputFile;
+import io.lake.table.spi.storage.Storage;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;

@@ -2,7 +2,7 @@ package io.lake.ingest.schema;
 
 import io.lake.LakeException;
 import io.lake.ingest.value.ValueText;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
 
 /** A value that its column cannot hold. Whoever knows the row catches this and names the place. */
 public final class BadValueException extends LakeException {

@@ -1,8 +1,8 @@
 package io.lake.ingest.schema;
 
 import io.lake.LakeException;
-import io.lake.table.internal.datum.ColumnException;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.data.ColumnException;
 import java.text.Normalizer;
 import java.util.List;
 import java.util.Locale;

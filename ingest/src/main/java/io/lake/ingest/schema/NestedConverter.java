@@ -1,7 +1,7 @@
 package io.lake.ingest.schema;
 
 import io.lake.ingest.value.Json;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
 import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -2,7 +2,7 @@ package io.lake.ingest.schema;
 
 import io.lake.LakeException;
 import io.lake.ingest.value.Json;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;

@@ -1,7 +1,7 @@
 package io.lake.ingest.schema;
 
 import io.lake.ingest.value.ValueText;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
 import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.lake.ingest.value.JsonNumber;
 import io.lake.ingest.value.ValueText;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
 import java.time.temporal.ChronoField;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -3,10 +3,10 @@ package io.lake.ingest.input;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.DatumOutput;
 import io.lake.table.internal.datum.FieldNames;
 import io.lake.table.internal.parquet.ParquetWriter;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumOutput;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -70,8 +70,9 @@ class TypedFilesTest {
     SourceFile file = SourceFile.list(directory.toString(), Map.of()).get(0);
     try (Records records =
         format == Format.PARQUET
-            ? ParquetRecords.open(file, file.directory().open().open(file.path()), List.of(ignored))
-            : AvroRecords.open(
+            ? TypedRecords.ofParquet(
+                file, file.directory().open().open(file.path()), List.of(ignored))
+            : TypedRecords.ofAvro(
                 file, new BufferedInputStream(file.content(file.length())), List.of(ignored))) {
       assertThat(records.schema().orElseThrow().getFields())
           .map(Schema.Field::name)

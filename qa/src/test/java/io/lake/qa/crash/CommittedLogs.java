@@ -1,9 +1,9 @@
 package io.lake.qa.crash;
 
-import io.lake.table.internal.datum.Bytes;
 import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.log.LogCursor;
-import io.lake.table.internal.storage.Storage;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.storage.Storage;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;

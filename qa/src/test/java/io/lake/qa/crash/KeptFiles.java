@@ -2,12 +2,12 @@ package io.lake.qa.crash;
 
 import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.layout.FileName;
+import io.lake.table.internal.retention.Inventory;
+import io.lake.table.internal.retention.Pins;
 import io.lake.table.internal.scan.TableSnapshot;
-import io.lake.table.internal.service.Inventory;
-import io.lake.table.internal.service.Pins;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.storage.TableLocation;
-import io.lake.table.internal.timeline.InstantTime;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.InstantTime;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

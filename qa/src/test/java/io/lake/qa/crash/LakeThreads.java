@@ -18,7 +18,7 @@ final class LakeThreads {
 
   LakeThreads(JavaProcess process) throws IOException {
     tasks = Path.of("/proc/" + process.process().pid() + "/task");
-    earlier = Set.copyOf(threads());
+    earlier = Set.copyOf(threads().stream().filter(LakeThreads::isLakes).toList());
   }
 
   boolean anyStarted() throws IOException {

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lake.qa.Readers;
 import io.lake.table.LakeTable;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.storage.TableLocation;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.storage.Storage;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Comparator;

@@ -10,10 +10,10 @@ import io.lake.LakeException;
 import io.lake.qa.HudiJudge;
 import io.lake.qa.JavaProcess;
 import io.lake.qa.Readers;
-import io.lake.table.internal.storage.TableLocation;
-import io.lake.table.internal.sync.SyncOptions;
-import io.lake.table.internal.sync.SyncSource;
-import io.lake.table.internal.sync.TableSync;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.sync.SyncTarget;
+import io.lake.table.spi.sync.TableSync;
+import io.lake.table.spi.sync.options.SyncOptions;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Clock;
@@ -240,12 +240,12 @@ class RealMetastoreTest {
 
   private static void sync(Path table, String database) throws IOException {
     TableLocation location = TableLocation.of(table.toString());
-    SyncOptions.Request request =
+    SyncTarget.Request request =
         new SyncOptions(Map.of("sync.hive.uris", uri, "sync.hive.database", database))
             .requests()
             .get(0);
     try (TableSync sync = request.target().open(location, request.options())) {
-      sync.sync(SyncSource.reading(location.open(), Clock.systemUTC()));
+      sync.sync(SyncOptions.reading(location.open(), Clock.systemUTC()));
     }
   }
 

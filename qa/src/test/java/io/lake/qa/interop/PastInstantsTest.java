@@ -7,10 +7,10 @@ import io.lake.qa.Readers;
 import io.lake.table.LakeTable;
 import io.lake.table.Scan;
 import io.lake.table.internal.scan.TableSnapshot;
-import io.lake.table.internal.service.ServiceSettings;
-import io.lake.table.internal.storage.TableLocation;
 import io.lake.table.internal.timeline.Action;
 import io.lake.table.internal.timeline.TimelineInstant;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.table.Job;
 import io.lake.table.testing.Batches;
 import io.lake.table.testing.ManualClock;
 import io.lake.table.testing.MemoryStorage;
@@ -65,8 +65,8 @@ class PastInstantsTest {
   private static MemoryStorage writeHistory() throws IOException {
     MemoryStorage files = new MemoryStorage();
     ManualClock clock = new ManualClock();
-    ServiceSettings settings =
-        new ServiceSettings(
+    Job.Services settings =
+        new Job.Services(
             true, Duration.ofMinutes(3), Duration.ofMinutes(9), Duration.ofHours(1), 1 << 20);
     try (TestJob job = new TestJob("job", files, clock, settings, new Batches(11), null)) {
       for (int commit = 0; commit < COMMITS; commit++) {

@@ -2,10 +2,10 @@ package io.lake.qa.interop;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.lake.table.internal.compact.Compactions;
 import io.lake.table.internal.owner.Holders;
 import io.lake.table.internal.owner.TableOwner;
-import io.lake.table.internal.service.Compactions;
-import io.lake.table.internal.storage.TableLocation;
+import io.lake.table.spi.location.TableLocation;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Clock;

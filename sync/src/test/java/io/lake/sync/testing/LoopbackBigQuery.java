@@ -8,7 +8,6 @@ import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
-import io.lake.table.internal.util.Threads;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -63,7 +62,12 @@ public final class LoopbackBigQuery implements AutoCloseable {
 
   private final HttpServer server;
   private final ExecutorService threads =
-      Executors.newCachedThreadPool(Threads.named("loopback-bigquery"));
+      Executors.newCachedThreadPool(
+          task -> {
+            Thread thread = new Thread(task, "loopback-bigquery");
+            thread.setDaemon(true);
+            return thread;
+          });
   private final Map<String, Table> tables = new LinkedHashMap<>();
   private final Map<String, JsonObject> jobs = new HashMap<>();
   private final List<String> statements = new ArrayList<>();

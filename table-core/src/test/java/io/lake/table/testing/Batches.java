@@ -1,7 +1,7 @@
 package io.lake.table.testing;
 
 import io.lake.table.internal.key.EncodedRow;
-import io.lake.table.internal.layout.TableDefinition;
+import io.lake.table.spi.table.TableDefinition;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

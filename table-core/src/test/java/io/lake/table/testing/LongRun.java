@@ -3,7 +3,7 @@ package io.lake.table.testing;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lake.table.internal.layout.TableProperties;
-import io.lake.table.internal.service.ServiceSettings;
+import io.lake.table.spi.table.Job;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -32,9 +32,9 @@ public final class LongRun {
   public LongRun(int commits, boolean compaction) throws IOException {
     this.commits = commits;
     this.compaction = compaction;
-    ServiceSettings defaults = ServiceSettings.DEFAULT;
-    ServiceSettings settings =
-        new ServiceSettings(
+    Job.Services defaults = Job.Services.DEFAULT;
+    Job.Services settings =
+        new Job.Services(
             compaction,
             defaults.freshness(),
             defaults.retention(),

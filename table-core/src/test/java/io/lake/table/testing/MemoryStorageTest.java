@@ -1,6 +1,6 @@
 package io.lake.table.testing;
 
-import io.lake.table.internal.storage.Storage;
+import io.lake.table.spi.storage.Storage;
 
 class MemoryStorageTest extends StorageContract {
   @Override

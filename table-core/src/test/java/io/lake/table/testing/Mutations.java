@@ -1,7 +1,7 @@
 package io.lake.table.testing;
 
-import io.lake.table.internal.datum.DatumOutput;
 import io.lake.table.internal.journal.Fields;
+import io.lake.table.spi.data.DatumOutput;
 import java.util.Arrays;
 import java.util.Random;
 

@@ -1,6 +1,6 @@
 package io.lake.table.testing;
 
-import io.lake.table.internal.datum.Schemas;
+import io.lake.table.spi.data.Schemas;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;

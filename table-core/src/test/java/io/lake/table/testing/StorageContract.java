@@ -3,9 +3,9 @@ package io.lake.table.testing;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.lake.table.internal.service.ServiceSettings;
-import io.lake.table.internal.storage.InputFile;
-import io.lake.table.internal.storage.Storage;
+import io.lake.table.spi.storage.InputFile;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.Job;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -140,7 +140,7 @@ public abstract class StorageContract {
     Batches input = new Batches(5);
     ManualClock clock = new ManualClock();
     Duration minute = Duration.ofMinutes(1);
-    ServiceSettings settings = new ServiceSettings(true, minute, minute, minute, 1 << 20);
+    Job.Services settings = new Job.Services(true, minute, minute, minute, 1 << 20);
     WatchedStorage dying = new WatchedStorage(storage);
     TestJob.Checkpoint completed;
     try (TestJob job = new TestJob("job", dying, clock, settings, input, null)) {

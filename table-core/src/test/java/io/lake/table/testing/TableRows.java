@@ -1,18 +1,18 @@
 package io.lake.table.testing;
 
-import io.lake.table.internal.datum.DatumInput;
 import io.lake.table.internal.datum.JavaValues;
-import io.lake.table.internal.datum.RowCursor;
 import io.lake.table.internal.journal.Journal;
 import io.lake.table.internal.journal.TableState;
 import io.lake.table.internal.layout.FileSlice;
 import io.lake.table.internal.merge.MergeRules;
 import io.lake.table.internal.merge.SliceReader;
-import io.lake.table.internal.scan.ScanRequest;
 import io.lake.table.internal.scan.ScanSplit;
 import io.lake.table.internal.scan.SplitReader;
 import io.lake.table.internal.scan.TableSnapshot;
-import io.lake.table.internal.storage.Storage;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.RowCursor;
+import io.lake.table.spi.scan.ScanRequest;
+import io.lake.table.spi.storage.Storage;
 import java.io.IOException;
 import java.util.Map;
 import java.util.TreeMap;

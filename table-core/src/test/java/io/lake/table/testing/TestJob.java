@@ -1,26 +1,27 @@
 package io.lake.table.testing;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.ingest.CommitLedger;
-import io.lake.table.internal.ingest.CommitState;
-import io.lake.table.internal.ingest.CompactionQueue;
-import io.lake.table.internal.ingest.IngestSession;
-import io.lake.table.internal.ingest.Intent;
+import io.lake.table.internal.compact.CompactionTask;
 import io.lake.table.internal.journal.Holder;
-import io.lake.table.internal.key.Change;
-import io.lake.table.internal.key.ChangeEncoder;
 import io.lake.table.internal.key.EncodedRow;
-import io.lake.table.internal.layout.FileGroupId;
 import io.lake.table.internal.layout.TableProperties;
 import io.lake.table.internal.owner.Holders;
 import io.lake.table.internal.owner.PendingWork;
 import io.lake.table.internal.owner.Staging;
-import io.lake.table.internal.service.CompactionTask;
-import io.lake.table.internal.service.ServiceSettings;
-import io.lake.table.internal.storage.Storage;
+import io.lake.table.internal.session.CommitState;
+import io.lake.table.internal.session.CompactionQueue;
+import io.lake.table.internal.session.JobSession;
+import io.lake.table.internal.session.WorkLedger;
 import io.lake.table.internal.timeline.Action;
 import io.lake.table.internal.timeline.Timeline;
 import io.lake.table.internal.write.InstantWriter;
+import io.lake.table.internal.write.WriteBuffers;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.FileGroupId;
+import io.lake.table.spi.table.Intent;
+import io.lake.table.spi.table.Job;
+import io.lake.table.spi.write.Change;
+import io.lake.table.spi.write.ChangeEncoder;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
@@ -41,12 +42,12 @@ public final class TestJob implements Closeable {
   private final Storage storage;
   private final ManualClock clock;
   private final Batches input;
-  private final IngestSession session;
-  private final CommitLedger ledger;
+  private final JobSession session;
+  private final WorkLedger ledger;
   private final InstantWriter writer;
   private final ChangeEncoder encoder;
   private final Map<Long, String> index = new HashMap<>();
-  private long lastBarrier = IngestSession.NO_BARRIER;
+  private long lastBarrier = JobSession.NO_BARRIER;
   private final int generation;
   private long checkpoints;
   private int batches;
@@ -58,7 +59,7 @@ public final class TestJob implements Closeable {
       String name,
       Storage storage,
       ManualClock clock,
-      ServiceSettings settings,
+      Job.Services settings,
       Batches input,
       Checkpoint restored)
       throws IOException {
@@ -70,7 +71,7 @@ public final class TestJob implements Closeable {
       Intent intent,
       Storage storage,
       ManualClock clock,
-      ServiceSettings settings,
+      Job.Services settings,
       Batches input,
       Checkpoint restored)
       throws IOException {
@@ -82,7 +83,7 @@ public final class TestJob implements Closeable {
       Intent intent,
       Storage storage,
       ManualClock clock,
-      ServiceSettings settings,
+      Job.Services settings,
       Batches input,
       Checkpoint restored,
       Map<String, String> given)
@@ -92,9 +93,9 @@ public final class TestJob implements Closeable {
     this.input = input;
     encoder = new ChangeEncoder(input.table());
     session =
-        IngestSession.start(
+        JobSession.start(
             storage,
-            new IngestSession.Job(holder, input.table(), settings, intent, given),
+            new JobSession.Writer(holder, input.table(), settings, intent, given),
             clock,
             restored == null ? null : CommitState.fromBytes(restored.committer()));
     try {
@@ -118,17 +119,21 @@ public final class TestJob implements Closeable {
       throw e;
     }
     checkpoints = restored == null ? 0 : restored.id();
-    ledger = new CommitLedger(session.tableId(), session.startVersion(), session.startLineage());
+    ledger = new WorkLedger(session.tableId(), session.startVersion(), session.startLineage());
     writer =
         new InstantWriter(
-            storage, Batches.TABLE, Staging.directoryOf(session.epoch()), "0-1-0", 1 << 20);
+            storage,
+            Batches.TABLE,
+            Staging.directoryOf(session.epoch()),
+            "0-1-0",
+            new WriteBuffers(1 << 20));
   }
 
   public static Holder holder(String name) {
     return Holders.inThisProcess(name, name);
   }
 
-  public IngestSession session() {
+  public JobSession session() {
     return session;
   }
 

@@ -7,14 +7,13 @@ import io.lake.flink.internal.options.SinkDeclaration;
 import io.lake.flink.internal.options.Translation;
 import io.lake.flink.internal.sink.ExistingTable;
 import io.lake.flink.internal.types.AvroSchemas;
-import io.lake.table.internal.layout.TableDefinition;
-import io.lake.table.internal.owner.TableOwner;
-import io.lake.table.internal.scan.TableSnapshot;
-import io.lake.table.internal.service.SchemaCommits;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.storage.TableLocation;
-import io.lake.table.internal.sync.SyncOptions;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.read.SplitPlanner;
+import io.lake.table.spi.request.Tables;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.sync.options.SyncOptions;
+import io.lake.table.spi.table.TableDefinition;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -61,11 +60,9 @@ final class AlterColumns {
     requireKept(location, AvroSchemas.toRowType(table.schema()), type, key);
 
     Storage storage = location.open();
-    boolean widens = !table.schema().equals(TableSnapshot.latest(storage).definition().schema());
+    boolean widens = !table.schema().equals(SplitPlanner.latest(storage).definition().schema());
     if (widens) {
-      try (TableOwner owner = TableDirectories.takeOver(storage, "ALTER TABLE")) {
-        SchemaCommits.commitForCommand(owner, table.schema());
-      }
+      Tables.widen(storage, table.schema());
     }
     storage.replace(
         Declaration.PATH, Declaration.of(after).withOptions(options, ported.options()).encode());

@@ -1,7 +1,5 @@
 package io.lake.flink.internal.catalog;
 
-import static java.util.Objects.requireNonNull;
-
 import io.lake.LakeException;
 import io.lake.flink.internal.options.LakeOptions;
 import io.lake.flink.internal.options.OptionParser;
@@ -10,17 +8,15 @@ import io.lake.flink.internal.options.Translation;
 import io.lake.flink.internal.sink.ExistingTable;
 import io.lake.flink.internal.sink.SinkSettings;
 import io.lake.flink.internal.types.AvroSchemas;
-import io.lake.table.internal.key.PartitionPaths;
-import io.lake.table.internal.layout.TableDefinition;
-import io.lake.table.internal.layout.TableProperties;
-import io.lake.table.internal.owner.WriteAccess;
-import io.lake.table.internal.scan.TableSnapshot;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.storage.StorageSettings;
-import io.lake.table.internal.storage.TableLocation;
-import io.lake.table.internal.sync.SyncMemory;
-import io.lake.table.internal.sync.SyncOptions;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.read.SplitPlanner;
+import io.lake.table.spi.request.Tables;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.sync.options.SyncMemory;
+import io.lake.table.spi.sync.options.SyncOptions;
+import io.lake.table.spi.table.TableDefinition;
+import io.lake.table.spi.values.Values;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -47,9 +43,9 @@ final class CatalogTables {
   static CatalogTable read(TableLocation location) throws IOException {
     Storage storage = location.open();
     Declaration declaration = Declaration.read(storage);
-    TableSnapshot snapshot = TableSnapshot.latest(storage);
+    SplitPlanner snapshot = SplitPlanner.latest(storage);
     TableDefinition table = snapshot.definition();
-    boolean own = TableProperties.require(storage).tableId() != null;
+    boolean own = Tables.isLakesOwn(storage);
     Map<String, String> options = declaration.options();
     options.put(FactoryUtil.CONNECTOR.key(), CONNECTOR);
     if (own) {
@@ -98,9 +94,7 @@ final class CatalogTables {
     CatalogTable staged = read(location);
     Map<String, String> forSink = new HashMap<>(options.options());
     forSink.put(FactoryUtil.CONNECTOR.key(), CONNECTOR);
-    forSink.putAll(
-        StagedTable.options(
-            attempt, requireNonNull(TableProperties.require(location.open()).tableId())));
+    forSink.putAll(StagedTable.options(attempt, Tables.idOf(location.open()).orElseThrow()));
     return staged.copy(forSink);
   }
 
@@ -142,11 +136,11 @@ final class CatalogTables {
       throws IOException {
     Storage storage = location.open();
     Map<String, String> options = storable(given);
-    TableDefinition table = TableSnapshot.latest(storage).definition();
+    TableDefinition table = SplitPlanner.latest(storage).definition();
     Translation ported =
         Translation.forWriting(options, table.keyFields(), table.partitionFields());
     Configuration parsed = OptionParser.parse(ported.options(), LakeOptions.SQL);
-    if (TableProperties.require(storage).tableId() != null) {
+    if (Tables.isLakesOwn(storage)) {
       options = ported.withoutLayoutAliases();
       if (!Objects.equals(parsed.get(LakeOptions.ORDERING_FIELD), table.orderingField())
           || (ported.unorderedBy().isPresent() && table.orderingField() != null)
@@ -163,7 +157,7 @@ final class CatalogTables {
       SinkSettings sink =
           new SinkDeclaration(location, AvroSchemas.toRowType(table.schema()), null, null, parsed)
               .resolve(null);
-      if (WriteAccess.obstacle(TableProperties.require(storage)) == null) {
+      if (Tables.isWritable(storage)) {
         TableDefinition unused = ExistingTable.reconcile(location, sink.definition());
       }
     }
@@ -193,7 +187,7 @@ final class CatalogTables {
     }
     refusePath(options);
     for (String key : options.keySet()) {
-      if (StorageSettings.isSetting(key)) {
+      if (TableLocation.isSetting(key)) {
         throw new LakeException(
             "The storage option "
                 + Text.quote(key)
@@ -226,15 +220,13 @@ final class CatalogTables {
   }
 
   /** The columns that are unique in the whole table and never null; none if there are no such. */
-  private static List<String> uniqueKey(TableSnapshot snapshot) {
+  private static List<String> uniqueKey(SplitPlanner snapshot) {
     TableDefinition table = snapshot.definition();
     if (table.indexScope() == TableDefinition.IndexScope.GLOBAL) {
       return table.keyFields();
     }
     boolean nullPartition =
-        snapshot.slices().stream()
-            .anyMatch(
-                slice -> slice.group().partition().contains(PartitionPaths.DEFAULT_PARTITION));
+        snapshot.partitions().stream().anyMatch(path -> path.contains(Values.NULL_PARTITION));
     return nullPartition
         ? List.of()
         : Stream.concat(table.keyFields().stream(), table.partitionFields().stream())

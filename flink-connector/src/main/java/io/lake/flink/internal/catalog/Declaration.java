@@ -2,9 +2,9 @@ package io.lake.flink.internal.catalog;
 
 import static java.util.Objects.requireNonNull;
 
-import io.lake.table.internal.settings.PropertyFiles;
-import io.lake.table.internal.settings.TableSettings;
-import io.lake.table.internal.storage.Storage;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.PropertyFiles;
+import io.lake.table.spi.table.TableSettings;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.LinkedHashMap;

@@ -2,10 +2,10 @@ package io.lake.flink.internal.catalog;
 
 import io.lake.LakeException;
 import io.lake.table.LakeTable;
-import io.lake.table.internal.key.PartitionPaths;
-import io.lake.table.internal.scan.TableSnapshot;
-import io.lake.table.internal.storage.TableLocation;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.read.SplitPlanner;
+import io.lake.table.spi.values.Values;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
@@ -241,7 +241,7 @@ final class LakeCatalog extends TablesOnlyCatalog {
   @Override
   public List<CatalogPartitionSpec> listPartitions(ObjectPath path, CatalogPartitionSpec part)
       throws TableNotExistException, TableNotPartitionedException, PartitionSpecInvalidException {
-    TableSnapshot snapshot = partitioned(path);
+    SplitPlanner snapshot = partitioned(path);
     List<String> columns = snapshot.definition().partitionFields();
     if (!columns.containsAll(part.getPartitionSpec().keySet())) {
       throw new PartitionSpecInvalidException(name, columns, path, part);
@@ -277,8 +277,7 @@ final class LakeCatalog extends TablesOnlyCatalog {
       throws PartitionNotExistException {
     CatalogTableFactory.refuseSystemTable(path);
     Map<String, String> values = new HashMap<>(spec.getPartitionSpec());
-    values.replaceAll(
-        (column, value) -> Objects.requireNonNullElse(value, PartitionPaths.DEFAULT_PARTITION));
+    values.replaceAll((column, value) -> Objects.requireNonNullElse(value, Values.NULL_PARTITION));
     TableLocation table = warehouse.location(path);
     boolean dropped =
         tableExists(path)
@@ -320,12 +319,12 @@ final class LakeCatalog extends TablesOnlyCatalog {
         .orElseGet(() -> get(() -> CatalogTables.read(warehouse.location(path))));
   }
 
-  private TableSnapshot partitioned(ObjectPath path)
+  private SplitPlanner partitioned(ObjectPath path)
       throws TableNotExistException, TableNotPartitionedException {
     if (!describe(path).isPartitioned()) {
       throw new TableNotPartitionedException(name, path);
     }
-    return get(() -> TableSnapshot.latest(warehouse.location(path).open()));
+    return get(() -> SplitPlanner.latest(warehouse.location(path).open()));
   }
 
   private boolean hasDatabase(String database, boolean mayLack) throws DatabaseNotExistException {

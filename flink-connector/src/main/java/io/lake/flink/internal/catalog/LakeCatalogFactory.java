@@ -2,7 +2,7 @@ package io.lake.flink.internal.catalog;
 
 import io.lake.LakeException;
 import io.lake.flink.internal.options.OptionParser;
-import io.lake.table.internal.storage.TableLocation;
+import io.lake.table.spi.location.TableLocation;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

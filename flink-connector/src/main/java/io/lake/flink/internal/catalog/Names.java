@@ -3,7 +3,7 @@ package io.lake.flink.internal.catalog;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.lake.LakeException;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
 
 /** A name is one directory, spelled as it is. A name that cannot be one names nothing. */
 final class Names {

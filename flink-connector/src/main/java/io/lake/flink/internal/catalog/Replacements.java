@@ -1,11 +1,11 @@
 package io.lake.flink.internal.catalog;
 
 import io.lake.LakeException;
-import io.lake.table.internal.layout.TableProperties;
-import io.lake.table.internal.settings.PropertyFiles;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.storage.TableLocation;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.request.Tables;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.PropertyFiles;
 import java.io.IOException;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -33,7 +33,7 @@ final class Replacements {
   private static final String ROOT = Warehouse.OWN + "/replacements-v1";
   private static final String FILES = "/files";
   private static final String MARKER = "/replaced";
-  private static final String PROPERTIES = "/" + TableProperties.PATH;
+  private static final String PROPERTIES = "/" + Tables.PROPERTIES;
 
   private final Storage database;
 
@@ -116,7 +116,7 @@ final class Replacements {
     for (String file :
         files.stream()
             .filter(file -> !file.equals(PROPERTIES))
-            .sorted(Comparator.comparing(file -> !file.startsWith("/" + TableProperties.TIMELINE)))
+            .sorted(Comparator.comparing(file -> !file.startsWith("/" + Tables.TIMELINE)))
             .toList()) {
       database.move(staged + file, name + file);
     }

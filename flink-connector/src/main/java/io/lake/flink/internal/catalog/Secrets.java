@@ -1,7 +1,7 @@
 package io.lake.flink.internal.catalog;
 
 import io.lake.LakeException;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
 import java.util.Map;
 import org.apache.flink.configuration.GlobalConfiguration;
 

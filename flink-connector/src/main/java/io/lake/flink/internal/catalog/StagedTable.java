@@ -3,10 +3,10 @@ package io.lake.flink.internal.catalog;
 import io.lake.LakeException;
 import io.lake.flink.internal.plan.LastStep;
 import io.lake.flink.internal.sql.Replacement;
-import io.lake.table.internal.ingest.Basis;
-import io.lake.table.internal.storage.TableLocation;
-import io.lake.table.internal.sync.SyncOptions;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.sync.options.SyncOptions;
+import io.lake.table.spi.table.Intent;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.HashMap;
@@ -60,7 +60,7 @@ record StagedTable(
   }
 
   @Override
-  public LastStep swap(@Nullable Basis basis) {
+  public LastStep swap(Intent.@Nullable Basis basis) {
     return () -> {
       new TableDirectories(database).replace(this, basis);
       try {

@@ -2,7 +2,7 @@ package io.lake.flink.internal.catalog;
 
 import io.lake.table.LakeTable;
 import io.lake.table.TableFile;
-import io.lake.table.internal.storage.TableLocation;
+import io.lake.table.spi.location.TableLocation;
 import java.io.IOException;
 import java.util.Collections;
 import java.util.List;

@@ -2,7 +2,7 @@ package io.lake.flink.internal.catalog;
 
 import static java.util.Objects.requireNonNull;
 
-import io.lake.table.internal.storage.TableLocation;
+import io.lake.table.spi.location.TableLocation;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.Iterator;

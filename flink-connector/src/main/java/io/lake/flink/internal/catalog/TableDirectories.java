@@ -1,26 +1,16 @@
 package io.lake.flink.internal.catalog;
 
 import io.lake.LakeException;
-import io.lake.table.internal.ingest.Basis;
-import io.lake.table.internal.journal.Holder;
-import io.lake.table.internal.journal.Journal;
-import io.lake.table.internal.layout.TableDefinition;
-import io.lake.table.internal.layout.TableProperties;
-import io.lake.table.internal.owner.Committer;
-import io.lake.table.internal.owner.Holders;
-import io.lake.table.internal.owner.TableOwner;
-import io.lake.table.internal.owner.WriteAccess;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.storage.TableLocation;
-import io.lake.table.internal.timeline.Timeline;
-import io.lake.table.internal.timeline.TimelineInstant;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.request.Tables;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.Intent;
+import io.lake.table.spi.table.TableDefinition;
 import java.io.IOException;
-import java.time.Clock;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,7 +45,7 @@ final class TableDirectories {
    */
   void stage(String name, String attempt, TableDefinition definition, Declaration declaration)
       throws IOException {
-    whileUnwritten(List.of(name), "REPLACE TABLE", owners -> replacements.discard(name));
+    whileUnwritten(List.of(name), "REPLACE TABLE", locks -> replacements.discard(name));
     createIn(open(Replacements.staged(name, attempt)), definition, declaration);
   }
 
@@ -64,7 +54,7 @@ final class TableDirectories {
    *
    * @param basis the state that the old table must still have; null if any will do
    */
-  void replace(StagedTable staged, @Nullable Basis basis) throws IOException {
+  void replace(StagedTable staged, Intent.@Nullable Basis basis) throws IOException {
     String name = staged.name();
     replacements.finish(name);
     if (!hasId(open(name), staged.tableId())) {
@@ -75,9 +65,9 @@ final class TableDirectories {
       whileUnwritten(
           exists ? List.of(name) : List.of(),
           "REPLACE TABLE",
-          owners -> {
+          locks -> {
             if (basis != null) {
-              requireAsRead(staged, basis, owners);
+              requireAsRead(staged, basis, locks);
             }
             replacements.commit(name, staged.attempt(), seal(staged), exists);
           });
@@ -92,7 +82,7 @@ final class TableDirectories {
     replacements.tidy(name, staged.attempt());
   }
 
-  private static void requireAsRead(StagedTable staged, Basis basis, List<TableOwner> owners)
+  private static void requireAsRead(StagedTable staged, Intent.Basis basis, List<Tables.Lock> locks)
       throws IOException {
     String table = Text.quote(staged.replaced().path());
     if (!basis.complete()) {
@@ -101,8 +91,7 @@ final class TableDirectories {
               + table
               + " has rows that wait to be merged, which the query did not see, so it has not been replaced. Run `lake compact`, and then the statement again.");
     }
-    TableOwner owner = owners.isEmpty() ? null : owners.get(0);
-    if (owner == null || !owner.exclusively(state -> basis.holdsIn(owner.tableId(), state))) {
+    if (locks.isEmpty() || !locks.get(0).isAsRead(basis)) {
       throw new LakeException(
           "Table "
               + table
@@ -119,16 +108,14 @@ final class TableDirectories {
               + Text.quote(staged.replaced().path())
               + " has been removed by another REPLACE, DROP or RENAME. Run the statement again.");
     }
-    // The job holds its lease until it has ended, and only a holder of the same id need not wait.
-    Holder job = Journal.read(table).orElseThrow().state().owner().orElseThrow().holder();
-    TableOwner.takeOverForCommand(table, job, Clock.systemUTC()).close();
+    Tables.release(table);
     List<String> files = new ArrayList<>();
     collect(Replacements.staged(staged.name(), staged.attempt()), "", files);
     return files;
   }
 
   private static boolean hasId(Storage table, String id) throws IOException {
-    return TableProperties.read(table).filter(found -> id.equals(found.tableId())).isPresent();
+    return Tables.idOf(table).filter(id::equals).isPresent();
   }
 
   private static boolean createIn(
@@ -136,10 +123,7 @@ final class TableDirectories {
     if (!table.createIfAbsent(Declaration.PATH, declaration.encode())) {
       return false;
     }
-    WriteAccess.createIfAbsent(table, definition);
-    try (TableOwner owner = takeOver(table, "CREATE TABLE")) {
-      new Committer(owner).ensureFirstCommit();
-    }
+    Tables.create(table, definition);
     return true;
   }
 
@@ -148,7 +132,7 @@ final class TableDirectories {
     whileUnwritten(
         names,
         "DROP",
-        owners -> {
+        locks -> {
           for (String name : names) {
             replacements.discard(name);
             storage.delete(properties(name) + ".backup");
@@ -167,7 +151,7 @@ final class TableDirectories {
     whileUnwritten(
         List.of(from),
         "RENAME",
-        owners -> {
+        locks -> {
           replacements.discard(from);
           if (storage.exists(properties(from) + ".backup")
               || !storage.move(properties(from), marker(from, to))) {
@@ -210,7 +194,7 @@ final class TableDirectories {
     List<String> files = new ArrayList<>();
     collect(from, "", files);
     // No writer creates a table where there is a timeline, so that keeps the old name taken.
-    files.sort(Comparator.comparing(file -> file.startsWith("/" + TableProperties.TIMELINE)));
+    files.sort(Comparator.comparing(file -> file.startsWith("/" + Tables.TIMELINE)));
     if (!storage.exists(properties(from))) {
       for (String file : files) {
         if (!storage.exists(marker)) {
@@ -255,50 +239,20 @@ final class TableDirectories {
   }
 
   private interface Step {
-    void run(List<TableOwner> owners) throws IOException;
+    void run(List<Tables.Lock> locks) throws IOException;
   }
 
   /** Owns Lake's tables meanwhile, which refuses a running job and fences a stalled one. */
   private void whileUnwritten(List<String> names, String statement, Step step) throws IOException {
-    List<TableOwner> owners = new ArrayList<>();
+    List<Tables.Lock> locks = new ArrayList<>();
     try {
       for (String name : names) {
-        Storage table = open(name);
-        TableProperties properties = TableProperties.require(table);
-        if (properties.tableId() != null) {
-          owners.add(takeOver(table, statement));
-        } else {
-          refusePendingWrite(table, properties);
-        }
+        Tables.lock(open(name), statement).ifPresent(locks::add);
       }
-      step.run(owners);
+      step.run(locks);
     } finally {
-      owners.forEach(TableOwner::close);
+      locks.forEach(Tables.Lock::close);
     }
-  }
-
-  private static void refusePendingWrite(Storage table, TableProperties properties)
-      throws IOException {
-    for (TimelineInstant instant :
-        Timeline.load(table, properties.timelineDirectory()).instants()) {
-      boolean changesRows =
-          instant.action().writesFiles() && instant.action().completesAs() == instant.action();
-      if (changesRows && !instant.isCompleted()) {
-        throw new LakeException(
-            "Table "
-                + Text.quote(table.location())
-                + " is being written by another writer, whose instant "
-                + instant.time()
-                + " is pending. Stop that writer, and have it finish or roll back the instant.");
-      }
-    }
-  }
-
-  static TableOwner takeOver(Storage table, String statement) throws IOException {
-    return TableOwner.takeOverForCommand(
-        table,
-        Holders.inThisProcess(UUID.randomUUID().toString(), "the statement " + statement),
-        Clock.systemUTC());
   }
 
   private Storage open(String name) throws IOException {
@@ -306,7 +260,7 @@ final class TableDirectories {
   }
 
   private static String properties(String table) {
-    return table + "/" + TableProperties.PATH;
+    return table + "/" + Tables.PROPERTIES;
   }
 
   private static String marker(String from, String to) {

@@ -2,7 +2,7 @@ package io.lake.flink.internal.catalog;
 
 import io.lake.LakeException;
 import io.lake.flink.internal.options.LakeOptions;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
 import java.time.Instant;
 import java.util.List;
 import org.apache.flink.table.catalog.ObjectPath;

@@ -1,11 +1,11 @@
 package io.lake.flink.internal.catalog;
 
 import io.lake.LakeException;
-import io.lake.table.internal.layout.TableProperties;
-import io.lake.table.internal.settings.PropertyFiles;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.storage.TableLocation;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.request.Tables;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.PropertyFiles;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -137,8 +137,8 @@ record Warehouse(TableLocation root, String defaultDatabase) {
   static boolean isTable(Storage parent, String name) throws IOException {
     // Listing, unlike asking for the file, also works if the name is that of a plain file.
     return parent.list(name).stream().anyMatch(child -> child.name().equals(".hoodie"))
-        && (parent.exists(name + "/" + TableProperties.PATH)
-            || parent.exists(name + "/" + TableProperties.PATH + ".backup"));
+        && (parent.exists(name + "/" + Tables.PROPERTIES)
+            || parent.exists(name + "/" + Tables.PROPERTIES + ".backup"));
   }
 
   private static List<String> directories(Storage storage) throws IOException {

@@ -1,7 +1,7 @@
 package io.lake.flink.internal.convert;
 
 import io.lake.LakeException;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
 import java.io.Serializable;
 import java.lang.reflect.Array;
 import java.math.BigDecimal;

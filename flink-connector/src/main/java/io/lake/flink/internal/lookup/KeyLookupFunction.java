@@ -1,13 +1,13 @@
 package io.lake.flink.internal.lookup;
 
+import io.lake.LakeException;
 import io.lake.flink.internal.types.RowDecoder;
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.layout.DamagedFileException;
-import io.lake.table.internal.layout.TableProperties;
-import io.lake.table.internal.scan.LookupKeys;
-import io.lake.table.internal.scan.TableSnapshot;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.util.Threads;
+import io.lake.table.spi.common.Threads;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.read.KeyLookup;
+import io.lake.table.spi.read.SplitPlanner;
+import io.lake.table.spi.scan.LookupKeys;
+import io.lake.table.spi.storage.Storage;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -46,10 +46,9 @@ public final class KeyLookupFunction extends LookupFunction {
           session = new Session();
         }
         return session.lookup(probe);
-      } catch (IOException | DamagedFileException e) {
-        // A file may also be missing because the snapshot has been cleaned or rolled back.
+      } catch (IOException | LakeException e) {
         close();
-        if (attempt >= retries) {
+        if (attempt >= retries || !KeyLookup.mayPass(e)) {
           throw e;
         }
         LOG.warn("A look-up in table {} failed and will be tried again.", settings.location(), e);
@@ -71,21 +70,20 @@ public final class KeyLookupFunction extends LookupFunction {
     private final Storage storage = settings.location().open();
     private final Probes probes = new Probes(settings, columns);
     private final RowDecoder decoder = new RowDecoder(settings.type(), settings.readSchema());
-    private final TableRows rows;
+    private final KeyLookup rows;
     private @Nullable LookupKeys keys;
     private long refreshedAt;
 
     Session() throws IOException {
-      boolean own = TableProperties.require(storage).tableId() != null;
 
-      rows = new TableRows(storage, settings.readSchema(), own);
+      rows = new KeyLookup(storage, settings.readSchema());
     }
 
     List<RowData> lookup(RowData probe) throws IOException {
       if (keys == null
           || Duration.ofNanos(System.nanoTime() - refreshedAt).compareTo(refreshInterval) >= 0) {
-        TableSnapshot snapshot = settings.snapshot(storage);
-        rows.advanceTo(snapshot.planForLookups());
+        SplitPlanner snapshot = settings.snapshot(storage);
+        rows.advanceTo(snapshot);
         keys = snapshot.lookupKeys();
         // Taken last, so that probes get their turn even if a refresh outlasts the interval.
         refreshedAt = System.nanoTime();

@@ -1,12 +1,12 @@
 package io.lake.flink.internal.lookup;
 
 import io.lake.LakeException;
-import io.lake.table.internal.datum.Schemas;
-import io.lake.table.internal.layout.TableDefinition;
-import io.lake.table.internal.scan.TableSnapshot;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.storage.TableLocation;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.read.SplitPlanner;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.TableDefinition;
 import java.io.IOException;
 import java.io.Serializable;
 import org.apache.avro.Schema;
@@ -23,8 +23,8 @@ record LookupSettings(TableLocation location, TableDefinition table, RowType typ
     return Schemas.project(table.schema(), type.getFieldNames());
   }
 
-  TableSnapshot snapshot(Storage storage) throws IOException {
-    TableSnapshot latest = TableSnapshot.latest(storage);
+  SplitPlanner snapshot(Storage storage) throws IOException {
+    SplitPlanner latest = SplitPlanner.latest(storage);
     if (!latest.definition().keyFields().equals(table.keyFields())) {
       throw new LakeException(
           "Table "

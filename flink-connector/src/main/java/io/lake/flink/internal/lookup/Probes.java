@@ -1,10 +1,10 @@
 package io.lake.flink.internal.lookup;
 
 import io.lake.flink.internal.types.RowEncoder;
-import io.lake.table.internal.datum.DatumInput;
-import io.lake.table.internal.datum.JavaValues;
-import io.lake.table.internal.datum.Schemas;
-import io.lake.table.internal.scan.LookupKeys;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.scan.LookupKeys;
+import io.lake.table.spi.values.Values;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -54,7 +54,7 @@ final class Probes {
       row.setField(i, wanted.get(keyPositions[i]).getFieldOrNull(probe));
     }
     Map<String, @Nullable Object> values =
-        JavaValues.readRecord(keySchema, new DatumInput().reset(encoder.encode(row)));
+        Values.readRecord(keySchema, new DatumInput().reset(encoder.encode(row)));
     if (keyColumns.size() == 1 && isEmpty(values.get(keyColumns.get(0)))) {
       // Hudi has no empty key.
       return List.of();

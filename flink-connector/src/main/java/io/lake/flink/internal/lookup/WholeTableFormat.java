@@ -3,11 +3,10 @@ package io.lake.flink.internal.lookup;
 import static java.util.Objects.requireNonNull;
 
 import io.lake.flink.internal.types.RowDecoder;
-import io.lake.table.internal.datum.RowCursor;
-import io.lake.table.internal.scan.ScanRequest;
-import io.lake.table.internal.scan.ScanSplit;
-import io.lake.table.internal.scan.SplitReader;
-import io.lake.table.internal.storage.Storage;
+import io.lake.table.spi.data.RowCursor;
+import io.lake.table.spi.read.Split;
+import io.lake.table.spi.scan.ScanRequest;
+import io.lake.table.spi.storage.Storage;
 import java.io.IOException;
 import java.util.Iterator;
 import org.apache.flink.api.common.io.GenericInputFormat;
@@ -51,7 +50,7 @@ final class WholeTableFormat extends GenericInputFormat<RowData> implements NonP
 
   private final class Load {
     private final Storage storage = settings.location().open();
-    private final Iterator<ScanSplit> splits =
+    private final Iterator<Split> splits =
         settings.snapshot(storage).plan(ScanRequest.ALL).iterator();
     private final RowDecoder decoder = new RowDecoder(settings.type(), settings.readSchema());
     private @Nullable RowCursor cursor;
@@ -62,9 +61,7 @@ final class WholeTableFormat extends GenericInputFormat<RowData> implements NonP
     boolean hasRow() throws IOException {
       while (!onRow && (cursor != null || splits.hasNext())) {
         if (cursor == null) {
-          cursor =
-              new SplitReader(
-                  storage, splits.next(), settings.readSchema(), GroupRows.mergeMemory());
+          cursor = splits.next().open(storage, settings.readSchema(), Split.MERGE_BYTES);
         }
         onRow = cursor.next();
         if (!onRow) {

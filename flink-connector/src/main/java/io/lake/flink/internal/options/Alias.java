@@ -1,7 +1,7 @@
 package io.lake.flink.internal.options;
 
 import io.lake.LakeException;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.regex.Pattern;

@@ -5,8 +5,8 @@ import static io.lake.flink.internal.options.Alias.only;
 import static io.lake.flink.internal.options.Alias.to;
 
 import io.lake.flink.internal.options.Alias.Setting;
-import io.lake.table.internal.key.PartitionPaths;
-import io.lake.table.internal.timeline.InstantTime;
+import io.lake.table.spi.table.InstantTime;
+import io.lake.table.spi.values.Values;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -58,9 +58,9 @@ final class HudiAliases {
               "hoodie.datasource.write.keygenerator.type"),
           Alias.of(
               only(
-                  "(?-i)" + PartitionPaths.DEFAULT_PARTITION,
+                  "(?-i)" + Values.NULL_PARTITION,
                   "Readers take only "
-                      + PartitionPaths.DEFAULT_PARTITION
+                      + Values.NULL_PARTITION
                       + " for null. Remove the option, or replace nulls with COALESCE."),
               "partition.default_name"),
           Alias.of(HudiAliases::operation, "write.operation", "hoodie.datasource.write.operation"),

@@ -3,11 +3,10 @@ package io.lake.flink.internal.options;
 import static org.apache.flink.configuration.ConfigOptions.key;
 
 import io.lake.flink.internal.sink.SinkTuning;
-import io.lake.table.internal.layout.TableDefinition;
-import io.lake.table.internal.layout.TableDefinition.IndexScope;
-import io.lake.table.internal.service.NamedConsumer;
-import io.lake.table.internal.settings.TableSettings;
-import io.lake.table.internal.storage.StorageSettings;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.read.CommitFollower;
+import io.lake.table.spi.table.TableDefinition;
+import io.lake.table.spi.table.TableSettings;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
@@ -23,7 +22,7 @@ public final class LakeOptions {
           .withDescription("The table's directory, as a local path or a URI. Required.");
 
   public static final ConfigOption<String> GCP_CREDENTIALS_FILE =
-      key(StorageSettings.GCP_CREDENTIALS_FILE)
+      key(TableLocation.GCP_CREDENTIALS_FILE)
           .stringType()
           .noDefaultValue()
           .withDescription(
@@ -63,10 +62,10 @@ public final class LakeOptions {
           .withDescription(
               "A BOOLEAN column. A row in which it is true deletes its key. Empty for none, where the table remembers one.");
 
-  public static final ConfigOption<IndexScope> INDEX_SCOPE =
+  public static final ConfigOption<TableDefinition.IndexScope> INDEX_SCOPE =
       key("index.scope")
-          .enumType(IndexScope.class)
-          .defaultValue(IndexScope.GLOBAL)
+          .enumType(TableDefinition.IndexScope.class)
+          .defaultValue(TableDefinition.IndexScope.GLOBAL)
           .withDescription(
               "Where a key is unique: in the whole table, so that a new partition value moves the row, or only within its partition. An existing table keeps its own.");
 
@@ -141,7 +140,7 @@ public final class LakeOptions {
   public static final ConfigOption<Duration> READ_CONSUMER_LIMIT =
       key("read.consumer-limit")
           .durationType()
-          .defaultValue(NamedConsumer.DEFAULT_LIMIT)
+          .defaultValue(CommitFollower.DEFAULT_CONSUMER_LIMIT)
           .withDescription("How long a consumer that is stopped or stuck holds back cleaning.");
 
   public static final ConfigOption<Integer> SCAN_PARALLELISM =

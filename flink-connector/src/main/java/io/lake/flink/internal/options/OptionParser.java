@@ -2,9 +2,9 @@ package io.lake.flink.internal.options;
 
 import io.lake.LakeException;
 import io.lake.flink.internal.sink.SinkTuning;
-import io.lake.table.internal.storage.StorageSettings;
-import io.lake.table.internal.sync.SyncOptions;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.sync.options.SyncOptions;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
@@ -27,7 +27,7 @@ public final class OptionParser {
     Configuration config = Configuration.fromMap(options);
     Map<String, String> declared = new TreeMap<>(options);
     // Only the storage client knows its settings.
-    declared.keySet().removeIf(StorageSettings::isSetting);
+    declared.keySet().removeIf(TableLocation::isSetting);
     // Nor does anyone but a sync target know its options, which it checks when a sink is planned.
     if (known.containsAll(SinkTuning.OPTIONS)) {
       declared.keySet().removeIf(SyncOptions::owns);

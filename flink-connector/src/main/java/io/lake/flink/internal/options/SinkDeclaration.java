@@ -4,16 +4,15 @@ import io.lake.LakeException;
 import io.lake.flink.internal.sink.SinkSettings;
 import io.lake.flink.internal.sink.SinkTuning;
 import io.lake.flink.internal.types.AvroSchemas;
-import io.lake.table.internal.datum.Schemas;
-import io.lake.table.internal.ingest.Intent;
-import io.lake.table.internal.key.ChangeEncoder;
-import io.lake.table.internal.layout.TableDefinition;
-import io.lake.table.internal.layout.TableProperties;
-import io.lake.table.internal.settings.TableSettings;
-import io.lake.table.internal.storage.PathRules;
-import io.lake.table.internal.storage.TableLocation;
-import io.lake.table.internal.sync.SyncMemory;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.request.Tables;
+import io.lake.table.spi.sync.options.SyncMemory;
+import io.lake.table.spi.table.Intent;
+import io.lake.table.spi.table.TableDefinition;
+import io.lake.table.spi.table.TableSettings;
+import io.lake.table.spi.write.ChangeEncoder;
 import java.io.IOException;
 import java.util.HashSet;
 import java.util.List;
@@ -40,10 +39,10 @@ public record SinkDeclaration(
 
   /** Fills in what was left out from the existing table, and refuses what cannot work. */
   public SinkSettings resolve(@Nullable String uidPrefix) {
-    PathRules paths = PathRules.of(location);
+    Tables.checkPath(location);
     TableDefinition definition = definition(existingTable());
     // An encoder refuses key, partition and ordering columns that it cannot use.
-    ChangeEncoder unused = new ChangeEncoder(definition, paths);
+    ChangeEncoder unused = new ChangeEncoder(definition, location);
     SyncMemory memory = memory();
     SinkTuning tuning = SinkTuning.from(options, memory);
     tuning.syncs().check(location, definition);
@@ -174,8 +173,7 @@ public record SinkDeclaration(
   private @Nullable TableDefinition existingTable() {
     try {
       // A table that Hudi made may state its schema only in commits, and it is not needed here.
-      return TableProperties.read(location.open())
-          .map(properties -> properties.definition(AvroSchemas.of(location.name(), type)))
+      return Tables.definitionWith(location.open(), () -> AvroSchemas.of(location.name(), type))
           .orElse(null);
     } catch (IOException e) {
       throw unreadable(e);

@@ -3,9 +3,8 @@ package io.lake.flink.internal.plan;
 import io.lake.LakeException;
 import io.lake.flink.internal.sink.SinkSettings;
 import io.lake.flink.internal.types.RowEncoder;
-import io.lake.table.internal.key.ChangeEncoder;
-import io.lake.table.internal.key.KeyHash;
-import io.lake.table.internal.storage.PathRules;
+import io.lake.table.spi.data.KeyHash;
+import io.lake.table.spi.write.ChangeEncoder;
 import java.util.Objects;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
@@ -31,7 +30,7 @@ final class BadKeyChanges implements Intercepted.Gate {
     this.next = next;
     serializer = new RowDataSerializer(type);
     rows = new RowEncoder(type, sink.definition().schema());
-    changes = new ChangeEncoder(sink.definition(), PathRules.of(sink.location()));
+    changes = new ChangeEncoder(sink.definition(), sink.location());
     identityColumns = changes.identityColumns();
   }
 

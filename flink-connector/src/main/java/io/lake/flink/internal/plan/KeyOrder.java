@@ -1,6 +1,6 @@
 package io.lake.flink.internal.plan;
 
-import io.lake.table.internal.layout.TableDefinition;
+import io.lake.table.spi.table.TableDefinition;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;

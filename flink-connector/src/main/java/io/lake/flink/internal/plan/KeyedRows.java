@@ -1,7 +1,7 @@
 package io.lake.flink.internal.plan;
 
 import io.lake.flink.internal.sink.SinkOperator;
-import io.lake.table.internal.util.Initializer;
+import io.lake.flink.internal.types.Initializer;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,6 +1,6 @@
 package io.lake.flink.internal.plan;
 
-import io.lake.table.internal.util.Initializer;
+import io.lake.flink.internal.types.Initializer;
 import java.util.List;
 import org.apache.flink.streaming.api.operators.StreamOperatorParameters;
 import org.apache.flink.table.data.RowData;

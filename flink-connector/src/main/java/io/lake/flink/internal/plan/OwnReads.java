@@ -2,11 +2,10 @@ package io.lake.flink.internal.plan;
 
 import io.lake.LakeException;
 import io.lake.flink.internal.source.ScanSettings;
-import io.lake.table.internal.ingest.Basis;
-import io.lake.table.internal.ingest.Intent;
-import io.lake.table.internal.layout.TableProperties;
-import io.lake.table.internal.storage.TableLocation;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.request.Tables;
+import io.lake.table.spi.table.Intent;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -49,14 +48,14 @@ public final class OwnReads {
    * The table as it is now, if the job's rows follow from one state of it. The job reads later, and
    * takes the table later still, so it has read this state if the table is unchanged by then.
    */
-  public @Nullable Basis basis() {
+  public Intent.@Nullable Basis basis() {
     return readsSnapshot || looksUpUntilItEnds() ? currentBasis() : null;
   }
 
   /** Adds the basis, if there is one. {@code UPDATE} and {@code DELETE} always have one. */
   public Intent qualify(Intent intent) {
     boolean rowLevel = intent.kind() == Intent.Kind.UPDATE || intent.kind() == Intent.Kind.DELETE;
-    Basis basis = rowLevel ? currentBasis() : basis();
+    Intent.Basis basis = rowLevel ? currentBasis() : basis();
     return basis == null ? intent : intent.reading(basis, isBounded());
   }
 
@@ -103,9 +102,9 @@ public final class OwnReads {
   }
 
   /** Null for a table that Hudi wrote, which has no journal to compare. */
-  private @Nullable Basis currentBasis() {
+  private Intent.@Nullable Basis currentBasis() {
     try {
-      return idOf(target) == null ? null : Basis.of(target.open());
+      return idOf(target) == null ? null : Tables.basis(target.open());
     } catch (IOException e) {
       throw unreadable(target, e);
     }
@@ -113,7 +112,7 @@ public final class OwnReads {
 
   private static @Nullable String idOf(TableLocation table) {
     try {
-      return TableProperties.read(table.open()).map(TableProperties::tableId).orElse(null);
+      return Tables.idOf(table.open()).orElse(null);
     } catch (IOException e) {
       throw unreadable(table, e);
     }

@@ -2,9 +2,9 @@ package io.lake.flink.internal.sink;
 
 import static java.util.Objects.requireNonNull;
 
-import io.lake.table.internal.key.Change;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.write.InstantWriter;
+import io.lake.table.spi.commit.TableWriter;
+import io.lake.table.spi.write.Change;
+import io.lake.table.spi.write.RowWriter;
 import java.io.IOException;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
@@ -18,19 +18,15 @@ final class AppendOperator extends WriteOperator {
   private static final long serialVersionUID = 1L;
 
   private final AtomicLong inserted = new AtomicLong();
-  private transient @Nullable InstantWriter writer;
+  private transient @Nullable RowWriter writer;
 
   AppendOperator(StreamOperatorParameters<byte[]> parameters, SinkSettings settings, String uid) {
     super(parameters, settings, uid);
   }
 
   @Override
-  void start(
-      Storage storage,
-      InstantWriter files,
-      Requests.Joined session,
-      StateInitializationContext state) {
-    writer = files;
+  void start(TableWriter files, Requests.Joined session, StateInitializationContext state) {
+    writer = files.rows();
     SinkMetrics.register(getMetricGroup(), rowCounts());
   }
 

@@ -1,6 +1,6 @@
 package io.lake.flink.internal.sink;
 
-import io.lake.table.internal.datum.Bytes;
+import io.lake.table.spi.data.Bytes;
 import java.util.Arrays;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.runtime.execution.Environment;

@@ -1,6 +1,6 @@
 package io.lake.flink.internal.sink;
 
-import io.lake.table.internal.datum.Bytes;
+import io.lake.table.spi.data.Bytes;
 import java.io.IOException;
 import org.apache.flink.api.common.typeutils.SimpleTypeSerializerSnapshot;
 import org.apache.flink.api.common.typeutils.TypeSerializer;

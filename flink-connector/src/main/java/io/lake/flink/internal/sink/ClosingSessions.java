@@ -1,6 +1,6 @@
 package io.lake.flink.internal.sink;
 
-import io.lake.table.internal.util.Threads;
+import io.lake.table.spi.common.Threads;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -16,18 +16,9 @@ public final class ClosingSessions {
   private ClosingSessions() {}
 
   static Thread start(List<SessionRunner> runners) {
-    Thread closing =
-        Threads.named("lake-closing")
-            .newThread(
-                () -> {
-                  try {
-                    runners.forEach(SessionRunner::close);
-                  } finally {
-                    THREADS.remove(Thread.currentThread());
-                  }
-                });
+    Thread closing = Threads.start("lake-closing", () -> runners.forEach(SessionRunner::close));
+    THREADS.removeIf(thread -> !thread.isAlive());
     THREADS.add(closing);
-    closing.start();
     return closing;
   }
 

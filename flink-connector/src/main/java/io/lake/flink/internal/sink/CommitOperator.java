@@ -1,19 +1,16 @@
 package io.lake.flink.internal.sink;
 
-import io.lake.table.internal.ingest.CommitLedger;
-import io.lake.table.internal.ingest.CommitState;
-import io.lake.table.internal.ingest.IngestSession;
-import io.lake.table.internal.journal.Holder;
-import io.lake.table.internal.owner.PendingWork;
-import io.lake.table.internal.util.Initializer;
-import io.lake.table.internal.util.Threads;
+import io.lake.flink.internal.types.Initializer;
+import io.lake.table.spi.commit.CommitLedger;
+import io.lake.table.spi.commit.CommitSession;
+import io.lake.table.spi.common.Threads;
+import io.lake.table.spi.table.Job;
 import java.io.IOException;
 import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import org.apache.flink.api.common.state.ListState;
 import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
@@ -38,9 +35,8 @@ final class CommitOperator extends SinkOperator<Void>
 
   private final transient OwnerClient owner;
   private final transient EndOfInput end;
-  private final Holder.Recovery recovery;
-  private final transient ExecutorService publisher =
-      Executors.newSingleThreadExecutor(Threads.named("lake-committer"));
+  private final Job.Recovery recovery;
+  private final transient ExecutorService publisher = Threads.lane("lake-committer", 1);
   private transient ListState<byte[]> state;
   private transient CommitLedger ledger;
   private transient CompletableFuture<Void> published = CompletableFuture.completedFuture(null);
@@ -54,13 +50,13 @@ final class CommitOperator extends SinkOperator<Void>
     recovery = recoveryOf(parameters.getContainingTask().getEnvironment());
   }
 
-  private static Holder.Recovery recoveryOf(Environment task) {
+  private static Job.Recovery recoveryOf(Environment task) {
     if (task.getJobType() == JobType.BATCH) {
-      return Holder.Recovery.BATCH;
+      return Job.Recovery.BATCH;
     }
     return AnyFlink.takesCheckpoints(task.getJobConfiguration())
-        ? Holder.Recovery.CHECKPOINT
-        : Holder.Recovery.RERUN;
+        ? Job.Recovery.CHECKPOINT
+        : Job.Recovery.RERUN;
   }
 
   @Override
@@ -75,7 +71,7 @@ final class CommitOperator extends SinkOperator<Void>
 
     session =
         owner.call(new Requests.Recover(recovery, restored.hasNext() ? restored.next() : null));
-    ledger = new CommitLedger(session.tableId(), session.dataVersion(), session.lineage());
+    ledger = new CommitLedger(session.ledger());
   }
 
   @Override
@@ -83,17 +79,16 @@ final class CommitOperator extends SinkOperator<Void>
     if (session.ended()) {
       return;
     }
-    PendingWork work = PendingWork.fromBytes(element.getValue());
+    long epoch = ledger.add(element.getValue());
     // In a batch job, the writers may have finished under an earlier session.
-    if (work.epoch() != session.epoch() && recovery != Holder.Recovery.BATCH) {
+    if (epoch != session.epoch() && recovery != Job.Recovery.BATCH) {
       throw new IllegalStateException(
           "A writer of epoch "
-              + work.epoch()
+              + epoch
               + " sent work to the committer of epoch "
               + session.epoch()
               + ".");
     }
-    ledger.add(work);
   }
 
   @Override
@@ -107,13 +102,13 @@ final class CommitOperator extends SinkOperator<Void>
   @Override
   public void snapshotState(StateSnapshotContext context) throws Exception {
 
-    state.update(List.of(ledger.seal(context.getCheckpointId()).toBytes()));
+    state.update(List.of(ledger.seal(context.getCheckpointId())));
   }
 
   @Override
   public void notifyCheckpointComplete(long checkpointId) throws Exception {
     super.notifyCheckpointComplete(checkpointId);
-    publish(checkpointId, ledger.release(checkpointId), end.complete(checkpointId));
+    publish(checkpointId, end.complete(checkpointId));
     if (end.stopsAt(checkpointId)) {
       Threads.await(published);
     }
@@ -122,7 +117,7 @@ final class CommitOperator extends SinkOperator<Void>
   @Override
   public void finish() {
     if (end.finish()) {
-      publish(IngestSession.NO_BARRIER, ledger.releaseAll(), true);
+      publish(CommitSession.NO_BARRIER, true);
     }
   }
 
@@ -137,17 +132,17 @@ final class CommitOperator extends SinkOperator<Void>
   }
 
   // Chained, so that nothing is published after a failure: it would leave a hole.
-  private void publish(long checkpointId, List<PendingWork> work, boolean last) {
+  private void publish(long checkpointId, boolean last) {
     if (session.ended()) {
       return;
     }
+    byte[] work = ledger.release(checkpointId);
     published =
         published.thenRunAsync(
             () -> {
               try {
-                byte[] encoded = CommitState.of(work).toBytes();
-                owner.call(new Requests.Commit(session.epoch(), checkpointId, encoded, last));
-                ledger.forget(work);
+                owner.call(new Requests.Commit(session.epoch(), checkpointId, work, last));
+                ledger.forgetOldest();
               } catch (IOException | RuntimeException | Error e) {
                 if (!publisher.isShutdown()) {
                   getContainingTask().getEnvironment().failExternally(e);

@@ -1,13 +1,12 @@
 package io.lake.flink.internal.sink;
 
-import io.lake.table.internal.service.CompactionTask;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.storage.TableLocation;
-import io.lake.table.internal.util.Initializer;
-import io.lake.table.internal.util.Threads;
+import io.lake.flink.internal.types.Initializer;
+import io.lake.table.spi.commit.Compaction;
+import io.lake.table.spi.common.Threads;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.storage.Storage;
 import java.io.IOException;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import org.apache.flink.runtime.checkpoint.CheckpointOptions;
 import org.apache.flink.runtime.jobgraph.JobType;
@@ -16,8 +15,6 @@ import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.api.operators.OperatorSnapshotFutures;
 import org.apache.flink.streaming.api.operators.StreamOperatorParameters;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Takes file groups from the coordinator and compacts them off the task's thread. It has no state:
@@ -26,15 +23,11 @@ import org.slf4j.LoggerFactory;
 final class CompactOperator extends SinkOperator<Void>
     implements OneInputStreamOperator<Void, Void> {
   private static final long serialVersionUID = 1L;
-  private static final Logger LOGGER = LoggerFactory.getLogger(CompactOperator.class);
-  private static final long MERGE_MEMORY =
-      Math.min(Runtime.getRuntime().maxMemory() / 16, 256L << 20);
 
   private final TableLocation location;
   private final transient OwnerClient owner;
   private final transient EndOfInput end;
-  private final transient ExecutorService worker =
-      Executors.newSingleThreadExecutor(Threads.named("lake-compaction"));
+  private final transient ExecutorService worker = Threads.lane("lake-compaction", 1);
   private transient Future<?> drained;
   private volatile boolean draining;
 
@@ -108,27 +101,12 @@ final class CompactOperator extends SinkOperator<Void>
     }
     while (true) {
       Requests.Assignment next = owner.call(new Requests.NextCompaction(subtask, draining));
-      CompactionTask task = next.task();
+      Compaction task = next.task();
       if (task != null) {
-        owner.call(compact(storage, task));
+        owner.call(new Requests.Compacted(task.run(storage, worker::isShutdown)));
       } else if (next.drained()) {
         return;
       }
-    }
-  }
-
-  private Requests.Compacted compact(Storage storage, CompactionTask task) {
-    try {
-      return new Requests.Compacted(task.stagedPath(), task.run(storage, MERGE_MEMORY), "");
-    } catch (IOException | RuntimeException | Error e) {
-      if (!worker.isShutdown()) {
-        LOGGER.warn(
-            "Compacting {} of table {} failed and will be tried again.",
-            task.rewrite().target(),
-            location,
-            e);
-      }
-      return new Requests.Compacted(task.stagedPath(), null, e.toString());
     }
   }
 }

@@ -3,12 +3,11 @@ package io.lake.flink.internal.sink;
 import io.lake.LakeException;
 import io.lake.flink.internal.types.BadRows;
 import io.lake.flink.internal.types.RowEncoder;
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.ingest.Intent;
-import io.lake.table.internal.key.Change;
-import io.lake.table.internal.key.ChangeEncoder;
-import io.lake.table.internal.key.UpdatePairs;
-import io.lake.table.internal.storage.PathRules;
+import io.lake.index.internal.UpdatePairs;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.table.Intent;
+import io.lake.table.spi.write.Change;
+import io.lake.table.spi.write.ChangeEncoder;
 import java.util.Arrays;
 import java.util.stream.IntStream;
 import org.apache.flink.runtime.io.network.partition.consumer.InputGate;
@@ -60,7 +59,7 @@ final class EncodeOperator extends SinkOperator<Bytes>
     carried =
         carriers ? ProjectedRowData.from(IntStream.range(0, type.getFieldCount()).toArray()) : null;
     rows = new RowEncoder(type, settings.definition().schema());
-    changes = new ChangeEncoder(settings.definition(), PathRules.of(settings.location()));
+    changes = new ChangeEncoder(settings.definition(), settings.location());
     keyed = !settings.definition().isAppendOnly();
     writers = new ChangeOutput(this, output, keyed);
     int channels =

@@ -1,6 +1,6 @@
 package io.lake.flink.internal.sink;
 
-import io.lake.table.internal.layout.TableDefinition;
+import io.lake.table.spi.table.TableDefinition;
 import java.util.concurrent.Future;
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.Configuration;

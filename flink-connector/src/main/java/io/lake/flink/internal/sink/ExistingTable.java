@@ -2,19 +2,15 @@ package io.lake.flink.internal.sink;
 
 import io.lake.LakeException;
 import io.lake.flink.internal.types.SchemaEvolution;
-import io.lake.table.internal.journal.Journal;
-import io.lake.table.internal.layout.TableDefinition;
-import io.lake.table.internal.layout.TableProperties;
-import io.lake.table.internal.owner.WriteAccess;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.storage.TableLocation;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.request.Tables;
+import io.lake.table.spi.table.TableDefinition;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import org.apache.avro.Schema;
 
 /** Holds a sink's declaration against the table that is already there. */
 public final class ExistingTable {
@@ -45,14 +41,7 @@ public final class ExistingTable {
 
   private static Optional<TableDefinition> definitionAt(TableLocation location) {
     try {
-      Storage storage = location.open();
-      Optional<TableProperties> properties = TableProperties.read(storage);
-      properties.ifPresent(found -> WriteAccess.checkProperties(storage, found));
-      Optional<Schema> newest =
-          properties.isEmpty()
-              ? Optional.empty()
-              : Journal.read(storage).flatMap(journal -> journal.state().schema());
-      return properties.map(found -> newest.map(found::definition).orElseGet(found::definition));
+      return Tables.definitionToWrite(location.open());
     } catch (IOException e) {
       throw new LakeException(
           "Cannot read the table at "

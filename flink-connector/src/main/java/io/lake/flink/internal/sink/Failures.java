@@ -1,7 +1,7 @@
 package io.lake.flink.internal.sink;
 
 import io.lake.LakeException;
-import io.lake.table.internal.journal.FencedException;
+import io.lake.table.spi.commit.CommitSession;
 import org.apache.flink.runtime.execution.SuppressRestartsException;
 
 /** Decides which failures are worth a restart. */
@@ -12,6 +12,6 @@ final class Failures {
    * A refusal or a bad row would only recur, so it ends the job and is not lost in a restart loop.
    */
   static RuntimeException forFlink(LakeException failure) {
-    return failure instanceof FencedException ? failure : new SuppressRestartsException(failure);
+    return CommitSession.isFenced(failure) ? failure : new SuppressRestartsException(failure);
   }
 }

@@ -3,17 +3,13 @@ package io.lake.flink.internal.sink;
 import static java.util.Objects.requireNonNull;
 
 import io.lake.index.internal.ShardKeys;
-import io.lake.table.internal.owner.PendingWork;
-import io.lake.table.internal.owner.Staging;
-import io.lake.table.internal.timeline.InstantTime;
-import io.lake.table.internal.write.LogGatherer;
-import io.lake.table.internal.write.StagedWork;
+import io.lake.table.spi.commit.SmallLogs;
 import java.io.IOException;
-import java.util.HashMap;
-import java.util.Map;
+import org.apache.flink.api.common.typeinfo.PrimitiveArrayTypeInfo;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.api.operators.StreamOperatorParameters;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.util.OutputTag;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,9 +21,11 @@ final class GatherOperator extends SinkOperator<byte[]>
     implements OneInputStreamOperator<byte[], byte[]> {
   private static final long serialVersionUID = 1L;
 
+  static final OutputTag<byte[]> SMALL_LOGS =
+      new OutputTag<>("small-logs", PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO);
+
   private final SinkSettings settings;
-  private final transient Map<InstantTime, Long> epochs = new HashMap<>();
-  private transient @Nullable LogGatherer gatherer;
+  private transient @Nullable SmallLogs gatherer;
 
   GatherOperator(StreamOperatorParameters<byte[]> parameters, SinkSettings settings) {
     super(parameters);
@@ -38,7 +36,7 @@ final class GatherOperator extends SinkOperator<byte[]>
   public void open() throws IOException {
     // Numbered after every possible writer.
     gatherer =
-        new LogGatherer(
+        new SmallLogs(
             settings.location().open(),
             writeToken(ShardKeys.MAX_PARALLELISM),
             settings.tuning().bufferBytes());
@@ -46,9 +44,7 @@ final class GatherOperator extends SinkOperator<byte[]>
 
   @Override
   public void processElement(StreamRecord<byte[]> element) throws IOException {
-    SmallLog log = SmallLog.fromBytes(element.getValue());
-    epochs.put(log.part().instant(), log.epoch());
-    requireNonNull(gatherer).add(log.part(), Staging.directoryOf(log.epoch()));
+    requireNonNull(gatherer).add(element.getValue());
   }
 
   @Override
@@ -70,9 +66,6 @@ final class GatherOperator extends SinkOperator<byte[]>
   }
 
   private void emitStagedWork() throws IOException {
-    for (StagedWork work : requireNonNull(gatherer).finish()) {
-      long epoch = requireNonNull(epochs.remove(work.instant()));
-      output.collect(new StreamRecord<>(new PendingWork(epoch, work).toBytes()));
-    }
+    requireNonNull(gatherer).finish().forEach(work -> output.collect(new StreamRecord<>(work)));
   }
 }

@@ -1,5 +1,6 @@
 package io.lake.flink.internal.sink;
 
+import io.lake.table.spi.commit.SmallLogs;
 import org.apache.flink.runtime.io.network.api.writer.SubtaskStateMapper;
 import org.apache.flink.runtime.plugable.SerializationDelegate;
 import org.apache.flink.streaming.api.datastream.DataStream;
@@ -8,9 +9,9 @@ import org.apache.flink.streaming.runtime.partitioner.StreamPartitioner;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 
 /**
- * Sends all {@link SmallLog}s of a file group to one gatherer. Uses Flink's internal API, because
- * {@code keyBy} would give each gatherer a state backend, and Flink refuses {@code partitionCustom}
- * in a job with unaligned checkpoints even on an edge that has them off.
+ * Sends all small logs of a file group to one gatherer. Uses Flink's internal API, because {@code
+ * keyBy} would give each gatherer a state backend, and Flink refuses {@code partitionCustom} in a
+ * job with unaligned checkpoints even on an edge that has them off.
  */
 final class GroupPartitioner extends StreamPartitioner<byte[]> {
   private static final long serialVersionUID = 1L;
@@ -23,7 +24,7 @@ final class GroupPartitioner extends StreamPartitioner<byte[]> {
 
   @Override
   public int selectChannel(SerializationDelegate<StreamRecord<byte[]>> log) {
-    return Math.floorMod(SmallLog.groupHashOf(log.getInstance().getValue()), numberOfChannels);
+    return Math.floorMod(SmallLogs.groupHashOf(log.getInstance().getValue()), numberOfChannels);
   }
 
   @Override

@@ -1,7 +1,7 @@
 package io.lake.flink.internal.sink;
 
 import io.lake.LakeException;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.configuration.CheckpointingOptions;

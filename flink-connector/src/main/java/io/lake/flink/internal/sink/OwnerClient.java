@@ -3,7 +3,7 @@ package io.lake.flink.internal.sink;
 import static java.util.Objects.requireNonNull;
 
 import io.lake.LakeException;
-import io.lake.table.internal.util.Threads;
+import io.lake.table.spi.common.Threads;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.Serializable;

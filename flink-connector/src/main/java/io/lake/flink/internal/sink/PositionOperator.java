@@ -1,8 +1,8 @@
 package io.lake.flink.internal.sink;
 
-import io.lake.table.internal.ingest.IngestSession;
-import io.lake.table.internal.owner.PendingWork;
-import io.lake.table.internal.timeline.InstantTime;
+import io.lake.table.spi.commit.CommitSession;
+import io.lake.table.spi.commit.TableWriter;
+import io.lake.table.spi.table.InstantTime;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
@@ -26,7 +26,7 @@ final class PositionOperator extends SinkOperator<byte[]>
   private final transient Map<String, String> moved = new HashMap<>();
   private long epoch;
   private boolean ended;
-  private long lastBarrier = IngestSession.NO_BARRIER;
+  private long lastBarrier = CommitSession.NO_BARRIER;
 
   PositionOperator(StreamOperatorParameters<byte[]> parameters, String coordinatorUid) {
     super(parameters);
@@ -60,7 +60,7 @@ final class PositionOperator extends SinkOperator<byte[]>
   private void emitPositions() throws IOException {
     if (!moved.isEmpty() && !ended) {
       InstantTime instant = owner.call(new Requests.TimeAfter(epoch, lastBarrier)).instant();
-      output.collect(new StreamRecord<>(PendingWork.ofPositions(epoch, instant, moved).toBytes()));
+      output.collect(new StreamRecord<>(TableWriter.positions(epoch, instant, moved)));
       moved.clear();
     }
   }

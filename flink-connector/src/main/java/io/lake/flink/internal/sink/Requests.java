@@ -1,10 +1,8 @@
 package io.lake.flink.internal.sink;
 
-import io.lake.table.internal.journal.Holder;
-import io.lake.table.internal.owner.Lineage;
-import io.lake.table.internal.service.CompactionTask;
-import io.lake.table.internal.timeline.InstantTime;
-import io.lake.table.internal.write.WrittenFile;
+import io.lake.table.spi.commit.Compaction;
+import io.lake.table.spi.table.InstantTime;
+import io.lake.table.spi.table.Job;
 import java.io.Serializable;
 import java.util.Arrays;
 import java.util.UUID;
@@ -19,14 +17,11 @@ final class Requests {
   sealed interface Request<A extends Serializable> extends Serializable {}
 
   /** From a starting committer: begins the session, with the state that it restored. */
-  record Recover(Holder.Recovery recovery, byte @Nullable [] restored)
-      implements Request<Recovered> {}
+  record Recover(Job.Recovery recovery, byte @Nullable [] restored) implements Request<Recovered> {}
 
-  record Recovered(
-      long epoch, String tableId, InstantTime dataVersion, Lineage lineage, boolean ended)
-      implements Serializable {
+  record Recovered(long epoch, byte @Nullable [] ledger, boolean ended) implements Serializable {
     /** For a job that has committed all of its input, and has left the table to others. */
-    static final Recovered OVER = new Recovered(0, "", InstantTime.ZERO, Lineage.UNKNOWN, true);
+    static final Recovered OVER = new Recovered(0, null, true);
   }
 
   /** From a starting writer or batch compactor: answered once recovery is done. */
@@ -42,20 +37,16 @@ final class Requests {
   /** What holds for the rows between two barriers. */
   record Interval(InstantTime instant, boolean slowDown) implements Serializable {}
 
-  /**
-   * Answered once the work is published. It comes as a {@link CommitState}, which is decoded off
-   * the JobManager's main thread.
-   */
+  /** Answered once the work is published. The work is decoded off the JobManager's main thread. */
   record Commit(long epoch, long checkpointId, byte[] work, boolean last)
       implements Request<Boolean> {}
 
   /** From an idle compactor: answered with a task, or after a while with none. */
   record NextCompaction(int subtask, boolean draining) implements Request<Assignment> {}
 
-  record Assignment(@Nullable CompactionTask task, boolean drained) implements Serializable {}
+  record Assignment(@Nullable Compaction task, boolean drained) implements Serializable {}
 
-  record Compacted(String stagedPath, @Nullable WrittenFile baseFile, String failure)
-      implements Request<Boolean> {}
+  record Compacted(Compaction.Outcome outcome) implements Request<Boolean> {}
 
   /** The answer to a request, or else why there is none. */
   record Reply(@Nullable Serializable answer, @Nullable Throwable failure)

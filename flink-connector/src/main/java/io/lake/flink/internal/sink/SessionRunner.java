@@ -2,10 +2,8 @@ package io.lake.flink.internal.sink;
 
 import static java.util.Objects.requireNonNull;
 
-import io.lake.table.internal.ingest.CommitState;
-import io.lake.table.internal.ingest.IngestSession;
-import io.lake.table.internal.owner.PendingWork;
-import io.lake.table.internal.util.Threads;
+import io.lake.table.spi.commit.CommitSession;
+import io.lake.table.spi.common.Threads;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -14,24 +12,20 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
-/** Runs one {@link IngestSession} on its two threads: one that commits, one for table services. */
+/** Runs one {@link CommitSession} on two lanes: one that commits, one for table services. */
 final class SessionRunner {
   private static final Duration ROUND_INTERVAL = Duration.ofSeconds(1);
   private static final Duration CLOSING_WAIT = Duration.ofSeconds(10);
 
-  private final ExecutorService commits =
-      Executors.newSingleThreadExecutor(Threads.named("lake-commit"));
-  private final ScheduledExecutorService services =
-      Executors.newSingleThreadScheduledExecutor(Threads.named("lake-services"));
-  private final CompletableFuture<Optional<IngestSession>> session = new CompletableFuture<>();
+  private final ExecutorService commits = Threads.lane("lake-commit", 1);
+  private final ExecutorService services = Threads.lane("lake-services", 1);
+  private final CompletableFuture<Optional<CommitSession>> session = new CompletableFuture<>();
   private final AtomicBoolean roundRequested = new AtomicBoolean();
   private final AtomicReference<CompletableFuture<Void>> nextRound =
       new AtomicReference<>(new CompletableFuture<>());
@@ -39,12 +33,12 @@ final class SessionRunner {
   private volatile boolean failed;
 
   /** Completes when recovery is done, with no session if the job needs none any more. */
-  CompletableFuture<Optional<IngestSession>> session() {
+  CompletableFuture<Optional<CommitSession>> session() {
     return session;
   }
 
   /** The session, if recovery is done. */
-  Optional<IngestSession> ready() {
+  Optional<CommitSession> ready() {
     return session.isDone() && !session.isCompletedExceptionally()
         ? session.join()
         : Optional.empty();
@@ -67,8 +61,7 @@ final class SessionRunner {
   /**
    * Starts recovery once an earlier runner's is over, as that one could otherwise fence this one.
    */
-  @SuppressWarnings("FutureReturnValueIgnored") // Rounds report through nextRound.
-  void begin(@Nullable SessionRunner earlier, Callable<Optional<IngestSession>> recovery) {
+  void begin(@Nullable SessionRunner earlier, Callable<Optional<CommitSession>> recovery) {
     begun = true;
     commits.execute(
         () -> {
@@ -78,29 +71,22 @@ final class SessionRunner {
                   .session
                   .handle((started, failure) -> earlier.ready())
                   .join()
-                  .ifPresent(IngestSession::close);
+                  .ifPresent(CommitSession::close);
             }
             session.complete(recovery.call());
-            services.scheduleWithFixedDelay(
-                this::round, 0, ROUND_INTERVAL.toMillis(), TimeUnit.MILLISECONDS);
+            requestRound();
+            Threads.repeat(services, ROUND_INTERVAL, this::round);
           } catch (Exception | Error e) {
             session.completeExceptionally(e);
           }
         });
   }
 
-  CompletableFuture<Boolean> commit(IngestSession current, Requests.Commit request) {
+  CompletableFuture<Boolean> commit(CommitSession current, Requests.Commit request) {
     return CompletableFuture.supplyAsync(
         () -> {
           try {
-            List<PendingWork> work = CommitState.fromBytes(request.work()).pending();
-            if (request.checkpointId() == IngestSession.NO_BARRIER) {
-              current.commitUncheckpointed(work);
-            } else if (request.last()) {
-              current.commitLast(work);
-            } else {
-              current.commit(request.checkpointId(), work);
-            }
+            current.commit(request.checkpointId(), request.work(), request.last());
           } catch (IOException | RuntimeException | Error e) {
             failed = true;
             throw new CompletionException(e);
@@ -151,14 +137,14 @@ final class SessionRunner {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     } finally {
-      session.thenAccept(started -> started.ifPresent(IngestSession::close));
+      session.thenAccept(started -> started.ifPresent(CommitSession::close));
     }
   }
 
   private void round() {
     roundRequested.set(false);
     try {
-      Optional<IngestSession> current = session.join();
+      Optional<CommitSession> current = session.join();
       if (current.isPresent()) {
         current.get().maintain();
       }

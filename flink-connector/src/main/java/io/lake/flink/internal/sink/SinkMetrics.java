@@ -1,16 +1,14 @@
 package io.lake.flink.internal.sink;
 
 import io.lake.index.internal.IndexStats;
-import io.lake.table.internal.ingest.IngestStats;
+import io.lake.table.spi.commit.CommitSession;
 import java.util.Collections;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.WeakHashMap;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
-import java.util.function.ToLongFunction;
 import org.apache.flink.metrics.Gauge;
 import org.apache.flink.metrics.MetricGroup;
 import org.jspecify.annotations.Nullable;
@@ -24,7 +22,8 @@ final class SinkMetrics {
    * into the old group, which keeps the first gauge of each name, so the gauges have to follow the
    * coordinator.
    */
-  private static final Map<MetricGroup, AtomicReference<@Nullable Supplier<Optional<IngestStats>>>>
+  private static final Map<
+          MetricGroup, AtomicReference<@Nullable Supplier<Optional<CommitSession>>>>
       SESSIONS = Collections.synchronizedMap(new WeakHashMap<>());
 
   private SinkMetrics() {}
@@ -63,50 +62,31 @@ final class SinkMetrics {
   }
 
   /** The coordinator's metrics, which read zero between sessions. */
-  static void register(MetricGroup coordinator, Supplier<Optional<IngestStats>> session) {
+  static void register(MetricGroup coordinator, Supplier<Optional<CommitSession>> session) {
     SESSIONS
         .computeIfAbsent(coordinator.addGroup(GROUP), SinkMetrics::addSessionGauges)
         .set(session);
   }
 
   /** Lets go of a coordinator that has closed, unless its successor has registered. */
-  static void unregister(Supplier<Optional<IngestStats>> session) {
+  static void unregister(Supplier<Optional<CommitSession>> session) {
     synchronized (SESSIONS) {
       SESSIONS.values().forEach(current -> current.compareAndSet(session, null));
     }
   }
 
-  private static AtomicReference<@Nullable Supplier<Optional<IngestStats>>> addSessionGauges(
+  private static AtomicReference<@Nullable Supplier<Optional<CommitSession>>> addSessionGauges(
       MetricGroup group) {
-    AtomicReference<@Nullable Supplier<Optional<IngestStats>>> session = new AtomicReference<>();
-    Map<String, ToLongFunction<IngestStats>> metrics =
-        Map.of(
-            "commitDurationMillis", IngestStats::commitMillis,
-            "secondsSinceLastCommit", IngestStats::secondsSinceLastCommit,
-            "compactionBacklogBytes", IngestStats::compactionBacklogBytes,
-            "compactionFailures", IngestStats::compactionFailures,
-            "baseFileLagSeconds", IngestStats::baseFileLagSeconds,
-            "baseFilesFresh", stats -> stats.baseFilesFresh() ? 1 : 0,
-            "serviceLagSeconds", IngestStats::serviceLagSeconds,
-            "serviceFailures", IngestStats::serviceFailures,
-            "activeInstants", IngestStats::activeInstants);
-    Map<String, ToLongFunction<IngestStats>> ofSyncs =
-        Map.of(
-            "syncStalenessSeconds",
-            IngestStats::syncStalenessSeconds,
-            "syncFailures",
-            IngestStats::syncFailures);
-    for (Map<String, ToLongFunction<IngestStats>> some : List.of(metrics, ofSyncs)) {
-      some.forEach(
-          (name, metric) ->
-              gauge(
-                  group,
-                  name,
-                  () ->
-                      Optional.ofNullable(session.get())
-                          .flatMap(Supplier::get)
-                          .map(metric::applyAsLong)
-                          .orElse(0L)));
+    AtomicReference<@Nullable Supplier<Optional<CommitSession>>> session = new AtomicReference<>();
+    for (String name : CommitSession.METRICS) {
+      gauge(
+          group,
+          name,
+          () ->
+              Optional.ofNullable(session.get())
+                  .flatMap(Supplier::get)
+                  .map(current -> current.metric(name))
+                  .orElse(0L));
     }
     return session;
   }

@@ -4,8 +4,8 @@ import io.lake.LakeException;
 import io.lake.flink.internal.types.BadRows;
 import io.lake.flink.internal.types.RowTypeInformation;
 import io.lake.index.internal.ShardKeys;
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.journal.Positions;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.request.Tables;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.UnaryOperator;
@@ -50,8 +50,8 @@ public final class SinkPipeline {
    * The same, for an input that says how far it has been read.
    *
    * @param positions names and values that are committed with the rows of their checkpoint. The
-   *     operator that sends them may read the table's {@link Positions} when it opens, provided
-   *     that operators are chained.
+   *     operator that sends them may read the table's {@link Tables#positions} when it opens,
+   *     provided that operators are chained.
    */
   public static DataStreamSink<?> attach(
       DataStream<RowData> input,
@@ -130,7 +130,7 @@ public final class SinkPipeline {
     DataStream<byte[]> work = aligned(staged.global());
     if (keyed) {
       SingleOutputStreamOperator<byte[]> gathered =
-          aligned(GroupPartitioner.apply(staged.getSideOutput(SmallLog.OUTPUT)))
+          aligned(GroupPartitioner.apply(staged.getSideOutput(GatherOperator.SMALL_LOGS)))
               .transform(
                   name + ": gatherer",
                   PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO,

@@ -1,8 +1,8 @@
 package io.lake.flink.internal.sink;
 
-import io.lake.table.internal.ingest.Intent;
-import io.lake.table.internal.layout.TableDefinition;
-import io.lake.table.internal.storage.TableLocation;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.table.Intent;
+import io.lake.table.spi.table.TableDefinition;
 import java.io.Serializable;
 import org.jspecify.annotations.Nullable;
 

@@ -4,11 +4,11 @@ import static org.apache.flink.configuration.ConfigOptions.key;
 
 import io.lake.LakeException;
 import io.lake.index.internal.IndexSettings;
-import io.lake.table.internal.service.ServiceSettings;
-import io.lake.table.internal.settings.TableSettings;
-import io.lake.table.internal.sync.SyncMemory;
-import io.lake.table.internal.sync.SyncOptions;
-import io.lake.table.internal.write.BadRowFile;
+import io.lake.table.spi.request.Tables;
+import io.lake.table.spi.sync.options.SyncMemory;
+import io.lake.table.spi.sync.options.SyncOptions;
+import io.lake.table.spi.table.Job;
+import io.lake.table.spi.table.TableSettings;
 import java.io.Serializable;
 import java.time.Duration;
 import java.util.List;
@@ -27,7 +27,7 @@ import org.apache.flink.configuration.ReadableConfig;
 public record SinkTuning(
     long bufferBytes,
     IndexSettings index,
-    ServiceSettings services,
+    Job.Services services,
     SyncOptions syncs,
     boolean setsBadRowsAside,
     Map<String, String> given)
@@ -42,14 +42,14 @@ public record SinkTuning(
   private static final ConfigOption<Duration> FRESHNESS =
       key("compaction.freshness")
           .durationType()
-          .defaultValue(ServiceSettings.DEFAULT.freshness())
+          .defaultValue(Job.Services.DEFAULT.freshness())
           .withDescription(
               "How far base files, and so read-optimized queries, may lag behind the last commit.");
 
   private static final ConfigOption<Duration> RETENTION =
       key(TableSettings.RETENTION)
           .durationType()
-          .defaultValue(ServiceSettings.DEFAULT.retention())
+          .defaultValue(Job.Services.DEFAULT.retention())
           .withDescription(
               "How long files stay after compaction replaces them. It must cover the longest query, and bounds time travel.");
 
@@ -77,7 +77,7 @@ public record SinkTuning(
   private static final ConfigOption<MemorySize> TARGET_FILE_SIZE =
       key(TableSettings.TARGET_FILE_SIZE)
           .memoryType()
-          .defaultValue(new MemorySize(ServiceSettings.DEFAULT.targetFileBytes()))
+          .defaultValue(new MemorySize(Job.Services.DEFAULT.targetFileBytes()))
           .withDescription(
               "The size of a file group's rows, before compression, at which it stops taking new keys.");
 
@@ -94,7 +94,7 @@ public record SinkTuning(
           .defaultValue(BadRowMode.FAIL)
           .withDescription(
               "Whether a row that the table cannot take fails the job, or is kept with the reason in the table's `"
-                  + BadRowFile.DIRECTORY
+                  + Tables.BAD_ROWS
                   + "`.");
 
   public static final List<ConfigOption<?>> OPTIONS =
@@ -120,13 +120,13 @@ public record SinkTuning(
     Duration tombstoneRetention =
         options.getOptional(TOMBSTONE_RETENTION).isPresent()
             ? duration(options, TOMBSTONE_RETENTION)
-            : ServiceSettings.FOREVER;
+            : Job.Services.FOREVER;
     long indexMemory =
         options.getOptional(INDEX_MEMORY).isPresent() ? bytes(options, INDEX_MEMORY) : 0;
     return new SinkTuning(
         bytes(options, BUFFER_SIZE),
         new IndexSettings(bytes(options, TARGET_FILE_SIZE), tombstoneRetention, indexMemory),
-        new ServiceSettings(
+        new Job.Services(
             options.get(COMPACTION),
             duration(options, FRESHNESS),
             duration(options, RETENTION),
@@ -168,7 +168,7 @@ public record SinkTuning(
 
   private static Duration duration(ReadableConfig options, ConfigOption<Duration> option) {
     Duration duration = options.get(option);
-    if (duration.compareTo(ServiceSettings.FOREVER) > 0) {
+    if (duration.compareTo(Job.Services.FOREVER) > 0) {
       throw new LakeException(
           "'" + option.key() + "' is more than 100 years. Give at most '36500 d'.");
     }

@@ -3,16 +3,9 @@ package io.lake.flink.internal.sink;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.lake.LakeException;
-import io.lake.table.internal.ingest.CommitState;
-import io.lake.table.internal.ingest.IngestSession;
-import io.lake.table.internal.ingest.IngestStats;
-import io.lake.table.internal.journal.Holder;
-import io.lake.table.internal.owner.Holders;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.sync.SyncOptions;
-import java.io.IOException;
+import io.lake.table.spi.commit.CommitSession;
+import io.lake.table.spi.table.Job;
 import java.io.Serializable;
-import java.time.Clock;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -44,7 +37,7 @@ final class TableCoordinator implements OperatorCoordinator, CoordinationRequest
 
   private final long createdAt = System.currentTimeMillis();
   private final OpenCalls calls = new OpenCalls(this::answer);
-  private final Supplier<Optional<IngestStats>> stats = this::currentStats;
+  private final Supplier<Optional<CommitSession>> stats = this::currentSession;
 
   private volatile SessionRunner runner = new SessionRunner();
   private @Nullable SessionRunner stopped;
@@ -94,10 +87,9 @@ final class TableCoordinator implements OperatorCoordinator, CoordinationRequest
     } else if (request instanceof Requests.Join join) {
       return join(join);
     } else if (request instanceof Requests.TimeAfter time) {
-      IngestSession session = sessionOf(time.epoch());
+      CommitSession session = sessionOf(time.epoch());
       return CompletableFuture.completedFuture(
-          new Requests.Interval(
-              session.timeAfter(time.lastBarrier()), session.stats().isMergeBehind()));
+          new Requests.Interval(session.timeAfter(time.lastBarrier()), session.isMergeBehind()));
     } else if (request instanceof Requests.Commit commit) {
       return runner.commit(sessionOf(commit.epoch()), commit);
     } else if (request instanceof Requests.NextCompaction next) {
@@ -109,7 +101,7 @@ final class TableCoordinator implements OperatorCoordinator, CoordinationRequest
   private CompletableFuture<Requests.Recovered> recover(Requests.Recover request) {
     // Writers that had finished before the checkpoint are not reset, but a new committer needs a
     // new session.
-    if (request.recovery() != Holder.Recovery.BATCH && runner.hasBegun()) {
+    if (request.recovery() != Job.Recovery.BATCH && runner.hasBegun()) {
       endSession();
     }
     begin(request.recovery(), request.restored());
@@ -121,18 +113,14 @@ final class TableCoordinator implements OperatorCoordinator, CoordinationRequest
                     .map(
                         session ->
                             new Requests.Recovered(
-                                session.epoch(),
-                                session.tableId(),
-                                session.startVersion(),
-                                session.startLineage(),
-                                session.endedEarlier()))
+                                session.epoch(), session.recovered(), session.endedEarlier()))
                     .orElse(Requests.Recovered.OVER));
   }
 
   private CompletableFuture<Requests.Joined> join(Requests.Join request) {
     // A batch committer starts only after the writers have ended, and has nothing to restore.
     if (request.batch()) {
-      begin(Holder.Recovery.BATCH, null);
+      begin(Job.Recovery.BATCH, null);
     }
     return runner
         .session()
@@ -146,55 +134,33 @@ final class TableCoordinator implements OperatorCoordinator, CoordinationRequest
                     .orElse(Requests.Joined.OVER));
   }
 
-  private void begin(Holder.Recovery recovery, byte @Nullable [] restored) {
-    batch = recovery == Holder.Recovery.BATCH;
+  private void begin(Job.Recovery recovery, byte @Nullable [] restored) {
+    batch = recovery == Job.Recovery.BATCH;
     if (runner.hasFailed()) {
       endSession();
     }
     if (!runner.hasBegun()) {
-      Holder holder =
-          Holders.inThisProcess(
-              holderId, createdAt, recovery, "Flink job " + AnyFlink.jobId(context));
-      runner.begin(stopped, () -> startSession(holder, restored));
+      Job job =
+          new Job(
+              holderId,
+              createdAt,
+              "Flink job " + AnyFlink.jobId(context),
+              recovery,
+              settings.definition(),
+              settings.tuning().services(),
+              settings.intent(),
+              settings.tuning().given());
+      runner.begin(
+          stopped,
+          () -> CommitSession.start(settings.location(), job, settings.tuning().syncs(), restored));
       stopped = null;
-    }
-  }
-
-  /** Empty if the job has done its work and the table has passed to others. */
-  private Optional<IngestSession> startSession(Holder holder, byte @Nullable [] restored)
-      throws IOException {
-    Storage storage = settings.location().open();
-    List<SyncOptions.Request> syncs = settings.tuning().syncs().requests();
-    if (IngestSession.isOver(storage, holder)) {
-      return Optional.empty();
-    }
-    try {
-      IngestSession session =
-          IngestSession.start(
-              storage,
-              new IngestSession.Job(
-                  holder,
-                  settings.definition(),
-                  settings.tuning().services(),
-                  settings.intent(),
-                  settings.tuning().given()),
-              Clock.systemUTC(),
-              restored == null ? null : CommitState.fromBytes(restored));
-      session.startSyncs(settings.location(), syncs);
-      return Optional.of(session);
-    } catch (LakeException refusal) {
-      // Another writer may have come first just now, and finished this job's commit.
-      if (IngestSession.isOver(storage, holder)) {
-        return Optional.empty();
-      }
-      throw refusal;
     }
   }
 
   private CompletableFuture<Requests.Assignment> nextCompaction(Requests.NextCompaction request) {
     SessionRunner current = runner;
     CompletableFuture<Void> nextRound = current.nextRound();
-    Optional<IngestSession> ready = current.ready();
+    Optional<CommitSession> ready = current.ready();
     if (ready.isEmpty()) {
       // With no session begun, the committer had finished before the restored checkpoint.
       Requests.Assignment none =
@@ -203,7 +169,7 @@ final class TableCoordinator implements OperatorCoordinator, CoordinationRequest
       return new CompletableFuture<Requests.Assignment>()
           .completeOnTimeout(none, 200, TimeUnit.MILLISECONDS);
     }
-    IngestSession session = ready.get();
+    CommitSession session = ready.get();
     if (batch && request.draining() && !session.hasEnded()) {
       // The committer has finished, and what it handed to an earlier session is gone.
       throw new LakeException(
@@ -214,8 +180,7 @@ final class TableCoordinator implements OperatorCoordinator, CoordinationRequest
     Supplier<Requests.Assignment> take =
         () ->
             new Requests.Assignment(
-                session.compactionQueue().take(request.subtask()).orElse(null),
-                session.isDrained());
+                session.nextCompaction(request.subtask()).orElse(null), session.isDrained());
     Requests.Assignment now = take.get();
     return now.task() != null || now.drained()
         ? CompletableFuture.completedFuture(now)
@@ -225,24 +190,19 @@ final class TableCoordinator implements OperatorCoordinator, CoordinationRequest
   private CompletableFuture<Boolean> compacted(Requests.Compacted report) {
     runner
         .ready()
-        .map(IngestSession::compactionQueue)
         .ifPresent(
-            queue -> {
-              if (report.baseFile() != null) {
-                queue.succeeded(report.baseFile());
-              } else {
-                queue.failed(report.stagedPath(), report.failure());
-              }
+            session -> {
+              session.report(report.outcome());
               runner.requestRound();
             });
     return CompletableFuture.completedFuture(true);
   }
 
-  private Optional<IngestStats> currentStats() {
-    return runner.ready().map(IngestSession::stats);
+  private Optional<CommitSession> currentSession() {
+    return runner.ready();
   }
 
-  private IngestSession sessionOf(long epoch) {
+  private CommitSession sessionOf(long epoch) {
     return runner
         .ready()
         .filter(session -> session.epoch() == epoch)

@@ -6,19 +6,11 @@ import io.lake.LakeException;
 import io.lake.index.internal.ShardKeys;
 import io.lake.index.internal.UpdateJoiner;
 import io.lake.index.internal.Upserter;
-import io.lake.table.internal.ingest.Intent;
-import io.lake.table.internal.journal.Journal;
-import io.lake.table.internal.journal.TableState;
-import io.lake.table.internal.key.Change;
-import io.lake.table.internal.layout.FileSlice;
-import io.lake.table.internal.layout.TableDefinition;
-import io.lake.table.internal.layout.TableProperties;
-import io.lake.table.internal.merge.MergeRules;
-import io.lake.table.internal.service.Overwrite;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.write.HiddenLogs;
-import io.lake.table.internal.write.InstantWriter;
-import java.io.IOException;
+import io.lake.table.spi.commit.TableWriter;
+import io.lake.table.spi.table.Intent;
+import io.lake.table.spi.table.TableDefinition;
+import io.lake.table.spi.write.Change;
+import io.lake.table.spi.write.StoredKeys;
 import java.util.List;
 import java.util.Map;
 import java.util.function.LongSupplier;
@@ -46,11 +38,7 @@ final class UpsertOperator extends WriteOperator {
   }
 
   @Override
-  void start(
-      Storage storage,
-      InstantWriter files,
-      Requests.Joined session,
-      StateInitializationContext state)
+  void start(TableWriter files, Requests.Joined session, StateInitializationContext state)
       throws Exception {
     KeyGroupRange shards = shards(getRuntimeContext().getTaskInfo());
     Upserter index =
@@ -61,29 +49,14 @@ final class UpsertOperator extends WriteOperator {
             shards.getStartKeyGroup(),
             shards.getEndKeyGroup(),
             isBatchJob() ? null : getKeyedStateBackend(),
-            files);
+            files.rows());
     upserter = index;
-    files.gatherSmallLogs(
-        index::shares,
-        part ->
-            output.collect(
-                SmallLog.OUTPUT,
-                new StreamRecord<>(new SmallLog(session.epoch(), part).toBytes())));
+    files.handOnSmallLogs(
+        index::shares, log -> output.collect(GatherOperator.SMALL_LOGS, new StreamRecord<>(log)));
     SinkMetrics.register(getMetricGroup(), index.stats());
 
-    TableState table =
-        Journal.read(storage)
-            .orElseThrow(
-                () ->
-                    new IOException(
-                        "This TaskManager does not see the table "
-                            + storage.location()
-                            + ". Use storage that all machines share."))
-            .state();
-    HiddenLogs waiting = table.waitingLogs();
-    List<FileSlice> slices = waiting.onTopOf(table.slices());
-    index.prepare(slices, session.epoch(), TableProperties.require(storage).adoptionEpoch());
-
+    StoredKeys stored = files.storedKeys();
+    index.prepare(stored, session.epoch());
     // An unaligned barrier overtakes rows, and so can part any two.
     boolean unaligned =
         getContainingTask()
@@ -92,11 +65,11 @@ final class UpsertOperator extends WriteOperator {
             .get(CheckpointingOptions.ENABLE_UNALIGNED);
     Intent intent =
         settings.intent().withWholeUpdates(settings.intent().wholeUpdates() && !unaligned);
-    updates = new UpdateJoiner(index, files, intent, () -> System.nanoTime() / 1_000_000);
-    updates.inherit(storage, table.retractions());
+    updates = new UpdateJoiner(index, files.rows(), intent, () -> System.nanoTime() / 1_000_000);
+    updates.inherit(stored);
 
     boolean sameLayout = recordLayout(state);
-    Overwrite overwrite = settings.intent().overwrite();
+    Intent.Overwrite overwrite = settings.intent().overwrite();
     if (overwrite != null) {
       // Stored keys matter only if one could move, or be retracted, from a partition that the
       // overwrite spares.
@@ -104,15 +77,11 @@ final class UpsertOperator extends WriteOperator {
           (settings.definition().indexScope() == TableDefinition.IndexScope.GLOBAL
                   || updates.needsInstant())
               && !overwrite.coversTable(settings.definition());
-      index.load(
-          waiting.within(storage),
-          keysMatter ? slices : List.of(),
-          MergeRules.COMMIT_TIME,
-          List.of());
+      index.load(keysMatter ? stored : null);
     } else if (session.indexValid() && state.isRestored() && sameLayout) {
       index.restore();
     } else {
-      index.load(waiting.within(storage), slices, MergeRules.COMMIT_TIME, table.tombstones());
+      index.load(stored);
     }
   }
 

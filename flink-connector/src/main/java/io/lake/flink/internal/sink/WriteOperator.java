@@ -3,16 +3,13 @@ package io.lake.flink.internal.sink;
 import static java.util.Objects.requireNonNull;
 
 import io.lake.LakeException;
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.DatumInput;
-import io.lake.table.internal.ingest.IngestSession;
-import io.lake.table.internal.key.Change;
-import io.lake.table.internal.owner.PendingWork;
-import io.lake.table.internal.owner.Staging;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.util.Text;
-import io.lake.table.internal.write.InstantWriter;
-import io.lake.table.internal.write.StagedWork;
+import io.lake.table.spi.commit.CommitSession;
+import io.lake.table.spi.commit.TableWriter;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.write.Change;
+import io.lake.table.spi.write.RowWriter;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;
@@ -53,10 +50,10 @@ abstract class WriteOperator extends SinkOperator<byte[]>
   /**
    * Null if the job had committed all of its input before this attempt, which then drops its rows.
    */
-  private transient @Nullable InstantWriter writer;
+  private transient @Nullable TableWriter writer;
 
   private long epoch;
-  private long lastBarrier = IngestSession.NO_BARRIER;
+  private long lastBarrier = CommitSession.NO_BARRIER;
   private boolean slowDown;
 
   /** What a writer that is slowed down may take before it pauses again. */
@@ -69,11 +66,7 @@ abstract class WriteOperator extends SinkOperator<byte[]>
   }
 
   /** Called once the table is recovered, where no checkpoint can time out on it. */
-  abstract void start(
-      Storage storage,
-      InstantWriter files,
-      Requests.Joined session,
-      StateInitializationContext state)
+  abstract void start(TableWriter files, Requests.Joined session, StateInitializationContext state)
       throws Exception;
 
   /** Writes the first changes of an array to the open instant. */
@@ -106,16 +99,15 @@ abstract class WriteOperator extends SinkOperator<byte[]>
     epoch = session.epoch();
     SinkMetrics.register(getMetricGroup(), Map.of("bad", badRows::get));
     SinkMetrics.registerThrottling(getMetricGroup(), throttledMillis::get);
-    Storage storage = settings.location().open();
     writer =
-        new InstantWriter(
-            storage,
+        new TableWriter(
+            settings.location().open(),
             settings.definition(),
-            Staging.directoryOf(epoch),
+            epoch,
             writeToken(0),
             settings.tuning().bufferBytes());
     try {
-      start(storage, writer, session, context);
+      start(writer, session, context);
     } catch (LakeException e) {
       throw Failures.forFlink(e);
     }
@@ -126,7 +118,7 @@ abstract class WriteOperator extends SinkOperator<byte[]>
     if (writer == null) {
       return;
     }
-    InstantWriter files = openInstant();
+    RowWriter files = openInstant();
     int taken = 0;
     int waiting = 0;
     for (in.reset(element.getValue()); in.remaining() > 0; taken++) {
@@ -169,7 +161,7 @@ abstract class WriteOperator extends SinkOperator<byte[]>
       return;
     }
     closeInterval(false);
-    writer.flush();
+    writer.rows().flush();
     updateState();
     emitStagedWork();
     lastBarrier = checkpointId;
@@ -197,7 +189,7 @@ abstract class WriteOperator extends SinkOperator<byte[]>
     super.close();
   }
 
-  private void applyUnlessStored(Bytes wrapped, InstantWriter files) throws Exception {
+  private void applyUnlessStored(Bytes wrapped, RowWriter files) throws Exception {
     DatumInput parts = new DatumInput().reset(wrapped);
     Bytes refusal = new Bytes();
     parts.readBytes(refusal);
@@ -241,25 +233,21 @@ abstract class WriteOperator extends SinkOperator<byte[]>
   }
 
   /** Begins the instant of this interval, unless it has begun. */
-  final InstantWriter openInstant() throws Exception {
-    InstantWriter files = requireNonNull(writer);
+  final RowWriter openInstant() throws Exception {
+    RowWriter files = requireNonNull(writer).rows();
     if (!files.isOpen()) {
       Requests.Interval interval = owner.call(new Requests.TimeAfter(epoch, lastBarrier));
       files.begin(interval.instant());
       allowedBytes = 0;
       // With no checkpoints, this interval would never end.
-      slowDown = interval.slowDown() && lastBarrier != IngestSession.NO_BARRIER;
+      slowDown = interval.slowDown() && lastBarrier != CommitSession.NO_BARRIER;
     }
     return files;
   }
 
   private void emitStagedWork() throws Exception {
-    InstantWriter files = requireNonNull(writer);
-    if (files.isOpen()) {
-      StagedWork work = files.finish();
-      if (!work.isEmpty()) {
-        output.collect(new StreamRecord<>(new PendingWork(epoch, work).toBytes()));
-      }
+    if (requireNonNull(writer).rows().isOpen()) {
+      writer.finish().ifPresent(work -> output.collect(new StreamRecord<>(work)));
     }
   }
 }

@@ -1,9 +1,10 @@
 package io.lake.flink.internal.source;
 
 import io.lake.flink.internal.types.RowDecoder;
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.scan.ScanSplit;
-import io.lake.table.internal.scan.SplitReader;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.RowCursor;
+import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.read.Split;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.avro.Schema;
@@ -46,14 +47,14 @@ final class ChangeRows {
   }
 
   /** Takes a decoded row of a split. */
-  RowData live(RowData row, ScanSplit split) {
-    return tell(row, split.deletes() == null ? RowKind.INSERT : RowKind.UPDATE_AFTER);
+  RowData live(RowData row, Split split) {
+    return tell(row, !split.hasDeletes() ? RowKind.INSERT : RowKind.UPDATE_AFTER);
   }
 
-  /** Takes the row that a {@link SplitReader} gives for a delete. */
+  /** Takes the row that a {@link RowCursor} gives for a delete. */
   RowData deleted(Bytes datum) {
     if (deleteDecoder == null) {
-      deleteDecoder = new RowDecoder(allNullable(type), SplitReader.deleteSchema(readSchema));
+      deleteDecoder = new RowDecoder(allNullable(type), Schemas.allNullable(readSchema));
     }
     return tell(deleteDecoder.decode(datum), RowKind.DELETE);
   }

@@ -2,22 +2,18 @@ package io.lake.flink.internal.source;
 
 import io.lake.LakeException;
 import io.lake.flink.internal.options.ReadView;
-import io.lake.table.internal.datum.Schemas;
-import io.lake.table.internal.layout.TableDefinition;
-import io.lake.table.internal.layout.TableProperties;
-import io.lake.table.internal.merge.KeySearch;
-import io.lake.table.internal.scan.ScanSplit;
-import io.lake.table.internal.scan.SplitReader;
-import io.lake.table.internal.scan.TableSnapshot;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.read.Split;
+import io.lake.table.spi.read.SplitPlanner;
+import io.lake.table.spi.request.Tables;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.TableDefinition;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.apache.avro.Schema;
 
 /**
  * Checks a primary key that the table does not vouch for. Flink leaves out a {@code GROUP BY} or a
@@ -26,9 +22,6 @@ import org.apache.avro.Schema;
 public final class DeclaredKey {
   /** The check reads keys in the client, so it stops short of taking minutes. */
   private static final long MOST_ROWS = 20_000_000;
-
-  /** For files whose row count is not recorded. */
-  private static final long BYTES_PER_ROW = 32;
 
   private DeclaredKey() {}
 
@@ -52,43 +45,29 @@ public final class DeclaredKey {
         !namesPartition && table.indexScope() == TableDefinition.IndexScope.PARTITION;
     // A key that has moved stays in its old base file until that is compacted.
     boolean mayHaveMoved = !namesPartition && scan.mode().view() == ReadView.READ_OPTIMIZED;
-    boolean own = TableProperties.require(storage).tableId() != null;
+    boolean own = Tables.isLakesOwn(storage);
     if (own && !tooNarrow && !mayHaveMoved) {
       return;
     }
-    TableSnapshot snapshot = scan.mode().snapshot(storage);
-    List<ScanSplit> plan = snapshot.plan(scan.mode().narrow(scan.request(), snapshot));
-    Map<String, List<ScanSplit>> partitions =
-        plan.stream()
-            .collect(
-                Collectors.groupingBy(split -> split.groups().get(0).slice().group().partition()));
+    SplitPlanner snapshot = scan.mode().snapshot(storage);
+    List<Split> plan = snapshot.plan(scan.mode().narrow(scan.request(), snapshot));
+    Map<String, List<Split>> partitions =
+        plan.stream().collect(Collectors.groupingBy(Split::partition));
     if (plan.isEmpty() || (own && partitions.size() == 1)) {
       return;
     }
-    if (scan.filter().keys() == null && rowsIn(plan) > MOST_ROWS) {
+    if (scan.filter().keys() == null && plan.stream().mapToLong(Split::records).sum() > MOST_ROWS) {
       if (tooNarrow && partitions.size() > 1) {
         throw refusal(scan, key, "a key may have a row in each partition");
       }
       return;
     }
-    long memory = Math.min(256L << 20, Runtime.getRuntime().maxMemory() / 8);
-    Schema noColumns = Schemas.project(table.schema(), List.of());
-    for (List<ScanSplit> scope : namesPartition ? partitions.values() : List.of(plan)) {
-      ScanSplit all = ScanSplit.join(scope, 0, null);
-      Optional<String> repeated =
-          KeySearch.repeated(() -> new SplitReader(storage, all, noColumns, memory), memory);
+    for (List<Split> scope : namesPartition ? partitions.values() : List.of(plan)) {
+      Optional<String> repeated = Split.join(scope, 0, null).repeatedKey(storage, table.schema());
       if (repeated.isPresent()) {
         throw refusal(scan, key, "the key " + Text.quote(repeated.get()) + " has several rows");
       }
     }
-  }
-
-  private static long rowsIn(List<ScanSplit> plan) {
-    return plan.stream()
-        .flatMap(split -> split.groups().stream())
-        .flatMap(group -> group.slice().files().stream())
-        .mapToLong(file -> file.records() >= 0 ? file.records() : file.length() / BYTES_PER_ROW)
-        .sum();
   }
 
   private static LakeException refusal(ScanSettings scan, List<String> key, String fact) {

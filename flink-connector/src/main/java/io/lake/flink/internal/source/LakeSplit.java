@@ -1,6 +1,6 @@
 package io.lake.flink.internal.source;
 
-import io.lake.table.internal.scan.ScanSplit;
+import io.lake.table.spi.read.Split;
 import org.apache.flink.api.connector.source.SourceSplit;
 
 /**
@@ -8,4 +8,4 @@ import org.apache.flink.api.connector.source.SourceSplit;
  *
  * @param emitted how many of its rows have been passed on
  */
-record LakeSplit(String splitId, ScanSplit scan, long emitted) implements SourceSplit {}
+record LakeSplit(String splitId, Split scan, long emitted) implements SourceSplit {}

@@ -1,7 +1,7 @@
 package io.lake.flink.internal.source;
 
 import io.lake.LakeException;
-import io.lake.table.internal.datum.Bytes;
+import io.lake.table.spi.data.Bytes;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.Arrays;

@@ -3,11 +3,11 @@ package io.lake.flink.internal.source;
 import static java.util.Objects.requireNonNull;
 
 import io.lake.flink.internal.types.RowDecoder;
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.Schemas;
-import io.lake.table.internal.scan.ScanSplit;
-import io.lake.table.internal.scan.SplitReader;
-import io.lake.table.internal.storage.Storage;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.RowCursor;
+import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.read.Split;
+import io.lake.table.spi.storage.Storage;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 final class OrderedRows implements SplitRows {
   private static final int ROWS_PER_STEP = 10_000;
 
-  private record Part(ScanSplit split, Bytes least) {}
+  private record Part(Split split, Bytes least) {}
 
   private final Storage storage;
   private final Schema schema;
@@ -36,18 +36,17 @@ final class OrderedRows implements SplitRows {
   private final SortKeys timeKeys;
   private final SortKeys rowKeys;
   private final RowSorter sorter;
-  private final Deque<ScanSplit> unmeasured;
+  private final Deque<Split> unmeasured;
   private final List<Part> measured = new ArrayList<>();
   private int nextPart;
 
   /** Over the part that is being measured or read. */
-  private @Nullable SplitReader reader;
+  private @Nullable RowCursor reader;
 
   private byte @Nullable [] least;
   private RowSorter.@Nullable Item current;
 
-  OrderedRows(
-      Storage storage, ScanSplit split, Schema schema, RowDecoder decoder, long memoryBytes) {
+  OrderedRows(Storage storage, Split split, Schema schema, RowDecoder decoder, long memoryBytes) {
     this.storage = storage;
     this.schema = schema;
     this.decoder = decoder;
@@ -78,7 +77,7 @@ final class OrderedRows implements SplitRows {
     if (reader == null
         && nextPart < measured.size()
         && (first == null || measured.get(nextPart).least().compare(first.key) < 0)) {
-      reader = new SplitReader(storage, measured.get(nextPart++).split(), schema, mergeBytes);
+      reader = measured.get(nextPart++).split().open(storage, schema, mergeBytes);
     }
     if (reader != null) {
       load(reader);
@@ -119,7 +118,7 @@ final class OrderedRows implements SplitRows {
 
   private void measure() throws IOException {
     if (reader == null) {
-      reader = new SplitReader(storage, unmeasured.element(), timeSchema, mergeBytes);
+      reader = unmeasured.element().open(storage, timeSchema, mergeBytes);
     }
     for (int i = 0; i < ROWS_PER_STEP; i++) {
       if (!reader.next()) {
@@ -135,7 +134,7 @@ final class OrderedRows implements SplitRows {
 
   private void finishMeasuring() throws IOException {
     closeReader();
-    ScanSplit part = unmeasured.remove();
+    Split part = unmeasured.remove();
     if (least != null) {
       measured.add(new Part(part, Bytes.of(least)));
       least = null;
@@ -145,7 +144,7 @@ final class OrderedRows implements SplitRows {
     }
   }
 
-  private void load(SplitReader part) throws IOException {
+  private void load(RowCursor part) throws IOException {
     for (int i = 0; i < ROWS_PER_STEP; i++) {
       if (!part.next()) {
         closeReader();
@@ -156,7 +155,7 @@ final class OrderedRows implements SplitRows {
   }
 
   private void closeReader() throws IOException {
-    SplitReader open = reader;
+    RowCursor open = reader;
     reader = null;
     if (open != null) {
       open.close();

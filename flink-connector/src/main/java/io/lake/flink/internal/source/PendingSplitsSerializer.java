@@ -1,8 +1,8 @@
 package io.lake.flink.internal.source;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.DatumInput;
-import io.lake.table.internal.datum.DatumOutput;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.DatumOutput;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

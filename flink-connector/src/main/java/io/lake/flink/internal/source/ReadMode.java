@@ -3,12 +3,10 @@ package io.lake.flink.internal.source;
 import io.lake.LakeException;
 import io.lake.flink.internal.options.LakeOptions;
 import io.lake.flink.internal.options.ReadView;
-import io.lake.table.internal.owner.SettledPast;
-import io.lake.table.internal.scan.ScanRequest;
-import io.lake.table.internal.scan.TableSnapshot;
-import io.lake.table.internal.service.NamedConsumer;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.timeline.InstantTime;
+import io.lake.table.spi.read.CommitFollower;
+import io.lake.table.spi.read.SplitPlanner;
+import io.lake.table.spi.scan.ScanRequest;
+import io.lake.table.spi.storage.Storage;
 import java.io.IOException;
 import java.io.Serializable;
 import java.time.Duration;
@@ -57,7 +55,7 @@ public record ReadMode(
         mode.streaming && !options.getOptional(LakeOptions.READ_DELETES).orElse(true),
         "A streaming read always reports deletes. Leave out 'read.deletes'.");
     if (mode.consumer != null) {
-      NamedConsumer.check(mode.consumer, mode.consumerLimit);
+      CommitFollower.checkConsumer(mode.consumer, mode.consumerLimit);
     }
     return mode;
   }
@@ -68,7 +66,7 @@ public record ReadMode(
         ? this
         : new ReadMode(
             view,
-            SettledPast.endOfRange(storage, from),
+            SplitPlanner.endOfRange(storage, from),
             from,
             deletes,
             false,
@@ -77,23 +75,21 @@ public record ReadMode(
   }
 
   /** For planning a query: waits until no commit can change the snapshot, or refuses. */
-  TableSnapshot settledSnapshot(Storage storage) throws IOException {
-    return asOf == null ? TableSnapshot.latest(storage) : SettledPast.asOf(storage, asOf);
+  SplitPlanner settledSnapshot(Storage storage) throws IOException {
+    return asOf == null ? SplitPlanner.latest(storage) : SplitPlanner.settledAsOf(storage, asOf);
   }
 
   /** The snapshot that a bounded read is of. */
-  TableSnapshot snapshot(Storage storage) throws IOException {
-    TableSnapshot latest = TableSnapshot.latest(storage);
+  SplitPlanner snapshot(Storage storage) throws IOException {
+    SplitPlanner latest = SplitPlanner.latest(storage);
     if (asOf == null) {
       return latest;
     }
-    InstantTime time = latest.parseTime(asOf);
-    latest.requireNotUndone(time);
-    return latest.asOf(time);
+    return latest.asOf(asOf);
   }
 
   /** Narrows a request for all of that snapshot. */
-  ScanRequest narrow(ScanRequest request, TableSnapshot snapshot) {
+  ScanRequest narrow(ScanRequest request, SplitPlanner snapshot) {
     return from == null ? request : request.changesAfter(snapshot.parseTime(from), deletes);
   }
 

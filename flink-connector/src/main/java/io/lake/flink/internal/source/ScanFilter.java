@@ -1,15 +1,13 @@
 package io.lake.flink.internal.source;
 
 import io.lake.LakeException;
-import io.lake.table.internal.datum.ScalarValues;
-import io.lake.table.internal.datum.Schemas;
-import io.lake.table.internal.key.ColumnValues;
-import io.lake.table.internal.layout.TableDefinition;
-import io.lake.table.internal.scan.LookupKeys;
-import io.lake.table.internal.scan.ScanRequest;
-import io.lake.table.internal.scan.TableSnapshot;
-import io.lake.table.internal.scan.ValueRange;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.read.SplitPlanner;
+import io.lake.table.spi.scan.LookupKeys;
+import io.lake.table.spi.scan.ScanRequest;
+import io.lake.table.spi.table.TableDefinition;
+import io.lake.table.spi.values.Values;
 import java.io.IOException;
 import java.io.Serializable;
 import java.io.UncheckedIOException;
@@ -30,7 +28,10 @@ import org.jspecify.annotations.Nullable;
  * @param ranges hints for skipping by statistics
  */
 public record ScanFilter(
-    PartitionFilter partitions, boolean exact, @Nullable Set<String> keys, List<ValueRange> ranges)
+    PartitionFilter partitions,
+    boolean exact,
+    @Nullable Set<String> keys,
+    List<ScanRequest.Range> ranges)
     implements Serializable {
   public static final ScanFilter ALL = new ScanFilter(PartitionFilter.ALL, false, null, List.of());
 
@@ -79,12 +80,12 @@ public record ScanFilter(
     Schema.Field field = Schemas.column(row, column);
     return value == null
         ? "null"
-        : Arrays.toString(ScalarValues.encode(field, ColumnValues.coerce(field, value)));
+        : Arrays.toString(Values.encode(field, Values.coerce(field, value)));
   }
 
   private static Set<String> recordKeys(ScanSettings scan, List<List<?>> keys) {
     try {
-      LookupKeys lookups = TableSnapshot.latest(scan.location().open()).lookupKeys();
+      LookupKeys lookups = SplitPlanner.latest(scan.location().open()).lookupKeys();
       return keys.stream().map(lookups::recordKey).collect(Collectors.toSet());
     } catch (IOException e) {
       throw new UncheckedIOException(e);

@@ -4,10 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.lake.flink.internal.types.BatchDecoder;
 import io.lake.flink.internal.types.RowDecoder;
-import io.lake.table.internal.basefile.BaseFileBatches;
-import io.lake.table.internal.scan.ScanSplit;
-import io.lake.table.internal.scan.SplitReader;
-import io.lake.table.internal.storage.Storage;
+import io.lake.table.spi.data.ColumnBatches;
+import io.lake.table.spi.read.Split;
+import io.lake.table.spi.storage.Storage;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -31,7 +30,6 @@ import org.jspecify.annotations.Nullable;
  * always yields the same rows in the same order, so a count of rows is all the state it takes.
  */
 final class ScanReader implements SourceReader<RowData, LakeSplit> {
-  private static final long MOST_MERGE_BYTES = 256L << 20;
 
   private final SourceReaderContext context;
   private final Storage storage;
@@ -135,7 +133,7 @@ final class ScanReader implements SourceReader<RowData, LakeSplit> {
       }
       int together =
           splits.stream().allMatch(split -> split.scan().order() != null) ? splits.size() : 1;
-      long memory = Math.min(MOST_MERGE_BYTES, Runtime.getRuntime().maxMemory() / 16) / together;
+      long memory = Split.MERGE_BYTES / together;
       while (open.size() < together) {
         LakeSplit split = splits.remove();
         watermarks.begin(split);
@@ -152,15 +150,15 @@ final class ScanReader implements SourceReader<RowData, LakeSplit> {
     return InputStatus.NOTHING_AVAILABLE;
   }
 
-  private SplitRows rowsOf(ScanSplit split, long memory) throws IOException {
+  private SplitRows rowsOf(Split split, long memory) throws IOException {
     if (split.order() != null) {
       return new OrderedRows(storage, split, schema, decoder, memory);
     }
-    Optional<BaseFileBatches> batches = SplitReader.openBatches(storage, split, schema);
+    Optional<ColumnBatches> batches = split.openBatches(storage, schema);
     if (batches.isPresent()) {
       return new SplitRows.Batched(batches.get(), batchDecoder);
     }
-    return new SplitRows.Merged(new SplitReader(storage, split, schema, memory), decoder);
+    return new SplitRows.Merged(split.open(storage, schema, memory), decoder);
   }
 
   private boolean isIdle() {

@@ -3,15 +3,15 @@ package io.lake.flink.internal.source;
 import io.lake.LakeException;
 import io.lake.flink.internal.options.ReadView;
 import io.lake.flink.internal.types.AvroSchemas;
-import io.lake.table.internal.datum.Schemas;
-import io.lake.table.internal.layout.TableDefinition;
-import io.lake.table.internal.scan.ScanRequest;
-import io.lake.table.internal.scan.ScanSplit;
-import io.lake.table.internal.scan.TableSnapshot;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.storage.TableLocation;
-import io.lake.table.internal.timeline.InstantTime;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.read.Split;
+import io.lake.table.spi.read.SplitPlanner;
+import io.lake.table.spi.scan.ScanRequest;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.InstantTime;
+import io.lake.table.spi.table.TableDefinition;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.List;
@@ -47,7 +47,7 @@ public record ScanSettings(
     try {
       Storage storage = location.open();
       mode = mode.withEnd(storage);
-      TableSnapshot snapshot = mode.settledSnapshot(storage);
+      SplitPlanner snapshot = mode.settledSnapshot(storage);
       // Refuses an unreadable start before any job runs.
       mode.narrow(ScanRequest.ALL, snapshot);
       table = snapshot.definition();
@@ -88,7 +88,7 @@ public record ScanSettings(
   /** The same rows in today's columns, of which those that were added since are null. */
   public ScanSettings withLatestColumns() {
     try {
-      TableDefinition latest = TableSnapshot.latest(location.open()).definition();
+      TableDefinition latest = SplitPlanner.latest(location.open()).definition();
       return new ScanSettings(
           location,
           latest,
@@ -117,7 +117,7 @@ public record ScanSettings(
   }
 
   /** Adds to a plan of changes the earlier rows that the query needs. */
-  List<ScanSplit> withFormerRows(TableSnapshot snapshot, List<ScanSplit> plan) throws IOException {
+  List<Split> withFormerRows(SplitPlanner snapshot, List<Split> plan) throws IOException {
     InstantTime unseen =
         needs.knownRows() && mode.from() != null ? snapshot.parseTime(mode.from()) : null;
     return unseen == null && !needs.wholeDeletes()

@@ -1,8 +1,8 @@
 package io.lake.flink.internal.source;
 
 import io.lake.flink.internal.types.RowTypeInformation;
-import io.lake.table.internal.scan.ScanSplit;
-import io.lake.table.internal.scan.TableSnapshot;
+import io.lake.table.spi.read.Split;
+import io.lake.table.spi.read.SplitPlanner;
 import java.io.IOException;
 import java.util.Comparator;
 import java.util.List;
@@ -50,14 +50,14 @@ public final class ScanSource
   @Override
   public SplitEnumerator<LakeSplit, List<LakeSplit>> createEnumerator(
       SplitEnumeratorContext<LakeSplit> context) throws IOException {
-    TableSnapshot snapshot = settings.mode().snapshot(settings.location().open());
+    SplitPlanner snapshot = settings.mode().snapshot(settings.location().open());
     // The largest go first, so that the readers finish together.
-    List<ScanSplit> plan =
+    List<Split> plan =
         snapshot.plan(settings.mode().narrow(settings.request(), snapshot)).stream()
-            .sorted(Comparator.comparingLong(ScanSplit::bytes).reversed())
+            .sorted(Comparator.comparingLong(Split::bytes).reversed())
             .toList();
     List<String> order = settings.needs().order();
-    List<ScanSplit> splits =
+    List<Split> splits =
         settings.withFormerRows(
             snapshot,
             order == null ? plan : Shares.dealt(plan, context.currentParallelism(), order));

@@ -1,14 +1,15 @@
 package io.lake.flink.internal.source;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.DatumInput;
-import io.lake.table.internal.datum.DatumOutput;
-import io.lake.table.internal.datum.Projection;
-import io.lake.table.internal.datum.Schemas;
-import io.lake.table.internal.key.OrderingCodec;
-import io.lake.table.internal.scan.SplitReader;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.DatumOutput;
+import io.lake.table.spi.data.RowCursor;
+import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.values.Values;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BiConsumer;
+import java.util.function.UnaryOperator;
 import org.apache.avro.Schema;
 
 /**
@@ -18,7 +19,10 @@ import org.apache.avro.Schema;
 final class SortKeys {
   /** One value to sort by, in a row that has been cut down to it. */
   private record Term(
-      Projection fromRow, Projection fromDelete, Schema path, OrderingCodec codec) {}
+      UnaryOperator<Bytes> fromRow,
+      UnaryOperator<Bytes> fromDelete,
+      Schema path,
+      BiConsumer<DatumInput, DatumOutput> key) {}
 
   private final List<Term> terms = new ArrayList<>();
   private final DatumInput in = new DatumInput();
@@ -34,10 +38,10 @@ final class SortKeys {
       }
       terms.add(
           new Term(
-              new Projection(readSchema, path),
-              new Projection(SplitReader.deleteSchema(readSchema), path),
+              Values.projection(readSchema, path),
+              Values.projection(Schemas.allNullable(readSchema), path),
               path,
-              new OrderingCodec(leaf)));
+              Values.sortKey(leaf)));
     }
   }
 
@@ -46,7 +50,7 @@ final class SortKeys {
   }
 
   /** For the reader's current row; valid until the next call. */
-  Bytes of(SplitReader reader) {
+  Bytes of(RowCursor reader) {
     out.clear();
     if (reader.isFormer()) {
       // It has to precede its key's change, whatever their times.
@@ -60,7 +64,7 @@ final class SortKeys {
       boolean present = enter(term.path());
       out.writeByte(present ? 1 : 0);
       if (present) {
-        term.codec().encode(in, out);
+        term.key().accept(in, out);
       }
     }
     return out.view(view);

@@ -2,9 +2,9 @@ package io.lake.flink.internal.source;
 
 import io.lake.flink.internal.types.BatchDecoder;
 import io.lake.flink.internal.types.RowDecoder;
-import io.lake.table.internal.basefile.BaseFileBatches;
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.scan.SplitReader;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.ColumnBatches;
+import io.lake.table.spi.data.RowCursor;
 import java.io.Closeable;
 import java.io.IOException;
 import org.apache.flink.table.data.RowData;
@@ -32,7 +32,7 @@ interface SplitRows extends Closeable {
   }
 
   /** Reads any split, a row at a time. */
-  record Merged(SplitReader reader, RowDecoder decoder) implements SplitRows {
+  record Merged(RowCursor reader, RowDecoder decoder) implements SplitRows {
     @Override
     public boolean next() throws IOException {
       return reader.next();
@@ -54,14 +54,14 @@ interface SplitRows extends Closeable {
     }
   }
 
-  /** Reads what {@link SplitReader#openBatches} gives, in which there are no deletes. */
+  /** Reads what {@link RowCursor#openBatches} gives, in which there are no deletes. */
   final class Batched implements SplitRows {
-    private final BaseFileBatches batches;
+    private final ColumnBatches batches;
     private final BatchDecoder decoder;
     private RowData[] rows = new RowData[0];
     private int position;
 
-    Batched(BaseFileBatches batches, BatchDecoder decoder) {
+    Batched(ColumnBatches batches, BatchDecoder decoder) {
       this.batches = batches;
       this.decoder = decoder;
     }

@@ -1,9 +1,9 @@
 package io.lake.flink.internal.source;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.DatumInput;
-import io.lake.table.internal.datum.DatumOutput;
-import io.lake.table.internal.scan.SplitCodec;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.DatumOutput;
+import io.lake.table.spi.read.Split;
 import java.io.IOException;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 
@@ -37,12 +37,12 @@ final class SplitSerializer implements SimpleVersionedSerializer<LakeSplit> {
   static void write(LakeSplit split, DatumOutput out) {
     out.writeString(split.splitId());
     out.writeLong(split.emitted());
-    out.writeBytes(Bytes.of(SplitCodec.encode(split.scan())));
+    out.writeBytes(Bytes.of(split.scan().toBytes()));
   }
 
   static LakeSplit read(DatumInput in) {
     String id = in.readString();
     long emitted = in.readLong();
-    return new LakeSplit(id, SplitCodec.decode(in.readBytes(new Bytes()).copy()), emitted);
+    return new LakeSplit(id, Split.fromBytes(in.readBytes(new Bytes()).copy()), emitted);
   }
 }

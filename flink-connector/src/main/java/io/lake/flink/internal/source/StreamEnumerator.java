@@ -1,15 +1,13 @@
 package io.lake.flink.internal.source;
 
 import io.lake.LakeException;
-import io.lake.table.internal.scan.Follower;
-import io.lake.table.internal.scan.ScanRequest;
-import io.lake.table.internal.scan.ScanSplit;
-import io.lake.table.internal.scan.TableSnapshot;
-import io.lake.table.internal.service.NamedConsumer;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.timeline.InstantTime;
+import io.lake.table.spi.read.CommitFollower;
+import io.lake.table.spi.read.Split;
+import io.lake.table.spi.read.SplitPlanner;
+import io.lake.table.spi.scan.ScanRequest;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.InstantTime;
 import java.io.IOException;
-import java.time.Clock;
 import java.util.ArrayDeque;
 import java.util.Comparator;
 import java.util.Deque;
@@ -51,12 +49,12 @@ final class StreamEnumerator implements SplitEnumerator<LakeSplit, StreamState> 
    */
   private record Mark(InstantTime read, boolean caughtUp, Phase phase, boolean phaseDone) {}
 
-  private record Plan(Follower.Position end, List<ScanSplit> splits) {}
+  private record Plan(CommitFollower.Position end, List<Split> splits) {}
 
   private final SplitEnumeratorContext<LakeSplit> context;
   private final ScanSettings settings;
   private final Storage storage;
-  private final @Nullable NamedConsumer consumer;
+  private final CommitFollower consumer;
   private final int readers;
   private final boolean keyed;
 
@@ -68,7 +66,7 @@ final class StreamEnumerator implements SplitEnumerator<LakeSplit, StreamState> 
 
   private final Set<Integer> waiting = new HashSet<>();
   private final NavigableMap<Long, Mark> marks = new TreeMap<>();
-  private Follower.Position planned;
+  private CommitFollower.Position planned;
   private InstantTime read;
   private InstantTime checkpointed;
   private Phase phase;
@@ -81,10 +79,7 @@ final class StreamEnumerator implements SplitEnumerator<LakeSplit, StreamState> 
     this.settings = settings;
     this.storage = settings.location().open();
     ReadMode mode = settings.mode();
-    this.consumer =
-        mode.consumer() == null
-            ? null
-            : new NamedConsumer(storage, mode.consumer(), mode.consumerLimit(), Clock.systemUTC());
+    this.consumer = new CommitFollower(storage, mode.consumer(), mode.consumerLimit());
     this.readers = context.currentParallelism();
     this.keyed = !settings.table().keyFields().isEmpty();
     this.queues =
@@ -101,7 +96,7 @@ final class StreamEnumerator implements SplitEnumerator<LakeSplit, StreamState> 
 
   @Override
   public void start() {
-    long interval = Follower.POLL_INTERVAL.toMillis();
+    long interval = CommitFollower.POLL_INTERVAL.toMillis();
     context.callAsync(() -> true, (tick, failure) -> advance(), interval, interval);
   }
 
@@ -192,28 +187,28 @@ final class StreamEnumerator implements SplitEnumerator<LakeSplit, StreamState> 
       read = planned.time();
       if (phase == Phase.STEADY && !planning) {
         planning = true;
-        Follower.Position from = planned;
+        CommitFollower.Position from = planned;
         context.callAsync(() -> plan(from), this::accept);
       }
     }
   }
 
   /** Runs off the coordinator's thread. */
-  private Optional<Plan> plan(Follower.Position from) throws IOException {
-    Follower.Step step = Follower.next(storage, from).orElse(null);
+  private Optional<Plan> plan(CommitFollower.Position from) throws IOException {
+    CommitFollower.Step step = CommitFollower.next(storage, from).orElse(null);
     if (step == null) {
       return Optional.empty();
     }
     return Optional.of(
         new Plan(
             step.end(),
-            step.isEmpty()
+            step.narrow() == null
                 ? List.of()
-                : splitsOf(step.snapshot(), step.narrow(settings.request()))));
+                : splitsOf(step.snapshot(), step.narrow().apply(settings.request()))));
   }
 
-  private List<ScanSplit> splitsOf(TableSnapshot snapshot, ScanRequest request) throws IOException {
-    List<ScanSplit> plan = snapshot.plan(request.inLanes(queues.size()));
+  private List<Split> splitsOf(SplitPlanner snapshot, ScanRequest request) throws IOException {
+    List<Split> plan = snapshot.plan(request.inLanes(queues.size()));
     List<String> order = settings.needs().order();
     if (order != null) {
       plan =
@@ -230,7 +225,7 @@ final class StreamEnumerator implements SplitEnumerator<LakeSplit, StreamState> 
     if (plan.isPresent()) {
       planned = plan.get().end();
       int number = 0;
-      for (ScanSplit split : plan.get().splits()) {
+      for (Split split : plan.get().splits()) {
         // Ids sort by commit.
         queueOf(split.lane()).add(new LakeSplit(planned.time() + "-" + number++, split, 0));
       }

@@ -1,7 +1,7 @@
 package io.lake.flink.internal.source;
 
 import io.lake.flink.internal.types.RowTypeInformation;
-import io.lake.table.internal.scan.Follower;
+import io.lake.table.spi.read.CommitFollower;
 import java.io.IOException;
 import java.util.List;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
@@ -45,7 +45,8 @@ final class StreamSource
   @Override
   public SplitEnumerator<LakeSplit, StreamState> createEnumerator(
       SplitEnumeratorContext<LakeSplit> context) throws IOException {
-    Follower.Position start = Follower.start(settings.location().open(), settings.mode().from());
+    CommitFollower.Position start =
+        CommitFollower.start(settings.location().open(), settings.mode().from());
     StreamEnumerator enumerator =
         new StreamEnumerator(context, settings, new StreamState(start, start.time(), 0, List.of()));
     // A restored job leaves this to its first checkpoint, so that endless restarts renew nothing.

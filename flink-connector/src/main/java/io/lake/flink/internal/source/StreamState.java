@@ -1,10 +1,10 @@
 package io.lake.flink.internal.source;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.DatumInput;
-import io.lake.table.internal.datum.DatumOutput;
-import io.lake.table.internal.scan.Follower;
-import io.lake.table.internal.timeline.InstantTime;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.DatumOutput;
+import io.lake.table.spi.read.CommitFollower;
+import io.lake.table.spi.table.InstantTime;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,7 +19,7 @@ import org.apache.flink.core.io.SimpleVersionedSerializer;
  * @param pending the splits that no reader has, oldest first within a lane
  */
 record StreamState(
-    Follower.Position planned, InstantTime read, int lanes, List<LakeSplit> pending) {
+    CommitFollower.Position planned, InstantTime read, int lanes, List<LakeSplit> pending) {
 
   /** The state's bytes. */
   static final class Serializer implements SimpleVersionedSerializer<StreamState> {
@@ -56,8 +56,8 @@ record StreamState(
                 + ". Restore with the Lake and the 'read.streaming' that took the checkpoint.");
       }
       DatumInput in = new DatumInput().reset(Bytes.of(bytes));
-      Follower.Position planned =
-          new Follower.Position(new InstantTime(in.readString()), in.readByte() != 0);
+      CommitFollower.Position planned =
+          new CommitFollower.Position(new InstantTime(in.readString()), in.readByte() != 0);
       InstantTime read = new InstantTime(in.readString());
       int lanes = in.readInt();
       List<LakeSplit> pending = new ArrayList<>();

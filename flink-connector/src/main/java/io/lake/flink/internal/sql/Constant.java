@@ -1,12 +1,11 @@
 package io.lake.flink.internal.sql;
 
 import io.lake.LakeException;
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.DatumInput;
-import io.lake.table.internal.datum.DatumOutput;
-import io.lake.table.internal.datum.ScalarValues;
-import io.lake.table.internal.datum.Schemas;
-import io.lake.table.internal.key.OrderingCodec;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.DatumOutput;
+import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.values.Values;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -30,8 +29,8 @@ final class Constant implements Comparable<Constant> {
 
   private Constant(Schema.Field column, Object value) {
     DatumOutput out = new DatumOutput(16);
-    new OrderingCodec(column)
-        .encode(new DatumInput().reset(Bytes.of(ScalarValues.encode(column, value))), out);
+    Values.sortKey(column)
+        .accept(new DatumInput().reset(Bytes.of(Values.encode(column, value))), out);
     this.value = value;
     this.order = out.toByteArray();
   }
@@ -51,7 +50,7 @@ final class Constant implements Comparable<Constant> {
     }
   }
 
-  /** Of a type that {@link ScalarValues} takes. */
+  /** Of a type that {@link Values#encode} takes. */
   Object value() {
     return value;
   }

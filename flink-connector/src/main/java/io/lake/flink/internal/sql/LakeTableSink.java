@@ -15,14 +15,13 @@ import io.lake.flink.internal.sink.SinkPipeline;
 import io.lake.flink.internal.sink.SinkSettings;
 import io.lake.table.LakeTable;
 import io.lake.table.TableMaintenance;
-import io.lake.table.internal.ingest.Intent;
-import io.lake.table.internal.key.PartitionPaths;
-import io.lake.table.internal.layout.TableDefinition;
-import io.lake.table.internal.layout.TableProperties;
-import io.lake.table.internal.service.Overwrite;
-import io.lake.table.internal.storage.TableLocation;
-import io.lake.table.internal.sync.SyncOptions;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.request.Tables;
+import io.lake.table.spi.sync.options.SyncOptions;
+import io.lake.table.spi.table.Intent;
+import io.lake.table.spi.table.TableDefinition;
+import io.lake.table.spi.values.Values;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -33,7 +32,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -314,9 +312,9 @@ final class LakeTableSink
       return rowLevel;
     }
     // A value that cannot be a partition's is refused now, not when all rows are written.
-    Predicate<String> unused = new PartitionPaths(settings.definition()).having(partition);
+    Values.checkPartition(settings.definition(), partition);
     return Intent.toOverwrite(
-        new Overwrite(
+        new Intent.Overwrite(
             partition, declaration.options().get(LakeOptions.OVERWRITE) == OverwriteMode.DYNAMIC));
   }
 
@@ -350,7 +348,7 @@ final class LakeTableSink
     TableLocation location = settings.location();
     try {
       // A table that was declared and never written has no rows to remove.
-      if (TableProperties.read(location.open()).isPresent()) {
+      if (Tables.exists(location.open())) {
         Map<String, String> options = new HashMap<>(location.settings());
         options.putAll(new SyncOptions(declaration.options().toMap()).given());
         TableMaintenance table = LakeTable.open(location.path(), options).maintenance();

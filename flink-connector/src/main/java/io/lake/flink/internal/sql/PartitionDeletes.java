@@ -1,6 +1,6 @@
 package io.lake.flink.internal.sql;
 
-import io.lake.table.internal.key.PartitionPaths;
+import io.lake.table.spi.values.Values;
 import java.time.LocalDate;
 import java.util.HashMap;
 import java.util.List;
@@ -43,7 +43,7 @@ final class PartitionDeletes {
 
   private static Optional<String> textOf(CallExpression call, FieldReferenceExpression column) {
     if (call.getFunctionDefinition().equals(BuiltInFunctionDefinitions.IS_NULL)) {
-      return Optional.of(PartitionPaths.DEFAULT_PARTITION);
+      return Optional.of(Values.NULL_PARTITION);
     }
     if (!call.getFunctionDefinition().equals(BuiltInFunctionDefinitions.EQUALS)
         || !(call.getResolvedChildren().get(1) instanceof ValueLiteralExpression constant)) {
@@ -52,9 +52,7 @@ final class PartitionDeletes {
     LogicalType type = column.getOutputDataType().getLogicalType();
     LogicalType given = constant.getOutputDataType().getLogicalType();
     if (type.is(LogicalTypeRoot.VARCHAR)) {
-      return constant
-          .getValueAs(String.class)
-          .filter(text -> !text.equals(PartitionPaths.DEFAULT_PARTITION));
+      return constant.getValueAs(String.class).filter(text -> !text.equals(Values.NULL_PARTITION));
     }
     if (type.is(LogicalTypeRoot.DATE)) {
       return given.is(LogicalTypeRoot.DATE)

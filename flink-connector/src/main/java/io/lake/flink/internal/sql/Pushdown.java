@@ -3,9 +3,9 @@ package io.lake.flink.internal.sql;
 import io.lake.LakeException;
 import io.lake.flink.internal.source.PartitionFilter;
 import io.lake.flink.internal.source.ScanFilter;
-import io.lake.table.internal.layout.TableDefinition;
-import io.lake.table.internal.scan.LookupKeys;
-import io.lake.table.internal.scan.ValueRange;
+import io.lake.table.spi.scan.LookupKeys;
+import io.lake.table.spi.scan.ScanRequest;
+import io.lake.table.spi.table.TableDefinition;
 import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.List;
@@ -39,13 +39,14 @@ record Pushdown(ScanFilter filter, List<ResolvedExpression> used) {
       }
     }
     Map<String, Domain> domains = columns.ofAll(used);
-    List<ValueRange> ranges = new ArrayList<>();
+    List<ScanRequest.Range> ranges = new ArrayList<>();
     domains.forEach(
         (name, domain) -> {
           // Hudi takes a partition column's value from the path, whatever the file holds.
           if (!table.partitionFields().contains(name)) {
             ranges.add(
-                ValueRange.of(table.schema(), name, valueOf(domain.min()), valueOf(domain.max())));
+                ScanRequest.Range.of(
+                    table.schema(), name, valueOf(domain.min()), valueOf(domain.max())));
           }
         });
     return new Pushdown(

@@ -1,8 +1,8 @@
 package io.lake.flink.internal.sql;
 
 import io.lake.flink.internal.plan.LastStep;
-import io.lake.table.internal.ingest.Basis;
-import io.lake.table.internal.storage.TableLocation;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.table.Intent;
 import org.jspecify.annotations.Nullable;
 
 /** Says that a sink's table is to take the place of another once it is complete. */
@@ -15,5 +15,5 @@ public interface Replacement {
    *
    * @param basis the state of the replaced table that the query reads; null if it does not
    */
-  LastStep swap(@Nullable Basis basis);
+  LastStep swap(Intent.@Nullable Basis basis);
 }

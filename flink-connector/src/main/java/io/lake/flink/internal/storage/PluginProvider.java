@@ -1,10 +1,8 @@
 package io.lake.flink.internal.storage;
 
-import io.lake.table.internal.storage.RetryingStorage;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.storage.StorageProvider;
-import io.lake.table.internal.storage.StorageSettings;
-import io.lake.table.internal.storage.TableLocation;
+import io.lake.table.spi.location.StorageProvider;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.storage.Storage;
 import java.io.IOException;
 import org.apache.flink.core.fs.FileSystem;
 import org.apache.flink.core.fs.Path;
@@ -35,11 +33,11 @@ public final class PluginProvider implements StorageProvider {
     } catch (UnsupportedFileSystemSchemeException e) {
       return null;
     }
-    if (!StorageSettings.hadoop(location.settings()).isEmpty()) {
+    if (!location.hadoopSettings().isEmpty()) {
       LOG.warn(
           "{} is served by a Flink plugin, which reads Flink's configuration and not the table's 'hadoop.*' options.",
           location);
     }
-    return new RetryingStorage(new PluginStorage(client, location.path()));
+    return StorageProvider.retrying(new PluginStorage(client, location.path()));
   }
 }

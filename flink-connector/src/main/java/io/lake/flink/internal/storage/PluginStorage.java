@@ -1,6 +1,6 @@
 package io.lake.flink.internal.storage;
 
-import io.lake.table.internal.storage.FileSystemStorage;
+import io.lake.table.spi.storage.FileSystemStorage;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.OutputStream;

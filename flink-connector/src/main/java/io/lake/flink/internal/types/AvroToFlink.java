@@ -1,9 +1,9 @@
 package io.lake.flink.internal.types;
 
 import io.lake.LakeException;
-import io.lake.table.internal.datum.ColumnException;
-import io.lake.table.internal.datum.Schemas;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.data.ColumnException;
+import io.lake.table.spi.data.Schemas;
 import java.util.List;
 import java.util.Objects;
 import org.apache.avro.LogicalTypes;

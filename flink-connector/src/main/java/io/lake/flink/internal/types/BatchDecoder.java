@@ -1,7 +1,6 @@
 package io.lake.flink.internal.types;
 
-import io.lake.table.internal.basefile.BaseFileBatches;
-import io.lake.table.internal.parquet.ColumnBatch;
+import io.lake.table.spi.data.ColumnBatches;
 import org.apache.avro.Schema;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
@@ -27,13 +26,13 @@ public final class BatchDecoder {
   }
 
   /** Must see every batch of a file, in order. */
-  public RowData[] decode(BaseFileBatches batch, int count) {
+  public RowData[] decode(ColumnBatches batch, int count) {
     GenericRowData[] rows = new GenericRowData[count];
     for (int i = 0; i < count; i++) {
       rows[i] = new GenericRowData(root.arity);
     }
     for (int i = 0; i < dictionaries.length; i++) {
-      ColumnBatch column = batch.column(i);
+      ColumnBatches.Column column = batch.column(i);
       if (column.hasNewDictionary()) {
         dictionaries[i] = new Object[column.dictionarySize()];
       }
@@ -47,7 +46,7 @@ public final class BatchDecoder {
   private void fill(
       GenericRowData[] rows,
       ValueLayout layout,
-      ColumnBatch column,
+      ColumnBatches.Column column,
       @Nullable Object[] dictionary) {
     inline.begin(column.values());
     for (int i = 0; i < rows.length; i++) {
@@ -56,7 +55,7 @@ public final class BatchDecoder {
         Object known = dictionary[entry];
         rows[i].setField(
             layout.position, known != null ? known : lookUp(layout, column, dictionary, entry));
-      } else if (entry == ColumnBatch.INLINE) {
+      } else if (entry == ColumnBatches.Column.INLINE) {
         rows[i].setField(layout.position, inline.readValue(layout));
       } else if (!layout.nullable) {
         throw layout.unexpectedNull();
@@ -65,7 +64,7 @@ public final class BatchDecoder {
   }
 
   private Object lookUp(
-      ValueLayout layout, ColumnBatch column, @Nullable Object[] dictionary, int entry) {
+      ValueLayout layout, ColumnBatches.Column column, @Nullable Object[] dictionary, int entry) {
     fromDictionary.begin(column.dictionaryValue(entry));
     Object value = fromDictionary.readValue(layout);
     // A job may change an array, so no two rows get the same one.

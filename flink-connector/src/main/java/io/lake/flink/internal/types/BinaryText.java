@@ -1,8 +1,8 @@
 package io.lake.flink.internal.types;
 
 import io.lake.LakeException;
-import io.lake.table.internal.datum.DatumOutput;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.data.DatumOutput;
 import java.nio.ByteOrder;
 import org.apache.flink.core.memory.MemorySegment;
 import org.apache.flink.core.memory.MemorySegmentFactory;

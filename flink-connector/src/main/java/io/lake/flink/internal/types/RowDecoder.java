@@ -1,9 +1,9 @@
 package io.lake.flink.internal.types;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.DatumInput;
-import io.lake.table.internal.datum.MalformedDataException;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.MalformedDataException;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.Map;

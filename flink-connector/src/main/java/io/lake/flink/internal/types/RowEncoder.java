@@ -1,9 +1,9 @@
 package io.lake.flink.internal.types;
 
 import io.lake.LakeException;
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.DatumOutput;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumOutput;
 import java.util.Arrays;
 import org.apache.avro.Schema;
 import org.apache.flink.table.data.ArrayData;

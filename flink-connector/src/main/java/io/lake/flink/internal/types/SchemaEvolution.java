@@ -1,12 +1,11 @@
 package io.lake.flink.internal.types;
 
-import io.lake.table.internal.datum.Schemas;
-import io.lake.table.internal.layout.TableDefinition;
-import io.lake.table.internal.owner.Widenings;
+import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.table.TableDefinition;
+import io.lake.table.spi.values.Values;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.avro.Schema;
-import org.apache.flink.table.types.logical.DecimalType;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
@@ -26,7 +25,7 @@ public final class SchemaEvolution {
             "",
             new Typed(table.schema(), AvroSchemas.toRowType(table.schema()), 0),
             new Typed(declared, AvroSchemas.toRowType(declared), 0));
-    refusals.addAll(Widenings.objections(table, schema));
+    refusals.addAll(Values.objectionsToWidening(table, schema));
   }
 
   /** The table's schema with every change that is allowed. */
@@ -130,16 +129,14 @@ public final class SchemaEvolution {
   }
 
   private Schema scalar(String column, Typed stored, Typed declared) {
-    boolean widens =
-        holdsEveryValue(declared.flink, stored.flink)
-            && Widenings.widensValue(stored.value(), declared.value());
-    if (widens && (stored.depth == 1 || Widenings.storedAlike(stored.value(), declared.value()))) {
+    boolean widens = holds(declared, stored);
+    if (widens && Values.widens(stored.value(), declared.value(), stored.depth > 1)) {
       return declared.value();
     }
     String reason =
         widens
             ? "Hudi's reader does not follow a wider type inside a ROW, ARRAY or MAP"
-            : holdsEveryValue(stored.flink, declared.flink)
+            : holds(stored, declared)
                 ? "a type cannot be narrowed"
                 : "that is no widening that keeps every value and that Hudi's reader follows";
     refusals.add(
@@ -154,23 +151,15 @@ public final class SchemaEvolution {
     return stored.value();
   }
 
-  /** Tells apart the SQL types that share an Avro type. */
-  private static boolean holdsEveryValue(LogicalType wide, LogicalType narrow) {
-    if (wide instanceof DecimalType decimal) {
-      return narrow.is(LogicalTypeFamily.EXACT_NUMERIC)
-          && decimal.getScale() >= LogicalTypeChecks.getScale(narrow)
-          && decimal.getPrecision() - decimal.getScale()
-              >= LogicalTypeChecks.getPrecision(narrow) - LogicalTypeChecks.getScale(narrow);
-    }
-    return switch (narrow.getTypeRoot()) {
-      case TINYINT, SMALLINT, INTEGER ->
-          wide.isAnyOf(LogicalTypeRoot.BIGINT, LogicalTypeRoot.DOUBLE)
-              || Columns.canRead(wide.copy(true), narrow);
-
-      case TIME_WITHOUT_TIME_ZONE, TIMESTAMP_WITHOUT_TIME_ZONE, TIMESTAMP_WITH_LOCAL_TIME_ZONE ->
-          wide.is(narrow.getTypeRoot())
-              && LogicalTypeChecks.getPrecision(wide) >= LogicalTypeChecks.getPrecision(narrow);
-      default -> false;
-    };
+  /** Adds to the table's rules those of the SQL types that share an Avro type. */
+  private static boolean holds(Typed wide, Typed narrow) {
+    return Values.widens(narrow.value(), wide.value(), false)
+        && (wide.flink.isAnyOf(LogicalTypeRoot.DECIMAL, LogicalTypeRoot.DOUBLE)
+            || (wide.flink.isAnyOf(
+                    LogicalTypeFamily.INTEGER_NUMERIC,
+                    LogicalTypeFamily.TIME,
+                    LogicalTypeFamily.TIMESTAMP)
+                && LogicalTypeChecks.getPrecision(wide.flink)
+                    >= LogicalTypeChecks.getPrecision(narrow.flink)));
   }
 }

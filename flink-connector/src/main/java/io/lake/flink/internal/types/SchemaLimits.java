@@ -1,7 +1,7 @@
 package io.lake.flink.internal.types;
 
 import io.lake.LakeException;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
 
 /** Stops a walk over a schema that is too deep or too large, or that refers to itself. */
 final class SchemaLimits {

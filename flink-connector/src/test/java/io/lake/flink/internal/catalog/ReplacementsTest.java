@@ -6,11 +6,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.lake.flink.internal.types.AvroSchemas;
 import io.lake.table.LakeTable;
-import io.lake.table.internal.layout.TableDefinition;
 import io.lake.table.internal.layout.TableProperties;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.storage.TableLocation;
-import io.lake.table.internal.sync.SyncOptions;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.sync.options.SyncOptions;
+import io.lake.table.spi.table.TableDefinition;
 import java.io.IOException;
 import java.lang.reflect.Proxy;
 import java.nio.file.Files;

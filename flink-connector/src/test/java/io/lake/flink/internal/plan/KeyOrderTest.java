@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lake.flink.internal.types.AvroSchemas;
 import io.lake.flink.internal.types.RowTypeInformation;
-import io.lake.table.internal.layout.TableDefinition;
+import io.lake.table.spi.table.TableDefinition;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Random;

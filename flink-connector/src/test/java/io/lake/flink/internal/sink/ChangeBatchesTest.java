@@ -3,11 +3,11 @@ package io.lake.flink.internal.sink;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lake.index.internal.ShardKeys;
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.DatumInput;
-import io.lake.table.internal.datum.DatumOutput;
-import io.lake.table.internal.key.Change;
-import io.lake.table.internal.key.KeyHash;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.DatumOutput;
+import io.lake.table.spi.data.KeyHash;
+import io.lake.table.spi.write.Change;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -2,11 +2,11 @@ package io.lake.flink.internal.source;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.lake.table.internal.scan.ScanRequest;
-import io.lake.table.internal.scan.ScanSplit;
-import io.lake.table.internal.scan.TableSnapshot;
-import io.lake.table.internal.service.ServiceSettings;
-import io.lake.table.internal.storage.TableLocation;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.read.Split;
+import io.lake.table.spi.read.SplitPlanner;
+import io.lake.table.spi.scan.ScanRequest;
+import io.lake.table.spi.table.Job;
 import io.lake.table.testing.Batches;
 import io.lake.table.testing.ManualClock;
 import io.lake.table.testing.TestJob;
@@ -36,8 +36,7 @@ class OrderedReadTest {
     TableLocation location = TableLocation.of(directory.toString());
     Batches input = new Batches(seed, Batches.Kind.APPEND_ONLY);
     try (TestJob job =
-        new TestJob(
-            "job", location.open(), new ManualClock(), ServiceSettings.DEFAULT, input, null)) {
+        new TestJob("job", location.open(), new ManualClock(), Job.Services.DEFAULT, input, null)) {
       for (int i = 0; i < 6; i++) {
         job.commitBatch();
       }
@@ -45,13 +44,12 @@ class OrderedReadTest {
     List<String> order = seed == 1 ? List.of("batch") : List.of();
     ScanSettings settings = ScanSettings.of(location, new Configuration());
     Random random = new Random(seed);
-    List<ScanSplit> plan =
-        new ArrayList<>(TableSnapshot.latest(location.open()).plan(ScanRequest.ALL));
+    List<Split> plan = new ArrayList<>(SplitPlanner.latest(location.open()).plan(ScanRequest.ALL));
     Collections.shuffle(plan, random);
 
     List<RowData> all = new ArrayList<>();
     List<LakeSplit> state = new ArrayList<>();
-    for (ScanSplit share : Shares.dealt(plan, 3, order)) {
+    for (Split share : Shares.dealt(plan, 3, order)) {
       state.addAll(
           read(
               settings,

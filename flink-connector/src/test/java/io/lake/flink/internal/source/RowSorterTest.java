@@ -2,7 +2,7 @@ package io.lake.flink.internal.source;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.lake.table.internal.datum.Bytes;
+import io.lake.table.spi.data.Bytes;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;

@@ -10,7 +10,9 @@ import io.lake.table.internal.layout.FileSlice;
 import io.lake.table.internal.merge.MergeRules;
 import io.lake.table.internal.scan.GroupRead;
 import io.lake.table.internal.scan.ScanSplit;
-import io.lake.table.internal.timeline.InstantTime;
+import io.lake.table.internal.scan.SplitCodec;
+import io.lake.table.spi.read.Split;
+import io.lake.table.spi.table.InstantTime;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.HexFormat;
@@ -57,8 +59,18 @@ class SourceStateTest {
         new GroupRead(new FileSlice(base.group(), base, List.of()), null, List.of(), Map.of());
     return new LakeSplit(
         "3",
-        new ScanSplit(
-            List.of(read), MergeRules.COMMIT_TIME, null, null, null, null, List.of(), 0, 1),
+        Split.fromBytes(
+            SplitCodec.encode(
+                new ScanSplit(
+                    List.of(read),
+                    MergeRules.COMMIT_TIME,
+                    null,
+                    null,
+                    null,
+                    null,
+                    List.of(),
+                    0,
+                    1))),
         300);
   }
 }

@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.lake.table.LakeTable;
-import io.lake.table.internal.scan.Follower;
-import io.lake.table.internal.service.ServiceSettings;
-import io.lake.table.internal.storage.TableLocation;
-import io.lake.table.internal.timeline.InstantTime;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.read.CommitFollower;
+import io.lake.table.spi.table.InstantTime;
+import io.lake.table.spi.table.Job;
 import io.lake.table.testing.Batches;
 import io.lake.table.testing.ManualClock;
 import io.lake.table.testing.TestJob;
@@ -43,7 +43,7 @@ class StreamEnumeratorTest {
             "job",
             location.open(),
             new ManualClock(),
-            ServiceSettings.DEFAULT,
+            Job.Services.DEFAULT,
             new Batches(1),
             null)) {
       for (int i = 0; i < 4; i++) {
@@ -119,7 +119,7 @@ class StreamEnumeratorTest {
     assertThat(serializer.deserialize(101, bytes))
         .isEqualTo(
             new StreamState(
-                new Follower.Position(new InstantTime("20260101000000002"), true),
+                new CommitFollower.Position(new InstantTime("20260101000000002"), true),
                 new InstantTime("20260101000000000"),
                 3,
                 List.of()));

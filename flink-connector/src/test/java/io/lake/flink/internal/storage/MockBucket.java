@@ -1,6 +1,6 @@
 package io.lake.flink.internal.storage;
 
-import io.lake.table.internal.util.Threads;
+import io.lake.table.spi.common.Threads;
 import java.io.ByteArrayOutputStream;
 import java.io.FileNotFoundException;
 import java.io.IOException;

@@ -3,9 +3,9 @@ package io.lake.flink.internal.storage;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lake.flink.driver.FullJob;
-import io.lake.table.internal.service.ServiceSettings;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.storage.TableLocation;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.Job;
 import io.lake.table.testing.Batches;
 import io.lake.table.testing.ManualClock;
 import io.lake.table.testing.StorageContract;
@@ -93,8 +93,7 @@ class PluginStorageTest extends StorageContract {
   private int requestsOfACommit(int partitions) throws IOException {
     Storage table = newStorage();
     try (TestJob job =
-        new TestJob(
-            "job", table, new ManualClock(), ServiceSettings.DEFAULT, new Batches(1), null)) {
+        new TestJob("job", table, new ManualClock(), Job.Services.DEFAULT, new Batches(1), null)) {
       commit(job, 0, partitions);
       // The least of several, as the lease is renewed on a timer.
       int least = Integer.MAX_VALUE;

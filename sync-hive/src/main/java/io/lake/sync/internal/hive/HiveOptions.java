@@ -1,10 +1,10 @@
 package io.lake.sync.internal.hive;
 
 import io.lake.LakeException;
-import io.lake.table.internal.layout.TableDefinition;
-import io.lake.table.internal.sync.SyncOption;
-import io.lake.table.internal.sync.SyncOptions;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.sync.SyncTarget;
+import io.lake.table.spi.sync.options.SyncOptions;
+import io.lake.table.spi.table.TableDefinition;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -43,10 +43,10 @@ record HiveOptions(
   private static final String SPARK = "hoodie.datasource.hive_sync.";
   private static final Pattern NAME = Pattern.compile("\\w{1,125}");
 
-  static final List<SyncOption> ALL =
+  static final List<SyncTarget.Option> ALL =
       List.of(
           option("uris", "metastore.uris", "metastore.uris"),
-          SyncOption.of("conf-dir", FLINK + "conf.dir"),
+          SyncTarget.Option.of("conf-dir", FLINK + "conf.dir"),
           option("database", "db", "database"),
           option("create-database", "auto_create_db", "auto_create_database"),
           option("table", "table", "table"),
@@ -107,8 +107,8 @@ record HiveOptions(
     return names;
   }
 
-  private static SyncOption option(String key, String inFlink, String inSpark) {
-    return SyncOption.of(key, FLINK + inFlink, SPARK + inSpark);
+  private static SyncTarget.Option option(String key, String inFlink, String inSpark) {
+    return SyncTarget.Option.of(key, FLINK + inFlink, SPARK + inSpark);
   }
 
   private static String name(String kind, String name) {

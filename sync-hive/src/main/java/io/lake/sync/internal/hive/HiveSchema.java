@@ -1,9 +1,9 @@
 package io.lake.sync.internal.hive;
 
 import io.lake.LakeException;
-import io.lake.table.internal.layout.TableDefinition;
-import io.lake.table.internal.sync.Column;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.sync.Column;
+import io.lake.table.spi.table.TableDefinition;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

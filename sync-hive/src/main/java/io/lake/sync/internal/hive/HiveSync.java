@@ -1,9 +1,9 @@
 package io.lake.sync.internal.hive;
 
 import io.lake.LakeException;
-import io.lake.table.internal.sync.SyncSource;
-import io.lake.table.internal.sync.SyncTable;
-import io.lake.table.internal.sync.TableSync;
+import io.lake.table.spi.sync.SyncSource;
+import io.lake.table.spi.sync.SyncTable;
+import io.lake.table.spi.sync.TableSync;
 import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -1,10 +1,9 @@
 package io.lake.sync.internal.hive;
 
-import io.lake.table.internal.layout.TableDefinition;
-import io.lake.table.internal.storage.TableLocation;
-import io.lake.table.internal.sync.SyncOption;
-import io.lake.table.internal.sync.SyncTarget;
-import io.lake.table.internal.sync.TableSync;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.sync.SyncTarget;
+import io.lake.table.spi.sync.TableSync;
+import io.lake.table.spi.table.TableDefinition;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -17,7 +16,7 @@ public final class HiveTarget implements SyncTarget {
   }
 
   @Override
-  public List<SyncOption> options() {
+  public List<SyncTarget.Option> options() {
     return HiveOptions.ALL;
   }
 

@@ -1,6 +1,6 @@
 package io.lake.sync.internal.hive;
 
-import io.lake.table.internal.storage.TableLocation;
+import io.lake.table.spi.location.TableLocation;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.regex.Matcher;

@@ -1,11 +1,10 @@
 package io.lake.sync.internal.hive;
 
 import io.lake.LakeException;
-import io.lake.table.internal.key.PartitionPaths;
-import io.lake.table.internal.key.PathEscaping;
-import io.lake.table.internal.sync.SyncSource;
-import io.lake.table.internal.sync.SyncTable;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.sync.SyncSource;
+import io.lake.table.spi.sync.SyncTable;
+import io.lake.table.spi.values.Values;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -14,12 +13,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.hadoop.hive.metastore.api.Partition;
 import org.apache.hadoop.hive.metastore.api.StorageDescriptor;
 import org.apache.hadoop.hive.metastore.api.Table;
 import org.apache.thrift.TException;
+import org.jspecify.annotations.Nullable;
 
 /** Makes the partitions under one name in the metastore those of the table. */
 record PartitionSync(Metastore metastore, Table registered, SyncSource source) {
@@ -31,11 +32,11 @@ record PartitionSync(Metastore metastore, Table registered, SyncSource source) {
     if (table.definition().partitionFields().isEmpty()) {
       return paths;
     }
-    PartitionPaths layout = new PartitionPaths(table.definition());
+    Function<String, List<@Nullable String>> layout = Values.partitionTexts(table.definition());
     for (String path : table.partitions()) {
       List<String> values =
-          layout.texts(path).stream()
-              .map(text -> text == null || text.isEmpty() ? PartitionPaths.DEFAULT_PARTITION : text)
+          layout.apply(path).stream()
+              .map(text -> text == null || text.isEmpty() ? Values.NULL_PARTITION : text)
               .toList();
       String twin = paths.put(values, path);
       if (twin != null) {
@@ -116,7 +117,7 @@ record PartitionSync(Metastore metastore, Table registered, SyncSource source) {
 
   private static List<String> valuesOf(String name) {
     return Stream.of(name.split("/", -1))
-        .map(segment -> PathEscaping.unescape(segment.substring(segment.indexOf('=') + 1)))
+        .map(segment -> Values.unescape(segment.substring(segment.indexOf('=') + 1)))
         .toList();
   }
 

@@ -1,6 +1,6 @@
 package io.lake.sync.internal.hive;
 
-import io.lake.table.internal.sync.Column;
+import io.lake.table.spi.sync.Column;
 import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;

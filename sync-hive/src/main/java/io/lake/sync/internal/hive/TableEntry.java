@@ -1,7 +1,7 @@
 package io.lake.sync.internal.hive;
 
 import io.lake.LakeException;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

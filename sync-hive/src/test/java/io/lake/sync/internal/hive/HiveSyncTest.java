@@ -4,13 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.lake.LakeException;
-import io.lake.table.internal.service.ServiceSettings;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.storage.TableLocation;
-import io.lake.table.internal.sync.SyncOptions;
-import io.lake.table.internal.sync.SyncSource;
-import io.lake.table.internal.sync.SyncTable;
-import io.lake.table.internal.sync.TableSync;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.sync.SyncSource;
+import io.lake.table.spi.sync.SyncTable;
+import io.lake.table.spi.sync.SyncTarget;
+import io.lake.table.spi.sync.TableSync;
+import io.lake.table.spi.sync.options.SyncOptions;
+import io.lake.table.spi.table.InstantTime;
+import io.lake.table.spi.table.Job;
 import io.lake.table.testing.Batches;
 import io.lake.table.testing.ManualClock;
 import io.lake.table.testing.MemoryStorage;
@@ -46,14 +48,14 @@ class HiveSyncTest {
 
   private final ManualClock clock = new ManualClock();
   private final MemoryStorage storage = new MemoryStorage();
-  private final SyncSource source = SyncSource.reading(storage, clock);
+  private final SyncSource source = SyncOptions.reading(storage, clock);
   private FakeMetastore metastore;
   private TestJob job;
 
   @BeforeEach
   void start() throws IOException {
     metastore = new FakeMetastore("get_table");
-    job = new TestJob("job", storage, clock, ServiceSettings.DEFAULT, new Batches(1), null);
+    job = new TestJob("job", storage, clock, Job.Services.DEFAULT, new Batches(1), null);
     write("a");
   }
 
@@ -112,7 +114,7 @@ class HiveSyncTest {
   void addsPartitionsInBatchesAndDropsThoseThatAreGone() throws IOException {
     TableSync sync = open("sync.hive.strategy", "rt");
     sync.sync(source);
-    SyncSource before = SyncSource.reading(storage.copy(), clock);
+    SyncSource before = SyncOptions.reading(storage.copy(), clock);
     write(IntStream.range(0, 301).mapToObj(i -> "p" + i).toArray(String[]::new));
     metastore.calls.clear();
 
@@ -276,7 +278,7 @@ class HiveSyncTest {
   }
 
   private static TableSync openWith(Map<String, String> options) throws IOException {
-    SyncOptions.Request request = new SyncOptions(options).requests().get(0);
+    SyncTarget.Request request = new SyncOptions(options).requests().get(0);
     return request.target().open(LOCATION, request.options());
   }
 
@@ -296,6 +298,11 @@ class HiveSyncTest {
   /** Shows the old snapshots first. */
   private record Source(SyncSource real, Deque<SyncTable> old, boolean fenced)
       implements SyncSource {
+    @Override
+    public void pin(String name, InstantTime instant, long until) throws IOException {
+      real.pin(name, instant, until);
+    }
+
     @Override
     public Storage storage() {
       return real.storage();

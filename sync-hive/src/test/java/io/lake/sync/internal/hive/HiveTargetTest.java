@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.lake.LakeException;
-import io.lake.table.internal.layout.TableDefinition;
-import io.lake.table.internal.storage.TableLocation;
-import io.lake.table.internal.sync.SyncOptions;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.sync.options.SyncOptions;
+import io.lake.table.spi.table.TableDefinition;
 import io.lake.table.testing.Batches;
 import java.io.IOException;
 import java.net.URI;

@@ -17,7 +17,7 @@ import com.google.cloud.bigquery.Table;
 import com.google.cloud.bigquery.TableId;
 import com.google.cloud.http.HttpTransportOptions;
 import io.lake.LakeException;
-import io.lake.table.internal.util.Threads;
+import io.lake.table.spi.common.Threads;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;

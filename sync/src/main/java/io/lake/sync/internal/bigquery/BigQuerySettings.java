@@ -3,10 +3,10 @@ package io.lake.sync.internal.bigquery;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.lake.LakeException;
-import io.lake.table.internal.layout.TableDefinition;
-import io.lake.table.internal.sync.SyncOption;
-import io.lake.table.internal.sync.SyncOptions;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.sync.SyncTarget;
+import io.lake.table.spi.sync.options.SyncOptions;
+import io.lake.table.spi.table.TableDefinition;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
@@ -43,19 +43,19 @@ record BigQuerySettings(
   static final String PREFIX = "sync.bigquery.";
   private static final String HUDI = "hoodie.gcp.bigquery.sync.";
 
-  static final List<SyncOption> OPTIONS =
+  static final List<SyncTarget.Option> OPTIONS =
       List.of(
-          SyncOption.of("project", HUDI + "project_id"),
-          SyncOption.of("dataset", HUDI + "dataset_name"),
-          SyncOption.of("table", HUDI + "table_name"),
-          SyncOption.of("location", HUDI + "dataset_location"),
-          SyncOption.of("mode", HUDI + "use_bq_manifest_file"),
-          SyncOption.of("connection", HUDI + "big_lake_connection_id"),
-          SyncOption.of("require-partition-filter", HUDI + "require_partition_filter"),
-          SyncOption.of("billing-project", HUDI + "billing.project.id"),
-          SyncOption.of("replace"),
-          SyncOption.of("grace"),
-          SyncOption.of("endpoint"));
+          SyncTarget.Option.of("project", HUDI + "project_id"),
+          SyncTarget.Option.of("dataset", HUDI + "dataset_name"),
+          SyncTarget.Option.of("table", HUDI + "table_name"),
+          SyncTarget.Option.of("location", HUDI + "dataset_location"),
+          SyncTarget.Option.of("mode", HUDI + "use_bq_manifest_file"),
+          SyncTarget.Option.of("connection", HUDI + "big_lake_connection_id"),
+          SyncTarget.Option.of("require-partition-filter", HUDI + "require_partition_filter"),
+          SyncTarget.Option.of("billing-project", HUDI + "billing.project.id"),
+          SyncTarget.Option.of("replace"),
+          SyncTarget.Option.of("grace"),
+          SyncTarget.Option.of("endpoint"));
 
   /** What Hudi has to be told, and Lake reads from the table. */
   static final Set<String> IGNORED =

@@ -1,8 +1,8 @@
 package io.lake.sync.internal.bigquery;
 
-import io.lake.table.internal.sync.SyncSource;
-import io.lake.table.internal.sync.SyncTable;
-import io.lake.table.internal.sync.TableSync;
+import io.lake.table.spi.sync.SyncSource;
+import io.lake.table.spi.sync.SyncTable;
+import io.lake.table.spi.sync.TableSync;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;

@@ -1,13 +1,12 @@
 package io.lake.sync.internal.bigquery;
 
 import io.lake.LakeException;
-import io.lake.table.internal.layout.TableDefinition;
-import io.lake.table.internal.storage.TableLocation;
-import io.lake.table.internal.sync.SyncOption;
-import io.lake.table.internal.sync.SyncSource;
-import io.lake.table.internal.sync.SyncTable;
-import io.lake.table.internal.sync.SyncTarget;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.sync.SyncSource;
+import io.lake.table.spi.sync.SyncTable;
+import io.lake.table.spi.sync.SyncTarget;
+import io.lake.table.spi.table.TableDefinition;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
@@ -27,7 +26,7 @@ public final class BigQueryTarget implements SyncTarget {
   }
 
   @Override
-  public List<SyncOption> options() {
+  public List<SyncTarget.Option> options() {
     return BigQuerySettings.OPTIONS;
   }
 

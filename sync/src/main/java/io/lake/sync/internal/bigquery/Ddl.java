@@ -1,7 +1,7 @@
 package io.lake.sync.internal.bigquery;
 
-import io.lake.table.internal.datum.Schemas;
-import io.lake.table.internal.sync.SyncFiles;
+import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.sync.SyncTable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -65,8 +65,8 @@ final class Ddl {
    * a filter on them can pass through it.
    */
   Definition snapshotView(Destination files) {
-    String upsert = "ENDS_WITH(" + FILE_NAME + ", " + Sql.string(SyncFiles.UPSERT) + ")";
-    String delete = "ENDS_WITH(" + FILE_NAME + ", " + Sql.string(SyncFiles.DELETE) + ")";
+    String upsert = "ENDS_WITH(" + FILE_NAME + ", " + Sql.string(SyncTable.Delta.UPSERT) + ")";
+    String delete = "ENDS_WITH(" + FILE_NAME + ", " + Sql.string(SyncTable.Delta.DELETE) + ")";
     List<String> window =
         new ArrayList<>(layout.pathColumns().keySet().stream().map(Sql::name).toList());
     window.add(PARTITION_PATH);

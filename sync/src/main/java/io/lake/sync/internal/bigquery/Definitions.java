@@ -1,8 +1,8 @@
 package io.lake.sync.internal.bigquery;
 
 import io.lake.LakeException;
-import io.lake.table.internal.sync.SyncSource;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.sync.SyncSource;
 import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.List;

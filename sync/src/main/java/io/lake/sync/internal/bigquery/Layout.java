@@ -3,11 +3,11 @@ package io.lake.sync.internal.bigquery;
 import static java.util.Objects.requireNonNull;
 
 import io.lake.LakeException;
-import io.lake.table.internal.key.PartitionPaths;
-import io.lake.table.internal.layout.TableDefinition;
-import io.lake.table.internal.sync.Column;
-import io.lake.table.internal.sync.SyncTable;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.sync.Column;
+import io.lake.table.spi.sync.SyncTable;
+import io.lake.table.spi.table.TableDefinition;
+import io.lake.table.spi.values.Values;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -178,7 +178,7 @@ record Layout(
                 Pattern plain = PLAIN_VALUES.get(keys.getOrDefault(key, ""));
                 if (plain == null
                     || !plain.matcher(value).matches()
-                    || value.equals(PartitionPaths.DEFAULT_PARTITION)) {
+                    || value.equals(Values.NULL_PARTITION)) {
                   found.putIfAbsent(key, path);
                 }
               });

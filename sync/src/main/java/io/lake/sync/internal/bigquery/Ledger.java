@@ -1,7 +1,7 @@
 package io.lake.sync.internal.bigquery;
 
-import io.lake.table.internal.timeline.InstantTime;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.table.InstantTime;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;

@@ -1,6 +1,6 @@
 package io.lake.sync.internal.bigquery;
 
-import io.lake.table.internal.layout.FileSlice;
+import io.lake.table.spi.sync.SyncTable;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -19,7 +19,7 @@ public record Plan(
     List<Definition> definitions,
     String manifestPath,
     String manifest,
-    Map<String, FileSlice> deltas,
+    Map<String, SyncTable.Delta> deltas,
     @Nullable String emptyFile,
     List<String> notes) {
 

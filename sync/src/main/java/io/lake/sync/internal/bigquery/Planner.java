@@ -1,12 +1,9 @@
 package io.lake.sync.internal.bigquery;
 
 import io.lake.LakeException;
-import io.lake.table.internal.layout.DataFile;
-import io.lake.table.internal.layout.FileSlice;
-import io.lake.table.internal.layout.TableDefinition;
-import io.lake.table.internal.sync.SyncFiles;
-import io.lake.table.internal.sync.SyncTable;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.sync.SyncTable;
+import io.lake.table.spi.table.TableDefinition;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -39,11 +36,11 @@ final class Planner {
   Plan plan() {
     boolean hasLogs = table.definition().type() == TableDefinition.Type.MERGE_ON_READ;
     Mode mode = settings.mode() == Mode.FRESH && !hasLogs ? Mode.MANIFEST : settings.mode();
-    Map<String, FileSlice> deltas = mode == Mode.FRESH ? deltas() : Map.of();
+    Map<String, SyncTable.Delta> deltas = mode == Mode.FRESH ? deltas() : Map.of();
     Set<String> partitions = new TreeSet<>();
     List<String> paths = new ArrayList<>(deltas.keySet());
-    deltas.values().forEach(slice -> partitions.add(slice.group().partition()));
-    for (DataFile base : table.baseFiles()) {
+    deltas.values().forEach(delta -> partitions.add(delta.group().partition()));
+    for (SyncTable.BaseFile base : table.baseFiles()) {
       partitions.add(base.partition());
       paths.add(base.path());
     }
@@ -83,14 +80,11 @@ final class Planner {
   }
 
   /** A delta lies in its partition, for the path's keys, under a name that Hudi passes over. */
-  private Map<String, FileSlice> deltas() {
-    SyncFiles files = new SyncFiles(table);
-    Map<String, FileSlice> deltas = new TreeMap<>();
-    for (FileSlice slice : table.slices()) {
-      if (!slice.logs().isEmpty()) {
-        String digest = Digests.of(name.toString(), files.deltaIdentity(slice));
-        deltas.put(slice.group().pathOf(slice.group().fileId() + "_" + digest + ".bqdelta"), slice);
-      }
+  private Map<String, SyncTable.Delta> deltas() {
+    Map<String, SyncTable.Delta> deltas = new TreeMap<>();
+    for (SyncTable.Delta delta : table.deltas()) {
+      String digest = Digests.of(name.toString(), delta.identity());
+      deltas.put(delta.group().pathOf(delta.group().fileId() + "_" + digest + ".bqdelta"), delta);
     }
     return deltas;
   }
@@ -102,8 +96,8 @@ final class Planner {
   /** Names repeat from one partition to another, so each comes with its partition. */
   private String fileNames() {
     StringBuilder csv = new StringBuilder("filename,path\n");
-    for (DataFile base : table.baseFiles()) {
-      csv.append(field(base.name().toString()))
+    for (SyncTable.BaseFile base : table.baseFiles()) {
+      csv.append(field(base.name()))
           .append(',')
           .append(field(base.partition() + "/" + base.name()))
           .append('\n');

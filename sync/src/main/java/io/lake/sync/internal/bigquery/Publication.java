@@ -3,14 +3,11 @@ package io.lake.sync.internal.bigquery;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.lake.LakeException;
-import io.lake.table.internal.layout.FileSlice;
-import io.lake.table.internal.service.Pins;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.sync.SyncFiles;
-import io.lake.table.internal.sync.SyncSource;
-import io.lake.table.internal.sync.SyncTable;
-import io.lake.table.internal.timeline.InstantTime;
-import io.lake.table.internal.util.Threads;
+import io.lake.table.spi.common.Threads;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.sync.SyncSource;
+import io.lake.table.spi.sync.SyncTable;
+import io.lake.table.spi.table.InstantTime;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.time.Duration;
@@ -103,14 +100,13 @@ final class Publication {
     Set<String> present =
         plan.manifestPath().equals(liveManifest()) ? liveAtBegin : readable(plan.manifestPath());
     save(ledger.keeping(table.pinAt(), plan.ownFiles()));
-    SyncFiles files = new SyncFiles(table);
-    for (Map.Entry<String, FileSlice> delta : plan.deltas().entrySet()) {
+    for (Map.Entry<String, SyncTable.Delta> delta : plan.deltas().entrySet()) {
       if (!present.contains(storage.location() + "/" + delta.getKey())) {
-        add(delta.getKey(), path -> files.writeDelta(storage, delta.getValue(), path));
+        add(delta.getKey(), path -> delta.getValue().write(storage, path));
       }
     }
     if (plan.emptyFile() != null) {
-      add(plan.emptyFile(), path -> files.writeEmpty(storage, path));
+      add(plan.emptyFile(), path -> table.writeEmptyFile(storage, path));
     }
     if (!liveLines().equals(liveAtBegin)) {
       return false;
@@ -168,7 +164,7 @@ final class Publication {
     }
     if (movePin && earliest != null) {
       long now = now();
-      Pins.put(storage, pinName, earliest, now + PIN_LIMIT.toMillis());
+      source.pin(pinName, earliest, now + PIN_LIMIT.toMillis());
       pinned = earliest;
       renewAt = now + RENEWAL.toMillis();
     }

@@ -5,7 +5,7 @@ import com.google.auth.oauth2.GoogleCredentials;
 import com.google.auth.oauth2.ServiceAccountCredentials;
 import com.google.cloud.NoCredentials;
 import io.lake.LakeException;
-import io.lake.table.internal.storage.StorageSettings;
+import io.lake.table.spi.location.TableLocation;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 final class SignIn {
   private static final List<String> KEY_FILE_SETTINGS =
       List.of(
-          StorageSettings.GCP_CREDENTIALS_FILE,
+          TableLocation.GCP_CREDENTIALS_FILE,
           "hadoop.fs.gs.auth.service.account.json.keyfile",
           "hadoop.google.cloud.auth.service.account.json.keyfile");
 
@@ -40,7 +40,7 @@ final class SignIn {
     } catch (IOException e) {
       throw new LakeException(
           "There are no credentials for BigQuery. Set '"
-              + StorageSettings.GCP_CREDENTIALS_FILE
+              + TableLocation.GCP_CREDENTIALS_FILE
               + "' to a service account's key file, or run `gcloud auth application-default login`.",
           e);
     }

@@ -1,7 +1,7 @@
 package io.lake.sync.internal.bigquery;
 
-import io.lake.table.internal.sync.Column;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.sync.Column;
 import java.util.List;
 import java.util.StringJoiner;
 import java.util.regex.Pattern;

@@ -6,10 +6,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.google.gson.Gson;
 import io.lake.LakeException;
 import io.lake.sync.testing.LoopbackBigQuery;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.storage.TableLocation;
-import io.lake.table.internal.sync.SyncOptions;
-import io.lake.table.internal.sync.SyncSource;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.sync.options.SyncOptions;
 import io.lake.table.testing.Batches;
 import io.lake.table.testing.ManualClock;
 import io.lake.table.testing.TestJob;
@@ -134,7 +133,7 @@ class BigQuerySyncTest {
     server.failNextRequest(403, "quotaExceeded");
     try (BigQuerySync sync = new BigQueryTarget().open(location, options)) {
       for (int attempt = 0; attempt < 2; attempt++) {
-        assertThatThrownBy(() -> sync.sync(SyncSource.reading(storage, clock)))
+        assertThatThrownBy(() -> sync.sync(SyncOptions.reading(storage, clock)))
             .hasMessageContaining("quotaExceeded");
       }
     }
@@ -256,7 +255,7 @@ class BigQuerySyncTest {
             }
           });
       try (BigQuerySync sync = new BigQueryTarget().open(location, options)) {
-        sync.sync(SyncSource.reading(watched, clock));
+        sync.sync(SyncOptions.reading(watched, clock));
         died = false;
       } catch (IOException e) {
         assertThat(e).hasMessage("Killed.");
@@ -303,7 +302,7 @@ class BigQuerySyncTest {
         });
 
     try (BigQuerySync command = open("mode=fresh")) {
-      command.sync(SyncSource.reading(slow, clock));
+      command.sync(SyncOptions.reading(slow, clock));
     }
 
     assertThat(server.manifestOf("t_files")).isNotEmpty().isEqualTo(newest);
@@ -312,10 +311,10 @@ class BigQuerySyncTest {
   @Test
   void aJobTakesItsTableBackFromACommandInAnotherMode() throws IOException {
     try (BigQuerySync inJob = open("mode=fresh")) {
-      inJob.sync(SyncSource.reading(storage, clock));
+      inJob.sync(SyncOptions.reading(storage, clock));
       sync();
       job.commitBatch();
-      inJob.sync(SyncSource.reading(storage, clock));
+      inJob.sync(SyncOptions.reading(storage, clock));
     }
 
     assertThat(server.tables()).containsOnlyKeys("t", "t_files");

@@ -4,11 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.lake.LakeException;
-import io.lake.table.internal.datum.Schemas;
-import io.lake.table.internal.layout.TableDefinition;
-import io.lake.table.internal.storage.TableLocation;
-import io.lake.table.internal.sync.SyncOptions;
-import io.lake.table.internal.timeline.InstantTime;
+import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.sync.options.SyncOptions;
+import io.lake.table.spi.table.InstantTime;
+import io.lake.table.spi.table.TableDefinition;
 import io.lake.table.testing.Batches;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;

@@ -5,11 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.lake.sync.testing.LoopbackBigQuery;
-import io.lake.table.internal.ingest.IngestStats;
-import io.lake.table.internal.service.ServiceSettings;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.storage.TableLocation;
-import io.lake.table.internal.sync.SyncOptions;
+import io.lake.table.internal.session.SessionStats;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.sync.options.SyncOptions;
+import io.lake.table.spi.table.Job;
 import io.lake.table.testing.Batches;
 import io.lake.table.testing.ManualClock;
 import io.lake.table.testing.TableRows;
@@ -73,8 +73,8 @@ class InJobSyncTest {
               }
             });
       } else if (round == 35) {
-        assertThat(stats().syncStalenessSeconds()).isGreaterThan(19 * 60);
-        await(() -> stats().syncFailures() > 0);
+        assertThat(stats().get("syncStalenessSeconds")).isGreaterThan(19 * 60);
+        await(() -> stats().get("syncFailures") > 0);
         storage.watch(call -> {});
       }
       commitAndCompact();
@@ -109,11 +109,11 @@ class InJobSyncTest {
       clock.advance(Duration.ofMinutes(10));
     }
     assertThat(TableRows.inBaseFiles(storage)).isEqualTo(new Batches(1).after(3));
-    assertThat(stats().syncStalenessSeconds()).isGreaterThanOrEqualTo(30 * 60);
+    assertThat(stats().get("syncStalenessSeconds")).isGreaterThanOrEqualTo(30 * 60);
 
     server.failNextJob("accessDenied");
     server.recover();
-    await(() -> stats().syncFailures() > 0);
+    await(() -> stats().get("syncFailures") > 0);
     commitAndCompact();
     awaitCurrent();
     assertThat(server.manifestOf("t")).isEqualTo(Syncs.baseFiles(storage));
@@ -121,13 +121,13 @@ class InJobSyncTest {
 
   @Test
   void followsACompactionOfAnIdleTableAndThenKeepsItsPin() throws Exception {
-    start(ServiceSettings.DEFAULT);
+    start(Job.Services.DEFAULT);
     job.commitBatch();
     job.maintain();
     awaitCurrent();
     assertThat(server.manifestOf("t")).singleElement().asString().endsWith("empty.parquet");
 
-    clock.advance(ServiceSettings.DEFAULT.freshness());
+    clock.advance(Job.Services.DEFAULT.freshness());
     job.notifyComplete(job.barrier());
     job.maintain();
     awaitCurrent();
@@ -146,7 +146,7 @@ class InJobSyncTest {
   @Test
   void aBoundedJobEndsOnlyWithACurrentManifest() throws Exception {
     server.hang();
-    start(ServiceSettings.DEFAULT);
+    start(Job.Services.DEFAULT);
     job.commitBatch();
     job.session().commitLast(List.of());
     for (int round = 0; round < 5; round++) {
@@ -165,7 +165,7 @@ class InJobSyncTest {
   @Test
   void aBoundedJobThatCannotSyncSaysThatItsRowsAreSafe() throws Exception {
     server.failAll(403, "accessDenied");
-    start(ServiceSettings.DEFAULT);
+    start(Job.Services.DEFAULT);
     job.commitBatch();
     job.session().commitLast(List.of());
     assertThatThrownBy(
@@ -194,12 +194,12 @@ class InJobSyncTest {
     assertThat(storage.list(".hoodie/.lake/pins")).isEmpty();
   }
 
-  private void start(ServiceSettings services, String... options) throws IOException {
+  private void start(Job.Services services, String... options) throws IOException {
     job = new TestJob("job", storage, clock, services, new Batches(1), null);
     job.session().startSyncs(location, new SyncOptions(Syncs.options(server, options)).requests());
   }
 
-  private IngestStats stats() {
+  private SessionStats stats() {
     return job.session().stats();
   }
 
@@ -224,7 +224,7 @@ class InJobSyncTest {
     await(
         () -> {
           clock.advance(Duration.ofSeconds(1));
-          return stats().syncStalenessSeconds() == 0;
+          return stats().get("syncStalenessSeconds") == 0;
         });
   }
 

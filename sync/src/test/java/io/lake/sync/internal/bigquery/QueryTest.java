@@ -9,11 +9,11 @@ import io.lake.table.GoldenTables;
 import io.lake.table.LakeTable;
 import io.lake.table.Row;
 import io.lake.table.Scan;
-import io.lake.table.internal.datum.Schemas;
 import io.lake.table.internal.key.EncodedRow;
-import io.lake.table.internal.layout.TableDefinition;
-import io.lake.table.internal.service.ServiceSettings;
-import io.lake.table.internal.storage.TableLocation;
+import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.table.Job;
+import io.lake.table.spi.table.TableDefinition;
 import io.lake.table.testing.Batches;
 import io.lake.table.testing.ManualClock;
 import io.lake.table.testing.TestJob;
@@ -73,8 +73,8 @@ class QueryTest {
   @EnumSource
   void everyModeFollowsAJobFromNoRowsToNoneAgain(Batches.Kind kind) throws IOException {
     TableLocation table = TableLocation.of(directory.resolve("it's a \\ `table`").toString());
-    ServiceSettings keepingOldFiles =
-        new ServiceSettings(true, Duration.ZERO, Duration.ofDays(1), Duration.ofDays(1), 1 << 20);
+    Job.Services keepingOldFiles =
+        new Job.Services(true, Duration.ZERO, Duration.ofDays(1), Duration.ofDays(1), 1 << 20);
     try (TestJob job =
         new TestJob("job", table.open(), clock, keepingOldFiles, new Batches(7, kind), null)) {
       assertThat(checkAllModes(table)).isZero();
@@ -97,8 +97,8 @@ class QueryTest {
   @Test
   void aFileNameMeansNothingWithoutItsPartition() throws IOException {
     TableLocation table = TableLocation.of(directory.toString());
-    ServiceSettings keepingOldFiles =
-        new ServiceSettings(true, Duration.ZERO, Duration.ofDays(1), Duration.ofDays(1), 1 << 20);
+    Job.Services keepingOldFiles =
+        new Job.Services(true, Duration.ZERO, Duration.ofDays(1), Duration.ofDays(1), 1 << 20);
     try (TestJob job =
         new TestJob("job", table.open(), clock, keepingOldFiles, new Batches(1), null)) {
       for (List<String> parts : List.of(List.of("p0", "p1"), List.of("p0"))) {

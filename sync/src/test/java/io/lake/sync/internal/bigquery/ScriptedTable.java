@@ -2,23 +2,24 @@ package io.lake.sync.internal.bigquery;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.lake.table.internal.key.Change;
-import io.lake.table.internal.key.ChangeEncoder;
+import io.lake.table.internal.compact.Compactions;
+import io.lake.table.internal.compact.Rewrite;
+import io.lake.table.internal.compact.RewritePlan;
 import io.lake.table.internal.key.EncodedRow;
-import io.lake.table.internal.layout.FileGroupId;
-import io.lake.table.internal.layout.TableDefinition;
 import io.lake.table.internal.owner.Committer;
 import io.lake.table.internal.owner.PendingWork;
 import io.lake.table.internal.owner.TableOwner;
 import io.lake.table.internal.owner.WriteAccess;
-import io.lake.table.internal.service.Compactions;
-import io.lake.table.internal.service.Rewrite;
-import io.lake.table.internal.service.RewritePlan;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.storage.TableLocation;
-import io.lake.table.internal.util.Threads;
 import io.lake.table.internal.write.InstantWriter;
+import io.lake.table.internal.write.WriteBuffers;
 import io.lake.table.internal.write.WrittenFile;
+import io.lake.table.spi.common.Threads;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.FileGroupId;
+import io.lake.table.spi.table.TableDefinition;
+import io.lake.table.spi.write.Change;
+import io.lake.table.spi.write.ChangeEncoder;
 import io.lake.table.testing.TestJob;
 import java.io.IOException;
 import java.time.Clock;
@@ -41,7 +42,9 @@ final class ScriptedTable implements AutoCloseable {
     owner = TableOwner.takeOver(storage, TestJob.holder("script"), clock);
     new Committer(owner).ensureFirstCommit();
     encoder = new ChangeEncoder(definition);
-    writer = new InstantWriter(storage, definition, owner.staging().directory(), "0-1-0", 1 << 20);
+    writer =
+        new InstantWriter(
+            storage, definition, owner.staging().directory(), "0-1-0", new WriteBuffers(1 << 20));
   }
 
   void commit(Threads.IoConsumer<ScriptedTable> changes) throws IOException {

@@ -2,11 +2,11 @@ package io.lake.sync.internal.bigquery;
 
 import io.lake.sync.testing.LoopbackBigQuery;
 import io.lake.table.internal.scan.TableSnapshot;
-import io.lake.table.internal.service.ServiceSettings;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.storage.TableLocation;
-import io.lake.table.internal.sync.SyncOptions;
-import io.lake.table.internal.sync.SyncSource;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.sync.SyncTarget;
+import io.lake.table.spi.sync.options.SyncOptions;
+import io.lake.table.spi.table.Job;
 import java.io.IOException;
 import java.time.Clock;
 import java.time.Duration;
@@ -17,8 +17,8 @@ import java.util.Map;
 /** Syncs as the command runs them. */
 final class Syncs {
   /** Every log is due for compaction at once, and every replaced file for cleaning. */
-  static final ServiceSettings HASTY =
-      new ServiceSettings(true, Duration.ZERO, Duration.ZERO, Duration.ofDays(1), 1 << 20);
+  static final Job.Services HASTY =
+      new Job.Services(true, Duration.ZERO, Duration.ZERO, Duration.ofDays(1), 1 << 20);
 
   private Syncs() {}
 
@@ -34,9 +34,9 @@ final class Syncs {
 
   static BigQuerySync.Outcome once(TableLocation table, Clock clock, Map<String, String> options)
       throws IOException {
-    SyncOptions.Request request = new SyncOptions(options).requests().get(0);
+    SyncTarget.Request request = new SyncOptions(options).requests().get(0);
     try (BigQuerySync sync = new BigQueryTarget().open(table, request.options())) {
-      return sync.publish(SyncSource.reading(table.open(), clock));
+      return sync.publish(SyncOptions.reading(table.open(), clock));
     }
   }
 

@@ -2,16 +2,16 @@ package io.lake.table.internal.adopt;
 
 import static java.util.Objects.requireNonNull;
 
-import io.lake.table.internal.datum.RowCursor;
-import io.lake.table.internal.datum.Schemas;
-import io.lake.table.internal.key.KeyHash;
 import io.lake.table.internal.layout.FileSlice;
 import io.lake.table.internal.merge.MergeRules;
 import io.lake.table.internal.merge.SliceReader;
 import io.lake.table.internal.scan.ListedTable;
 import io.lake.table.internal.scan.TableSnapshot;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.timeline.InstantTime;
+import io.lake.table.spi.data.KeyHash;
+import io.lake.table.spi.data.RowCursor;
+import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.InstantTime;
 import java.io.IOException;
 import java.util.HashSet;
 import java.util.List;

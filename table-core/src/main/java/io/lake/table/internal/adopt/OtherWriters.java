@@ -2,10 +2,10 @@ package io.lake.table.internal.adopt;
 
 import io.lake.table.internal.journal.Journal;
 import io.lake.table.internal.owner.Staging;
-import io.lake.table.internal.storage.Storage;
 import io.lake.table.internal.timeline.Action;
 import io.lake.table.internal.timeline.Timeline;
 import io.lake.table.internal.timeline.TimelineInstant;
+import io.lake.table.spi.storage.Storage;
 import java.io.IOException;
 import java.time.Clock;
 import java.time.Duration;

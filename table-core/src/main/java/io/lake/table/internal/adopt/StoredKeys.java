@@ -1,19 +1,19 @@
 package io.lake.table.internal.adopt;
 
 import io.lake.LakeException;
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.DatumInput;
 import io.lake.table.internal.datum.FieldOffsets;
-import io.lake.table.internal.datum.Schemas;
 import io.lake.table.internal.key.PartitionPaths;
 import io.lake.table.internal.key.RecordKeys;
-import io.lake.table.internal.layout.TableDefinition;
-import io.lake.table.internal.scan.ScanRequest;
 import io.lake.table.internal.scan.ScanSplit;
 import io.lake.table.internal.scan.SplitReader;
 import io.lake.table.internal.scan.TableSnapshot;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.scan.ScanRequest;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.TableDefinition;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.LinkedHashMap;

@@ -5,14 +5,14 @@ import io.lake.table.internal.parquet.BatchReader;
 import io.lake.table.internal.parquet.ColumnBatch;
 import io.lake.table.internal.parquet.ParquetReader;
 import io.lake.table.internal.parquet.RowGroupFilter;
-import java.io.Closeable;
+import io.lake.table.spi.data.ColumnBatches;
 import java.io.IOException;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import org.apache.avro.Schema;
 
 /** A base file's rows in batches of columns. It reads none of Hudi's meta columns. */
-public final class BaseFileBatches implements Closeable {
+public final class BaseFileBatches implements ColumnBatches {
   private final ParquetReader reader;
   private final BatchReader batches;
   private final UnaryOperator<LakeException> nameFile;
@@ -35,7 +35,7 @@ public final class BaseFileBatches implements Closeable {
     }
   }
 
-  /** Moves to the next batch and returns its number of rows, which is 0 at the end. */
+  @Override
   public int next() throws IOException {
     try {
       return batches.next();
@@ -44,7 +44,7 @@ public final class BaseFileBatches implements Closeable {
     }
   }
 
-  /** By position in the read schema; valid until the next batch. */
+  @Override
   public ColumnBatch column(int index) {
     return batches.column(index);
   }

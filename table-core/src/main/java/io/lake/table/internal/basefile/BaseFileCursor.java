@@ -1,14 +1,14 @@
 package io.lake.table.internal.basefile;
 
 import io.lake.LakeException;
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.DatumInput;
-import io.lake.table.internal.datum.DatumOutput;
-import io.lake.table.internal.datum.LogPosition;
-import io.lake.table.internal.datum.RowCursor;
-import io.lake.table.internal.datum.Schemas;
 import io.lake.table.internal.parquet.ParquetReader;
 import io.lake.table.internal.parquet.RowGroupFilter;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.DatumOutput;
+import io.lake.table.spi.data.LogPosition;
+import io.lake.table.spi.data.RowCursor;
+import io.lake.table.spi.data.Schemas;
 import java.io.IOException;
 import java.util.List;
 import java.util.Objects;

@@ -1,15 +1,15 @@
 package io.lake.table.internal.basefile;
 
 import io.lake.LakeException;
-import io.lake.table.internal.datum.MalformedDataException;
-import io.lake.table.internal.datum.RowCursor;
-import io.lake.table.internal.layout.DamagedFileException;
 import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.parquet.BatchReader;
 import io.lake.table.internal.parquet.ParquetReader;
 import io.lake.table.internal.parquet.RowGroupFilter;
-import io.lake.table.internal.storage.InputFile;
-import io.lake.table.internal.storage.Storage;
+import io.lake.table.internal.storage.DamagedFileException;
+import io.lake.table.spi.data.MalformedDataException;
+import io.lake.table.spi.data.RowCursor;
+import io.lake.table.spi.storage.InputFile;
+import io.lake.table.spi.storage.Storage;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.util.List;

@@ -1,13 +1,13 @@
 package io.lake.table.internal.basefile;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.DatumOutput;
-import io.lake.table.internal.datum.LogPosition;
-import io.lake.table.internal.datum.Schemas;
 import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.layout.FileName;
 import io.lake.table.internal.parquet.ParquetWriter;
-import io.lake.table.internal.storage.Storage;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumOutput;
+import io.lake.table.spi.data.LogPosition;
+import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.storage.Storage;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.OutputStream;

@@ -2,7 +2,7 @@ package io.lake.table.internal.basefile;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.lake.table.internal.datum.Bytes;
+import io.lake.table.spi.data.Bytes;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;

@@ -1,7 +1,7 @@
 package io.lake.table.internal.basefile;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.DatumOutput;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumOutput;
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

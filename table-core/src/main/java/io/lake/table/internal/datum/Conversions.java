@@ -3,7 +3,9 @@ package io.lake.table.internal.datum;
 import static java.util.Objects.requireNonNull;
 
 import io.lake.LakeException;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.Schemas;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.avro.LogicalType;

@@ -1,5 +1,8 @@
 package io.lake.table.internal.datum;
 
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumOutput;
+import io.lake.table.spi.data.MalformedDataException;
 import org.apache.avro.Schema;
 
 /** Avro's decimals: an unscaled number in big-endian two's complement. */

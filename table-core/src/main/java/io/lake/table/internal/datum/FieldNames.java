@@ -1,6 +1,7 @@
 package io.lake.table.internal.datum;
 
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.data.ColumnException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

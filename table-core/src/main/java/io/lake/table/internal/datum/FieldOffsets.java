@@ -1,5 +1,7 @@
 package io.lake.table.internal.datum;
 
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.Schemas;
 import org.apache.avro.Schema;
 
 /** Finds where the leading fields of a record start and end. */

@@ -1,5 +1,7 @@
 package io.lake.table.internal.datum;
 
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.MalformedDataException;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.time.Instant;

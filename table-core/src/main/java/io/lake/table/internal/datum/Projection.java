@@ -1,5 +1,9 @@
 package io.lake.table.internal.datum;
 
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.DatumOutput;
+import io.lake.table.spi.data.TypeLimits;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 

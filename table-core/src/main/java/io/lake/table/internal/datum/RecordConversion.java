@@ -1,5 +1,7 @@
 package io.lake.table.internal.datum;
 
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.DatumOutput;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.avro.Schema;

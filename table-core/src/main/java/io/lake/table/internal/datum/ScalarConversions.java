@@ -1,7 +1,10 @@
 package io.lake.table.internal.datum;
 
 import io.lake.LakeException;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.MalformedDataException;
+import io.lake.table.spi.data.Schemas;
 import java.math.BigInteger;
 import java.util.List;
 import org.apache.avro.LogicalType;

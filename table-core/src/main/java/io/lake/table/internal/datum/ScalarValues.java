@@ -1,7 +1,11 @@
 package io.lake.table.internal.datum;
 
 import io.lake.LakeException;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumOutput;
+import io.lake.table.spi.data.MalformedDataException;
+import io.lake.table.spi.data.Schemas;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.time.LocalDate;

@@ -1,5 +1,8 @@
 package io.lake.table.internal.datum;
 
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.MalformedDataException;
+import io.lake.table.spi.data.TypeLimits;
 import org.apache.avro.Schema;
 
 /** Steps over one value of a type. Instances hold no state. */

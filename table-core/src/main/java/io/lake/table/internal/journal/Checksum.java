@@ -1,7 +1,7 @@
 package io.lake.table.internal.journal;
 
-import io.lake.table.internal.storage.InputFile;
-import io.lake.table.internal.storage.Storage;
+import io.lake.table.spi.storage.InputFile;
+import io.lake.table.spi.storage.Storage;
 import java.io.IOException;
 import java.util.zip.CRC32C;
 

@@ -1,13 +1,13 @@
 package io.lake.table.internal.journal;
 
-import io.lake.table.internal.layout.FileGroupId;
 import io.lake.table.internal.layout.FileName;
 import io.lake.table.internal.timeline.Action;
-import io.lake.table.internal.timeline.InstantTime;
 import io.lake.table.internal.timeline.TimelineInstant;
 import io.lake.table.internal.tombstone.TombstoneFile;
 import io.lake.table.internal.write.RetractionFile;
 import io.lake.table.internal.write.WrittenFile;
+import io.lake.table.spi.table.FileGroupId;
+import io.lake.table.spi.table.InstantTime;
 import java.util.List;
 import java.util.Map;
 import org.apache.avro.Schema;

@@ -2,12 +2,13 @@ package io.lake.table.internal.journal;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import io.lake.table.internal.datum.DatumInput;
-import io.lake.table.internal.datum.DatumOutput;
-import io.lake.table.internal.datum.MalformedDataException;
-import io.lake.table.internal.layout.FileGroupId;
 import io.lake.table.internal.timeline.Action;
 import io.lake.table.internal.timeline.TimelineInstant;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.DatumOutput;
+import io.lake.table.spi.data.MalformedDataException;
+import io.lake.table.spi.table.FileGroupId;
+import io.lake.table.spi.table.Job;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
@@ -250,9 +251,7 @@ final class EntryCodec {
     return new Holder(
         in.readString(),
         version == 1 ? 0 : in.readLong(),
-        version == 1
-            ? Holder.Recovery.CHECKPOINT
-            : readChoice(in, Holder.Recovery.values(), "holder"),
+        version == 1 ? Job.Recovery.CHECKPOINT : readChoice(in, Job.Recovery.values(), "holder"),
         in.readString(),
         in.readString(),
         in.readLong(),

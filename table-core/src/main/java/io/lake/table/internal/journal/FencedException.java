@@ -1,7 +1,7 @@
 package io.lake.table.internal.journal;
 
 import io.lake.LakeException;
-import io.lake.table.internal.storage.Storage;
+import io.lake.table.spi.storage.Storage;
 
 /** Another job or command has taken over the table, and this owner has changed nothing since. */
 public final class FencedException extends LakeException {

@@ -1,16 +1,16 @@
 package io.lake.table.internal.journal;
 
 import io.lake.LakeException;
-import io.lake.table.internal.datum.DatumInput;
-import io.lake.table.internal.datum.DatumOutput;
-import io.lake.table.internal.datum.MalformedDataException;
 import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.layout.FileName;
-import io.lake.table.internal.timeline.InstantTime;
 import io.lake.table.internal.tombstone.TombstoneFile;
-import io.lake.table.internal.util.Text;
 import io.lake.table.internal.write.RetractionFile;
 import io.lake.table.internal.write.WrittenFile;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.DatumOutput;
+import io.lake.table.spi.data.MalformedDataException;
+import io.lake.table.spi.table.InstantTime;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -1,5 +1,7 @@
 package io.lake.table.internal.journal;
 
+import io.lake.table.spi.table.Job;
+
 /**
  * A job or command that owns the table.
  *
@@ -12,21 +14,11 @@ package io.lake.table.internal.journal;
 public record Holder(
     String id,
     long attempt,
-    Recovery recovery,
+    Job.Recovery recovery,
     String name,
     String machine,
     long processId,
     long processStart) {
-
-  /** How a holder recovers, and so who needs its staged files. The order is part of the format. */
-  public enum Recovery {
-    /** From a checkpoint, which any later job may restore. */
-    CHECKPOINT,
-    /** As a batch job, which does not run the tasks again that have finished. */
-    BATCH,
-    /** By starting over, so nobody needs them. */
-    RERUN
-  }
 
   public boolean isSameJob(Holder other) {
     return id.equals(other.id);

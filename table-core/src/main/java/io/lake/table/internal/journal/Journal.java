@@ -1,10 +1,10 @@
 package io.lake.table.internal.journal;
 
 import io.lake.table.internal.layout.TableProperties;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.timeline.InstantTime;
 import io.lake.table.internal.timeline.Timeline;
 import io.lake.table.internal.timeline.TimelineInstant;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.InstantTime;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;

@@ -1,7 +1,8 @@
 package io.lake.table.internal.journal;
 
-import io.lake.table.internal.storage.Storage;
 import io.lake.table.internal.timeline.TimelineInstant;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.Job;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -46,7 +47,7 @@ public final class JournalEnd {
    * take effect.
    */
   public static boolean isFailedStatement(List<Edit> unseen, Holder owner) {
-    return owner.recovery() != Holder.Recovery.CHECKPOINT
+    return owner.recovery() != Job.Recovery.CHECKPOINT
         && unseen.contains(new Edit.EndJob(owner.id()));
   }
 

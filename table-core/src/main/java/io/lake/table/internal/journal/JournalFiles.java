@@ -1,8 +1,8 @@
 package io.lake.table.internal.journal;
 
-import io.lake.table.internal.datum.MalformedDataException;
-import io.lake.table.internal.layout.DamagedFileException;
-import io.lake.table.internal.storage.Storage;
+import io.lake.table.internal.storage.DamagedFileException;
+import io.lake.table.spi.data.MalformedDataException;
+import io.lake.table.spi.storage.Storage;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.util.Comparator;

@@ -1,13 +1,13 @@
 package io.lake.table.internal.journal;
 
 import io.lake.table.internal.layout.FileName;
-import io.lake.table.internal.storage.Storage;
 import io.lake.table.internal.timeline.TimelineInstant;
 import io.lake.table.internal.tombstone.TombstoneFile;
-import io.lake.table.internal.util.Threads;
 import io.lake.table.internal.write.BadRowFile;
 import io.lake.table.internal.write.HiddenLogs;
 import io.lake.table.internal.write.RetractionFile;
+import io.lake.table.spi.common.Threads;
+import io.lake.table.spi.storage.Storage;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.nio.file.NoSuchFileException;

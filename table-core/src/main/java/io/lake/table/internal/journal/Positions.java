@@ -1,8 +1,8 @@
 package io.lake.table.internal.journal;
 
 import io.lake.LakeException;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.timeline.InstantTime;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.InstantTime;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.HashMap;

@@ -1,6 +1,6 @@
 package io.lake.table.internal.journal;
 
-import io.lake.table.internal.timeline.InstantTime;
+import io.lake.table.spi.table.InstantTime;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;

@@ -1,15 +1,15 @@
 package io.lake.table.internal.journal;
 
 import io.lake.table.internal.layout.DataFile;
-import io.lake.table.internal.layout.FileGroupId;
 import io.lake.table.internal.layout.FileSlice;
 import io.lake.table.internal.timeline.Action;
-import io.lake.table.internal.timeline.InstantTime;
 import io.lake.table.internal.timeline.Timeline;
 import io.lake.table.internal.timeline.TimelineInstant;
 import io.lake.table.internal.tombstone.TombstoneFile;
 import io.lake.table.internal.write.HiddenLogs;
 import io.lake.table.internal.write.RetractionFile;
+import io.lake.table.spi.table.FileGroupId;
+import io.lake.table.spi.table.InstantTime;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;

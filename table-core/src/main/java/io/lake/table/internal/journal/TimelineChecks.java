@@ -2,8 +2,8 @@ package io.lake.table.internal.journal;
 
 import io.lake.LakeException;
 import io.lake.table.internal.layout.TableProperties;
-import io.lake.table.internal.storage.Storage;
 import io.lake.table.internal.timeline.Action;
+import io.lake.table.spi.storage.Storage;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.util.ArrayList;

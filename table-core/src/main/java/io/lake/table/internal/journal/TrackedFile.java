@@ -1,7 +1,7 @@
 package io.lake.table.internal.journal;
 
 import io.lake.table.internal.layout.DataFile;
-import io.lake.table.internal.timeline.InstantTime;
+import io.lake.table.spi.table.InstantTime;
 
 /**
  * A committed data file that has not been cleaned.

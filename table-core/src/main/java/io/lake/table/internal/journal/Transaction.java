@@ -37,8 +37,8 @@ public final class Transaction {
     return then(List.of(change));
   }
 
-  /** Adds the change that shows the edits to Hudi's readers. Lake's wait for the same moment. */
-  public Transaction thenDecide(FileChange change) {
+  /** Adds the move that makes the commit visible, to Hudi's readers and Lake's alike. */
+  public Transaction commitPoint(FileChange change) {
     decisive = change;
     return then(change);
   }

@@ -2,12 +2,12 @@ package io.lake.table.internal.key;
 
 import static java.util.Objects.requireNonNull;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.DatumInput;
 import io.lake.table.internal.datum.JavaValues;
-import io.lake.table.internal.datum.MalformedDataException;
-import io.lake.table.internal.datum.Schemas;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.MalformedDataException;
+import io.lake.table.spi.data.Schemas;
 import java.math.BigDecimal;
 import java.time.DateTimeException;
 import java.time.LocalDateTime;

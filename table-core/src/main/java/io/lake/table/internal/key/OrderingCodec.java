@@ -1,10 +1,10 @@
 package io.lake.table.internal.key;
 
 import io.lake.LakeException;
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.DatumInput;
-import io.lake.table.internal.datum.DatumOutput;
-import io.lake.table.internal.datum.Schemas;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.DatumOutput;
+import io.lake.table.spi.data.Schemas;
 import org.apache.avro.LogicalTypes;
 import org.apache.avro.Schema;
 

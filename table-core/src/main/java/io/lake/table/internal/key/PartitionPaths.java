@@ -3,12 +3,14 @@ package io.lake.table.internal.key;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.lake.LakeException;
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.DatumOutput;
-import io.lake.table.internal.datum.MalformedDataException;
-import io.lake.table.internal.layout.TableDefinition;
-import io.lake.table.internal.storage.PathRules;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.BytesMap;
+import io.lake.table.spi.data.DatumOutput;
+import io.lake.table.spi.data.KeyHash;
+import io.lake.table.spi.data.MalformedDataException;
+import io.lake.table.spi.table.TableDefinition;
+import io.lake.table.spi.write.ChangeEncoder;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -38,7 +40,7 @@ public final class PartitionPaths {
    *
    * @param refusal why the store could hold no new file there; null if it can
    */
-  record Partition(Bytes path, KeyHash hash, @Nullable String refusal) {}
+  public record Partition(Bytes path, KeyHash hash, @Nullable String refusal) {}
 
   private final ColumnText[] columns;
   private final boolean hiveStyle;
@@ -53,7 +55,7 @@ public final class PartitionPaths {
     this(table, PathRules.NONE);
   }
 
-  PartitionPaths(TableDefinition table, PathRules rules) {
+  public PartitionPaths(TableDefinition table, PathRules rules) {
     this.rules = rules;
     columns = ColumnText.of(table.schema(), table.partitionFields(), "partition");
     hiveStyle = table.hiveStyle();
@@ -154,7 +156,7 @@ public final class PartitionPaths {
     return partitionOf(row, offsets).path();
   }
 
-  Partition partitionOf(Bytes row, int[] offsets) {
+  public Partition partitionOf(Bytes row, int[] offsets) {
     values.clear();
     for (ColumnText column : columns) {
       int offset = offsets[column.position()];

@@ -1,6 +1,7 @@
 package io.lake.table.internal.layout;
 
-import io.lake.table.internal.timeline.InstantTime;
+import io.lake.table.spi.table.FileGroupId;
+import io.lake.table.spi.table.InstantTime;
 import java.io.Serializable;
 
 /**

@@ -1,5 +1,6 @@
 package io.lake.table.internal.layout;
 
+import io.lake.table.spi.table.FileGroupId;
 import java.io.Serializable;
 import java.util.Comparator;
 import java.util.List;

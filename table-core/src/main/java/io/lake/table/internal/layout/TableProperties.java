@@ -3,9 +3,11 @@ package io.lake.table.internal.layout;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.lake.LakeException;
-import io.lake.table.internal.datum.Schemas;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.util.Text;
+import io.lake.table.internal.storage.DamagedFileException;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.TableDefinition;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;

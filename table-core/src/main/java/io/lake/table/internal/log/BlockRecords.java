@@ -1,12 +1,12 @@
 package io.lake.table.internal.log;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.DatumInput;
-import io.lake.table.internal.datum.DatumOutput;
-import io.lake.table.internal.datum.MalformedDataException;
 import io.lake.table.internal.datum.Skipper;
 import io.lake.table.internal.parquet.ParquetReader;
-import io.lake.table.internal.storage.InputFile;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.DatumOutput;
+import io.lake.table.spi.data.MalformedDataException;
+import io.lake.table.spi.storage.InputFile;
 import java.io.IOException;
 import java.util.Arrays;
 import org.apache.avro.Schema;

@@ -3,8 +3,8 @@ package io.lake.table.internal.log;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.lake.table.internal.datum.MalformedDataException;
-import io.lake.table.internal.storage.InputFile;
+import io.lake.table.spi.data.MalformedDataException;
+import io.lake.table.spi.storage.InputFile;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;

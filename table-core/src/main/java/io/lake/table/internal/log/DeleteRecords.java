@@ -1,9 +1,9 @@
 package io.lake.table.internal.log;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.DatumInput;
-import io.lake.table.internal.datum.MalformedDataException;
 import io.lake.table.internal.datum.Skipper;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.MalformedDataException;
 
 /** The entries of a delete block: a nullable key, a nullable partition and an ordering value. */
 final class DeleteRecords {

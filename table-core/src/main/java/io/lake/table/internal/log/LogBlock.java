@@ -1,9 +1,9 @@
 package io.lake.table.internal.log;
 
 import io.lake.LakeException;
-import io.lake.table.internal.datum.MalformedDataException;
-import io.lake.table.internal.timeline.InstantTime;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.data.MalformedDataException;
+import io.lake.table.spi.table.InstantTime;
 import java.util.Map;
 
 /**

@@ -3,15 +3,15 @@ package io.lake.table.internal.log;
 import static java.util.Objects.requireNonNull;
 
 import io.lake.LakeException;
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.ChangeCursor;
-import io.lake.table.internal.datum.DatumInput;
-import io.lake.table.internal.datum.LogPosition;
-import io.lake.table.internal.datum.MalformedDataException;
-import io.lake.table.internal.layout.DamagedFileException;
 import io.lake.table.internal.layout.DataFile;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.timeline.InstantTime;
+import io.lake.table.internal.storage.DamagedFileException;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.LogPosition;
+import io.lake.table.spi.data.MalformedDataException;
+import io.lake.table.spi.data.RowCursor;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.InstantTime;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
@@ -25,7 +25,7 @@ import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
 /** The rows and deletes of a slice's logs, newest first: files, blocks and records are reversed. */
-public final class LogCursor implements ChangeCursor {
+public final class LogCursor implements RowCursor {
   private static final int CACHED_LAYOUTS = 16;
 
   private final Storage storage;

@@ -1,10 +1,10 @@
 package io.lake.table.internal.log;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.MalformedDataException;
 import io.lake.table.internal.layout.DataFile;
-import io.lake.table.internal.storage.InputFile;
-import io.lake.table.internal.storage.Storage;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.MalformedDataException;
+import io.lake.table.spi.storage.InputFile;
+import io.lake.table.spi.storage.Storage;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.List;

@@ -1,11 +1,11 @@
 package io.lake.table.internal.log;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.DatumInput;
-import io.lake.table.internal.datum.DatumOutput;
 import io.lake.table.internal.datum.Decimals;
-import io.lake.table.internal.datum.Schemas;
 import io.lake.table.internal.key.OrderingCodec;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.DatumOutput;
+import io.lake.table.spi.data.Schemas;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.RoundingMode;

@@ -1,11 +1,11 @@
 package io.lake.table.internal.log;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.DatumInput;
-import io.lake.table.internal.datum.MalformedDataException;
 import io.lake.table.internal.datum.Projection;
-import io.lake.table.internal.datum.Schemas;
 import io.lake.table.internal.datum.Skipper;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.MalformedDataException;
+import io.lake.table.spi.data.Schemas;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;

@@ -1,8 +1,8 @@
 package io.lake.table.internal.merge;
 
-import io.lake.table.internal.datum.RowCursor;
-import io.lake.table.internal.key.KeyHash;
 import io.lake.table.internal.log.LogCursor;
+import io.lake.table.spi.data.KeyHash;
+import io.lake.table.spi.data.RowCursor;
 import java.io.IOException;
 
 /** Decides a commit-time merge whose keys do not fit in memory at once. */

@@ -1,11 +1,11 @@
 package io.lake.table.internal.merge;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.DatumOutput;
-import io.lake.table.internal.datum.RowCursor;
-import io.lake.table.internal.key.KeyHash;
 import io.lake.table.internal.log.LogCursor;
 import io.lake.table.internal.log.OrderingValues;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumOutput;
+import io.lake.table.spi.data.KeyHash;
+import io.lake.table.spi.data.RowCursor;
 import java.io.IOException;
 import java.util.Arrays;
 import org.apache.avro.Schema;

@@ -1,7 +1,7 @@
 package io.lake.table.internal.merge;
 
 import io.lake.LakeException;
-import io.lake.table.internal.key.KeyHash;
+import io.lake.table.spi.data.KeyHash;
 import java.io.IOException;
 
 /** A share of all keys, so that work whose keys do not fit in memory can be done in passes. */

@@ -1,7 +1,7 @@
 package io.lake.table.internal.merge;
 
-import io.lake.table.internal.datum.RowCursor;
-import io.lake.table.internal.key.KeyHash;
+import io.lake.table.spi.data.KeyHash;
+import io.lake.table.spi.data.RowCursor;
 import java.io.IOException;
 import java.util.BitSet;
 

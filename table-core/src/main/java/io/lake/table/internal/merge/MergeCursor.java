@@ -1,10 +1,9 @@
 package io.lake.table.internal.merge;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.ChangeCursor;
-import io.lake.table.internal.datum.RowCursor;
-import io.lake.table.internal.key.KeyHash;
 import io.lake.table.internal.log.LogCursor;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.KeyHash;
+import io.lake.table.spi.data.RowCursor;
 import java.io.IOException;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * hashes suffice. If the set fills up, and always under event-time rules, extra passes decide the
  * {@link Winners} and this cursor follows them.
  */
-class MergeCursor implements ChangeCursor {
+class MergeCursor implements RowCursor {
   private static final int LOOK_AHEAD = 64;
 
   private final SliceInput input;

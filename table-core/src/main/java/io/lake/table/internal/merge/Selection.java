@@ -1,7 +1,7 @@
 package io.lake.table.internal.merge;
 
-import io.lake.table.internal.datum.Bytes;
 import io.lake.table.internal.parquet.RowGroupFilter;
+import io.lake.table.spi.data.Bytes;
 import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;

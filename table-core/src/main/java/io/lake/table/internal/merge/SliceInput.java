@@ -1,12 +1,12 @@
 package io.lake.table.internal.merge;
 
 import io.lake.table.internal.basefile.BaseFileReader;
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.RowCursor;
 import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.layout.FileSlice;
 import io.lake.table.internal.log.LogCursor;
-import io.lake.table.internal.storage.Storage;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.RowCursor;
+import io.lake.table.spi.storage.Storage;
 import java.io.IOException;
 import java.util.List;
 import org.apache.avro.Schema;

@@ -1,9 +1,8 @@
 package io.lake.table.internal.merge;
 
-import io.lake.table.internal.datum.ChangeCursor;
-import io.lake.table.internal.datum.RowCursor;
 import io.lake.table.internal.layout.FileSlice;
-import io.lake.table.internal.storage.Storage;
+import io.lake.table.spi.data.RowCursor;
+import io.lake.table.spi.storage.Storage;
 import java.io.IOException;
 import org.apache.avro.Schema;
 
@@ -14,6 +13,10 @@ import org.apache.avro.Schema;
  * passes, and then a bit for each record. The buffers of log and base files come on top.
  */
 public final class SliceReader {
+  /** What one merge may take, if it is the only one of its task. */
+  public static final long MERGE_BYTES =
+      Math.min(256L << 20, Runtime.getRuntime().maxMemory() / 16);
+
   private SliceReader() {}
 
   public static RowCursor open(
@@ -26,7 +29,7 @@ public final class SliceReader {
   }
 
   /** Returns only what the logs change of the base file: their winning rows and deletes. */
-  public static ChangeCursor openLogWinners(
+  public static RowCursor openLogWinners(
       Storage storage, FileSlice slice, Schema readSchema, MergeRules rules, long memoryBytes)
       throws IOException {
     SliceInput input = new SliceInput(storage, slice, rules, Selection.ALL);
@@ -39,7 +42,7 @@ public final class SliceReader {
   }
 
   /** Also returns a delete for each key whose last change in the logs is one. */
-  public static ChangeCursor openWithDeletes(
+  public static RowCursor openWithDeletes(
       Storage storage,
       FileSlice slice,
       Schema readSchema,

@@ -8,13 +8,13 @@ import io.lake.table.internal.journal.TableState;
 import io.lake.table.internal.journal.TrackedFile;
 import io.lake.table.internal.journal.Transaction;
 import io.lake.table.internal.layout.DataFile;
-import io.lake.table.internal.layout.FileGroupId;
-import io.lake.table.internal.layout.TableDefinition;
 import io.lake.table.internal.timeline.Action;
-import io.lake.table.internal.timeline.InstantTime;
 import io.lake.table.internal.timeline.MetadataFiles;
 import io.lake.table.internal.timeline.TimelineInstant;
 import io.lake.table.internal.write.WrittenFile;
+import io.lake.table.spi.table.FileGroupId;
+import io.lake.table.spi.table.InstantTime;
+import io.lake.table.spi.table.TableDefinition;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -100,7 +100,7 @@ public record Commit(
             files.stream()
                 .map(written -> FileChange.move(written.stagedPath(), written.file().path()))
                 .toList())
-        .thenDecide(staging.stage(instant, metadata(schema)));
+        .commitPoint(staging.stage(instant, metadata(schema)));
   }
 
   private byte[] metadata(Schema schema) {

@@ -3,15 +3,15 @@ package io.lake.table.internal.owner;
 import io.lake.LakeException;
 import io.lake.table.internal.journal.Edit;
 import io.lake.table.internal.journal.FileChange;
-import io.lake.table.internal.journal.Holder;
 import io.lake.table.internal.journal.TableState;
 import io.lake.table.internal.journal.Transaction;
-import io.lake.table.internal.layout.TableDefinition;
-import io.lake.table.internal.timeline.InstantTime;
 import io.lake.table.internal.timeline.TimelineInstant;
 import io.lake.table.internal.tombstone.TombstoneFile;
 import io.lake.table.internal.write.HiddenLogs;
 import io.lake.table.internal.write.WrittenFile;
+import io.lake.table.spi.table.InstantTime;
+import io.lake.table.spi.table.Job;
+import io.lake.table.spi.table.TableDefinition;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -238,7 +238,7 @@ public final class Committer {
     }
     if (!moves.isEmpty()) {
       FileChange last = moves.remove(moves.size() - 1);
-      transaction.then(moves).thenDecide(last);
+      transaction.then(moves).commitPoint(last);
     }
     return transaction
         .edit(new Edit.SetMark(Edit.Mark.DATA_VERSION, time))
@@ -270,7 +270,7 @@ public final class Committer {
   private LakeException unpublishable(PendingWork part, String reason) throws IOException {
     // A fenced owner's view proves nothing, and its job may well go on after a restart.
     owner.checkNotFenced();
-    if (owner.holder().recovery() != Holder.Recovery.CHECKPOINT) {
+    if (owner.holder().recovery() != Job.Recovery.CHECKPOINT) {
       return new LakeException(
           "Table "
               + owner.storage().location()

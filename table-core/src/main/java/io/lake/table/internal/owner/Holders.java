@@ -1,6 +1,7 @@
 package io.lake.table.internal.owner;
 
 import io.lake.table.internal.journal.Holder;
+import io.lake.table.spi.table.Job;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,11 +16,11 @@ public final class Holders {
 
   /** A job that takes checkpoints and has one leader for all its life. */
   public static Holder inThisProcess(String id, String description) {
-    return inThisProcess(id, 0, Holder.Recovery.CHECKPOINT, description);
+    return inThisProcess(id, 0, Job.Recovery.CHECKPOINT, description);
   }
 
   public static Holder inThisProcess(
-      String id, long attempt, Holder.Recovery recovery, String description) {
+      String id, long attempt, Job.Recovery recovery, String description) {
     ProcessHandle process = ProcessHandle.current();
     String name = description + " (process " + process.pid() + " on " + hostName() + ")";
     return new Holder(id, attempt, recovery, name, MACHINE, process.pid(), startOf(process));

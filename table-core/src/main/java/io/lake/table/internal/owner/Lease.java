@@ -6,16 +6,14 @@ import io.lake.LakeException;
 import io.lake.table.internal.journal.Edit;
 import io.lake.table.internal.journal.FencedException;
 import io.lake.table.internal.journal.Holder;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.util.Threads;
+import io.lake.table.spi.common.Threads;
+import io.lake.table.spi.storage.Storage;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.time.Clock;
 import java.time.Duration;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.ExecutorService;
 import java.util.function.LongSupplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -54,18 +52,15 @@ public final class Lease implements Closeable {
   private final long epoch;
   private final Clock clock;
   private final LongSupplier settledBefore;
-  private final ScheduledExecutorService timer =
-      Executors.newSingleThreadScheduledExecutor(Threads.named("lake-lease"));
+  private final ExecutorService timer = Threads.lane("lake-lease", 1);
   private boolean released;
 
-  @SuppressWarnings("FutureReturnValueIgnored") // renew() handles its own failures.
   Lease(Storage storage, long epoch, Clock clock, LongSupplier settledBefore) {
     this.settledBefore = settledBefore;
     this.storage = storage;
     this.epoch = epoch;
     this.clock = clock;
-    timer.scheduleWithFixedDelay(
-        this::renew, RENEWAL.toMillis(), RENEWAL.toMillis(), TimeUnit.MILLISECONDS);
+    Threads.repeat(timer, RENEWAL, this::renew);
   }
 
   /** Returns once the table may be taken from its owner, or refuses with that owner's name. */

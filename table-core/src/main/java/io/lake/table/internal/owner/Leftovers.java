@@ -2,6 +2,7 @@ package io.lake.table.internal.owner;
 
 import io.lake.table.internal.journal.Edit;
 import io.lake.table.internal.journal.Holder;
+import io.lake.table.spi.table.Job;
 import java.io.IOException;
 import java.util.Map;
 import java.util.function.Predicate;
@@ -30,11 +31,11 @@ public final class Leftovers {
   static boolean isUselessToJob(Holder job, @Nullable Holder earlier) {
     return earlier == null
         || !job.isSameJob(earlier)
-        || (job.recovery() != Holder.Recovery.BATCH && job.attempt() == earlier.attempt());
+        || (job.recovery() != Job.Recovery.BATCH && job.attempt() == earlier.attempt());
   }
 
   static boolean isInNoCheckpoint(@Nullable Holder earlier) {
-    return earlier != null && earlier.recovery() != Holder.Recovery.CHECKPOINT;
+    return earlier != null && earlier.recovery() != Job.Recovery.CHECKPOINT;
   }
 
   static @Nullable Holder holderOf(long epoch, Map<Long, Edit.TakeOver> owners) {

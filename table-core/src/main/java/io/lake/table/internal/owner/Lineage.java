@@ -1,6 +1,6 @@
 package io.lake.table.internal.owner;
 
-import io.lake.table.internal.timeline.InstantTime;
+import io.lake.table.spi.table.InstantTime;
 import java.io.Serializable;
 
 /**

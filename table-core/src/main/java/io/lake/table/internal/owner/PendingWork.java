@@ -1,13 +1,13 @@
 package io.lake.table.internal.owner;
 
-import io.lake.table.internal.datum.DatumInput;
-import io.lake.table.internal.datum.DatumOutput;
 import io.lake.table.internal.journal.Fields;
 import io.lake.table.internal.journal.Positions;
-import io.lake.table.internal.timeline.InstantTime;
 import io.lake.table.internal.write.BadRowFile;
 import io.lake.table.internal.write.StagedWork;
 import io.lake.table.internal.write.WrittenFile;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.DatumOutput;
+import io.lake.table.spi.table.InstantTime;
 import java.io.Serializable;
 import java.util.HashMap;
 import java.util.List;

@@ -6,10 +6,11 @@ import io.lake.table.internal.journal.Holder;
 import io.lake.table.internal.journal.JournalEnd;
 import io.lake.table.internal.journal.TableState;
 import io.lake.table.internal.scan.TableSnapshot;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.timeline.InstantTime;
 import io.lake.table.internal.timeline.TimelineInstant;
-import io.lake.table.internal.util.Threads;
+import io.lake.table.spi.common.Threads;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.InstantTime;
+import io.lake.table.spi.table.Job;
 import java.io.IOException;
 import java.time.Clock;
 import java.time.Duration;
@@ -133,11 +134,11 @@ public final class SettledPast {
     boolean running = !ended && !sign.isReleased() && !Holders.isKnownDead(holder);
     boolean soon =
         running
-            && holder.recovery() == Holder.Recovery.CHECKPOINT
+            && holder.recovery() == Job.Recovery.CHECKPOINT
             && Lease.isHeld(storage, owner, clock);
     if (time.epochMilli() >= sign.settledBefore()) {
       // A batch job keeps its instant through a failover, during which it holds no lease.
-      if ((running || (!ended && holder.recovery() == Holder.Recovery.BATCH))
+      if ((running || (!ended && holder.recovery() == Job.Recovery.BATCH))
           && time.epochMilli() >= startOfJob(state, owner)) {
         return new Obstacle(
             holder.name()

@@ -11,20 +11,18 @@ import io.lake.table.internal.journal.JournalEnd;
 import io.lake.table.internal.journal.JournalWriter;
 import io.lake.table.internal.journal.TableState;
 import io.lake.table.internal.journal.Transaction;
-import io.lake.table.internal.layout.TableDefinition;
 import io.lake.table.internal.layout.TableProperties;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.timeline.InstantTime;
-import io.lake.table.internal.util.Threads;
+import io.lake.table.spi.common.Threads;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.InstantTime;
+import io.lake.table.spi.table.Intent;
+import io.lake.table.spi.table.TableDefinition;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Clock;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -123,15 +121,7 @@ public final class TableOwner implements Closeable {
   private static TableOwner tryTakeOver(
       Storage storage, Holder holder, Clock clock, Predicate<List<Edit>> giveUp)
       throws IOException {
-    ThreadPoolExecutor io =
-        new ThreadPoolExecutor(
-            IO_THREADS,
-            IO_THREADS,
-            1,
-            TimeUnit.MINUTES,
-            new LinkedBlockingQueue<>(),
-            Threads.named("lake-publish"));
-    io.allowCoreThreadTimeOut(true);
+    ExecutorService io = Threads.lane("lake-publish", IO_THREADS);
     TableOwner owner = null;
     try {
       JournalWriter journal = awaitVacancy(storage, holder, clock, io);
@@ -336,5 +326,19 @@ public final class TableOwner implements Closeable {
           "Table " + storage.location() + " must be taken over again after: " + cause.getMessage(),
           cause);
     }
+  }
+
+  /**
+   * Whether the table has exactly the rows that were read. One that had no commit yet must still
+   * have no rows.
+   */
+  public boolean isAsRead(Intent.Basis basis) throws IOException {
+    return basis.complete()
+        && exclusively(
+            state ->
+                basis.dataVersion().equals(InstantTime.ZERO)
+                    ? state.groups().isEmpty() && state.waitingSince().isEmpty()
+                    : basis.tableId().equals(tableId())
+                        && basis.dataVersion().equals(state.mark(Edit.Mark.DATA_VERSION)));
   }
 }

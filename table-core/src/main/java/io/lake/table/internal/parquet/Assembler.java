@@ -1,7 +1,7 @@
 package io.lake.table.internal.parquet;
 
 import io.lake.LakeException;
-import io.lake.table.internal.datum.DatumOutput;
+import io.lake.table.spi.data.DatumOutput;
 
 /** Joins entries of columns into one Avro value. */
 interface Assembler {

@@ -1,6 +1,6 @@
 package io.lake.table.internal.parquet;
 
-import io.lake.table.internal.datum.Schemas;
+import io.lake.table.spi.data.Schemas;
 import java.io.IOException;
 import java.util.List;
 import java.util.stream.Stream;

@@ -1,6 +1,6 @@
 package io.lake.table.internal.parquet;
 
-import io.lake.table.internal.datum.Bytes;
+import io.lake.table.spi.data.Bytes;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;

@@ -1,6 +1,6 @@
 package io.lake.table.internal.parquet;
 
-import io.lake.table.internal.datum.DatumOutput;
+import io.lake.table.spi.data.DatumOutput;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.ArrayDeque;

@@ -1,16 +1,12 @@
 package io.lake.table.internal.parquet;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.DatumOutput;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.ColumnBatches;
+import io.lake.table.spi.data.DatumOutput;
 import java.util.Arrays;
 
 /** One column's values for some consecutive rows, in Avro's encoding with no union branch. */
-public final class ColumnBatch {
-  /** The entry of a row that holds a null. */
-  public static final int NULL = -1;
-
-  /** The entry of a row whose value is the next one in {@link #values()}. */
-  public static final int INLINE = -2;
+public final class ColumnBatch implements ColumnBatches.Column {
 
   final int[] entries;
   final DatumOutput values = new DatumOutput();
@@ -25,26 +21,27 @@ public final class ColumnBatch {
     Arrays.fill(entries, NULL);
   }
 
-  /** {@link #NULL}, {@link #INLINE}, or an index into the dictionary. */
+  @Override
   public int entry(int row) {
     return entries[row];
   }
 
-  /** The values that are not in the dictionary, one after another. */
+  @Override
   public Bytes values() {
     return values.view(new Bytes());
   }
 
-  /** Whether the dictionary differs from that of the batch before. */
+  @Override
   public boolean hasNewDictionary() {
     return newDictionary;
   }
 
+  @Override
   public int dictionarySize() {
     return dictionaryOffsets.length - 1;
   }
 
-  /** Valid until the next call. */
+  @Override
   public Bytes dictionaryValue(int index) {
     int start = dictionaryOffsets[index];
     return view.set(dictionary, start, dictionaryOffsets[index + 1] - start);

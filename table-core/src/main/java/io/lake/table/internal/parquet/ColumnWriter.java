@@ -1,7 +1,7 @@
 package io.lake.table.internal.parquet;
 
-import io.lake.table.internal.datum.DatumInput;
-import io.lake.table.internal.datum.DatumOutput;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.DatumOutput;
 import java.io.IOException;
 import java.io.OutputStream;
 import org.apache.parquet.format.ColumnMetaData;

@@ -3,10 +3,10 @@ package io.lake.table.internal.parquet;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.lake.LakeException;
-import io.lake.table.internal.datum.DatumInput;
-import io.lake.table.internal.datum.DatumOutput;
-import io.lake.table.internal.datum.MalformedDataException;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.DatumOutput;
+import io.lake.table.spi.data.MalformedDataException;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.util.UUID;

@@ -1,7 +1,7 @@
 package io.lake.table.internal.parquet;
 
-import io.lake.table.internal.datum.DatumInput;
-import io.lake.table.internal.datum.MalformedDataException;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.MalformedDataException;
 
 /** Reads the integers of Parquet's DELTA_BINARY_PACKED encoding. */
 final class DeltaDecoder {

@@ -1,6 +1,6 @@
 package io.lake.table.internal.parquet;
 
-import io.lake.table.internal.datum.DatumOutput;
+import io.lake.table.spi.data.DatumOutput;
 import java.util.Arrays;
 
 /** The distinct values of a column chunk, numbered in order of appearance. */

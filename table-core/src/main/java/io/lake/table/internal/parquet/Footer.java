@@ -1,11 +1,11 @@
 package io.lake.table.internal.parquet;
 
 import io.lake.LakeException;
-import io.lake.table.internal.datum.DatumInput;
-import io.lake.table.internal.datum.DatumOutput;
-import io.lake.table.internal.datum.MalformedDataException;
-import io.lake.table.internal.storage.InputFile;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.DatumOutput;
+import io.lake.table.spi.data.MalformedDataException;
+import io.lake.table.spi.storage.InputFile;
 import java.io.IOException;
 import java.util.Collections;
 import java.util.HashMap;

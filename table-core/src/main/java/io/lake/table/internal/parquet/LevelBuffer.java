@@ -1,6 +1,6 @@
 package io.lake.table.internal.parquet;
 
-import io.lake.table.internal.datum.DatumOutput;
+import io.lake.table.spi.data.DatumOutput;
 import java.util.Arrays;
 
 /** The definition or repetition levels of a page. Entries at the usual level cost nothing. */

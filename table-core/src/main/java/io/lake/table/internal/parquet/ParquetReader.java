@@ -1,12 +1,12 @@
 package io.lake.table.internal.parquet;
 
 import io.lake.LakeException;
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.DatumOutput;
 import io.lake.table.internal.datum.FieldNames;
-import io.lake.table.internal.datum.MalformedDataException;
-import io.lake.table.internal.storage.InputFile;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumOutput;
+import io.lake.table.spi.data.MalformedDataException;
+import io.lake.table.spi.storage.InputFile;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.List;

@@ -1,8 +1,8 @@
 package io.lake.table.internal.parquet;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.DatumInput;
-import io.lake.table.internal.datum.MalformedDataException;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.MalformedDataException;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.OutputStream;

@@ -1,8 +1,8 @@
 package io.lake.table.internal.parquet;
 
-import io.lake.table.internal.datum.DatumInput;
-import io.lake.table.internal.datum.DatumOutput;
-import io.lake.table.internal.datum.Schemas;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.DatumOutput;
+import io.lake.table.spi.data.Schemas;
 import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.function.Predicate;

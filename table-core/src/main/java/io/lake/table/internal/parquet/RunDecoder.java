@@ -1,7 +1,7 @@
 package io.lake.table.internal.parquet;
 
-import io.lake.table.internal.datum.DatumInput;
-import io.lake.table.internal.datum.MalformedDataException;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.MalformedDataException;
 
 /** Reads Parquet's hybrid of repeated and bit-packed runs. */
 final class RunDecoder {

@@ -1,6 +1,6 @@
 package io.lake.table.internal.parquet;
 
-import io.lake.table.internal.datum.DatumOutput;
+import io.lake.table.spi.data.DatumOutput;
 
 /** Writes Parquet's hybrid of repeated and bit-packed runs. */
 final class RunEncoder {

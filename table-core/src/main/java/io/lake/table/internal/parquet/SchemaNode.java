@@ -1,9 +1,9 @@
 package io.lake.table.internal.parquet;
 
 import io.lake.LakeException;
-import io.lake.table.internal.datum.ColumnException;
-import io.lake.table.internal.datum.MalformedDataException;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.data.ColumnException;
+import io.lake.table.spi.data.MalformedDataException;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;

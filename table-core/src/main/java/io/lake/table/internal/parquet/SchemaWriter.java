@@ -1,8 +1,8 @@
 package io.lake.table.internal.parquet;
 
 import io.lake.LakeException;
-import io.lake.table.internal.datum.Schemas;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.data.Schemas;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.avro.LogicalTypes;

@@ -1,8 +1,8 @@
 package io.lake.table.internal.parquet;
 
-import io.lake.table.internal.datum.DatumInput;
-import io.lake.table.internal.datum.MalformedDataException;
-import io.lake.table.internal.datum.Schemas;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.MalformedDataException;
+import io.lake.table.spi.data.Schemas;
 import java.util.List;
 import org.apache.avro.Schema;
 

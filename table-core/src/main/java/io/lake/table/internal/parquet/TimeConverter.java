@@ -1,8 +1,8 @@
 package io.lake.table.internal.parquet;
 
-import io.lake.table.internal.datum.DatumInput;
-import io.lake.table.internal.datum.DatumOutput;
 import io.lake.table.internal.parquet.LeafType.Meaning;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.DatumOutput;
 import java.math.BigInteger;
 import org.apache.avro.Schema;
 import org.apache.parquet.format.Type;

@@ -1,11 +1,11 @@
 package io.lake.table.internal.scan;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.RowCursor;
-import io.lake.table.internal.datum.Schemas;
 import io.lake.table.internal.merge.KeyDifference;
 import io.lake.table.internal.merge.KeySearch;
-import io.lake.table.internal.storage.Storage;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.RowCursor;
+import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.storage.Storage;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.BitSet;

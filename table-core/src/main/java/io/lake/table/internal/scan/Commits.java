@@ -2,9 +2,9 @@ package io.lake.table.internal.scan;
 
 import io.lake.table.internal.merge.VisibleCommits;
 import io.lake.table.internal.timeline.Action;
-import io.lake.table.internal.timeline.InstantTime;
 import io.lake.table.internal.timeline.Timeline;
 import io.lake.table.internal.timeline.TimelineInstant;
+import io.lake.table.spi.table.InstantTime;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.HashSet;

@@ -1,12 +1,12 @@
 package io.lake.table.internal.scan;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.DatumOutput;
 import io.lake.table.internal.datum.Projection;
-import io.lake.table.internal.datum.Schemas;
 import io.lake.table.internal.key.PartitionPaths;
 import io.lake.table.internal.key.RecordKeys;
-import io.lake.table.internal.layout.TableDefinition;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumOutput;
+import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.table.TableDefinition;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.avro.Schema;
@@ -44,20 +44,8 @@ final class DeletedRows {
           .filter(name -> !table.keyFields().contains(name))
           .forEach(columns::add);
     }
-    identity = allNullable(Schemas.project(table.schema(), columns));
-    toRow = new Projection(identity, allNullable(readSchema));
-  }
-
-  static Schema allNullable(Schema row) {
-    List<Schema.Field> fields = new ArrayList<>();
-    for (Schema.Field field : row.getFields()) {
-      Schema type = field.schema();
-      fields.add(
-          new Schema.Field(
-              field.name(),
-              type.isUnion() ? type : Schema.createUnion(Schema.create(Schema.Type.NULL), type)));
-    }
-    return Schema.createRecord(row.getName(), null, row.getNamespace(), false, fields);
+    identity = Schemas.allNullable(Schemas.project(table.schema(), columns));
+    toRow = new Projection(identity, Schemas.allNullable(readSchema));
   }
 
   Bytes rowOf(Bytes key, String partition) {

@@ -1,10 +1,10 @@
 package io.lake.table.internal.scan;
 
 import io.lake.table.internal.layout.DataFile;
-import io.lake.table.internal.layout.FileGroupId;
 import io.lake.table.internal.layout.FileName;
 import io.lake.table.internal.layout.FileSlice;
-import io.lake.table.internal.timeline.InstantTime;
+import io.lake.table.spi.table.FileGroupId;
+import io.lake.table.spi.table.InstantTime;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;

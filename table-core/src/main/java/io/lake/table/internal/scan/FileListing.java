@@ -3,7 +3,7 @@ package io.lake.table.internal.scan;
 import io.lake.LakeException;
 import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.layout.FileName;
-import io.lake.table.internal.storage.Storage;
+import io.lake.table.spi.storage.Storage;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

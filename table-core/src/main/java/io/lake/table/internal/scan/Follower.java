@@ -2,10 +2,11 @@ package io.lake.table.internal.scan;
 
 import io.lake.LakeException;
 import io.lake.table.internal.layout.DataFile;
-import io.lake.table.internal.layout.TableDefinition;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.timeline.InstantTime;
 import io.lake.table.internal.timeline.TimelineInstant;
+import io.lake.table.spi.scan.ScanRequest;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.InstantTime;
+import io.lake.table.spi.table.TableDefinition;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Optional;

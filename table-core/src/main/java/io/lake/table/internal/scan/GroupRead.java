@@ -1,9 +1,9 @@
 package io.lake.table.internal.scan;
 
-import io.lake.table.internal.datum.Schemas;
 import io.lake.table.internal.key.PartitionPaths;
 import io.lake.table.internal.layout.FileSlice;
-import io.lake.table.internal.layout.TableDefinition;
+import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.table.TableDefinition;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.HashMap;

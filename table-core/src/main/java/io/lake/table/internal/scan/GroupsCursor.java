@@ -2,21 +2,21 @@ package io.lake.table.internal.scan;
 
 import static java.util.Objects.requireNonNull;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.ChangeCursor;
-import io.lake.table.internal.datum.Schemas;
 import io.lake.table.internal.layout.FileSlice;
 import io.lake.table.internal.merge.MergeRules;
 import io.lake.table.internal.merge.Selection;
 import io.lake.table.internal.merge.SliceReader;
-import io.lake.table.internal.storage.Storage;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.RowCursor;
+import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.storage.Storage;
 import java.io.IOException;
 import java.util.List;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
 /** Goes through the file groups of a split one after another, keeping the split's keys only. */
-final class GroupsCursor implements ChangeCursor {
+final class GroupsCursor implements RowCursor {
 
   /** What is read of each group. */
   enum Side {
@@ -36,7 +36,7 @@ final class GroupsCursor implements ChangeCursor {
   private final long memoryBytes;
   private final Selection selection;
   private int index = -1;
-  private @Nullable ChangeCursor current;
+  private @Nullable RowCursor current;
   private boolean sawDelete;
 
   GroupsCursor(Storage storage, ScanSplit split, Side side, Schema readSchema, long memoryBytes) {
@@ -109,14 +109,14 @@ final class GroupsCursor implements ChangeCursor {
 
   @Override
   public void close() throws IOException {
-    ChangeCursor open = current;
+    RowCursor open = current;
     current = null;
     if (open != null) {
       open.close();
     }
   }
 
-  private ChangeCursor open(GroupRead read) throws IOException {
+  private RowCursor open(GroupRead read) throws IOException {
     FileSlice slice = read.slice();
     MergeRules rules = split.rules();
     if (side == Side.MAYBE_DELETED && read.before() != null) {
@@ -133,7 +133,7 @@ final class GroupsCursor implements ChangeCursor {
     Schema wanted = read.schemaFor(schema);
     Schema stored =
         read.fills(wanted) ? Schemas.without(wanted, read.pathValues().keySet()) : wanted;
-    ChangeCursor changes =
+    RowCursor changes =
         SliceReader.openWithDeletes(storage, slice, stored, rules, selection, memoryBytes);
     if (read.fills(wanted)) {
       changes = new PathColumns(changes, wanted, read.pathValues());

@@ -4,18 +4,18 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.lake.LakeException;
-import io.lake.table.internal.datum.DatumInput;
-import io.lake.table.internal.datum.Schemas;
-import io.lake.table.internal.layout.DamagedFileException;
 import io.lake.table.internal.layout.TableProperties;
 import io.lake.table.internal.parquet.ParquetReader;
-import io.lake.table.internal.storage.InputFile;
-import io.lake.table.internal.storage.Storage;
+import io.lake.table.internal.storage.DamagedFileException;
 import io.lake.table.internal.timeline.Action;
-import io.lake.table.internal.timeline.InstantTime;
 import io.lake.table.internal.timeline.MetadataFiles;
 import io.lake.table.internal.timeline.MetadataReader;
 import io.lake.table.internal.timeline.TimelineInstant;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.storage.InputFile;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.InstantTime;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.util.ArrayList;
@@ -32,7 +32,7 @@ import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
 /** The archived part of the timeline. Only the files that cover a wanted instant are read. */
-final class History {
+public final class History {
   private static final Pattern FILE = Pattern.compile("(\\d+)_(\\d+)_\\d+\\.parquet");
   private static final Pattern MANIFEST = Pattern.compile("manifest_(\\d{1,9})");
   private static final Schema ROW =

@@ -1,10 +1,10 @@
 package io.lake.table.internal.scan;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.ChangeCursor;
-import io.lake.table.internal.datum.DatumInput;
 import io.lake.table.internal.datum.Projection;
-import io.lake.table.internal.datum.Schemas;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.RowCursor;
+import io.lake.table.spi.data.Schemas;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,8 +15,8 @@ import org.apache.avro.Schema;
  * Keeps the rows whose key column holds a wanted string. Their record keys cannot tell: {@code
  * id:1} is the value {@code 1} to one release of Hudi and the value {@code id:1} to another.
  */
-final class KeysByValue implements ChangeCursor {
-  private final ChangeCursor changes;
+final class KeysByValue implements RowCursor {
+  private final RowCursor changes;
   private final String label;
   private final Set<String> wanted;
   private final Projection toKey;
@@ -24,7 +24,7 @@ final class KeysByValue implements ChangeCursor {
   private final DatumInput in = new DatumInput();
 
   /** The changes have the schema that {@link #widen} gives. */
-  KeysByValue(ChangeCursor changes, Schema readSchema, String column, Set<String> wanted) {
+  KeysByValue(RowCursor changes, Schema readSchema, String column, Set<String> wanted) {
     Schema wide = widen(readSchema, column);
     this.changes = changes;
     this.label = column + ":";

@@ -1,13 +1,13 @@
 package io.lake.table.internal.scan;
 
 import io.lake.LakeException;
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.DatumInput;
 import io.lake.table.internal.datum.JavaValues;
-import io.lake.table.internal.datum.MalformedDataException;
-import io.lake.table.internal.datum.Schemas;
 import io.lake.table.internal.key.PartitionPaths;
-import io.lake.table.internal.layout.TableDefinition;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.MalformedDataException;
+import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.table.TableDefinition;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -1,12 +1,12 @@
 package io.lake.table.internal.scan;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.ChangeCursor;
-import io.lake.table.internal.datum.DatumInput;
-import io.lake.table.internal.datum.DatumOutput;
 import io.lake.table.internal.datum.FieldOffsets;
-import io.lake.table.internal.datum.Schemas;
 import io.lake.table.internal.key.ColumnValues;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.DatumOutput;
+import io.lake.table.spi.data.RowCursor;
+import io.lake.table.spi.data.Schemas;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,8 +15,8 @@ import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
 /** Puts the values of a partition's path into rows whose files leave them out. For one thread. */
-final class PathColumns implements ChangeCursor {
-  private final ChangeCursor rows;
+final class PathColumns implements RowCursor {
+  private final RowCursor rows;
   private final FieldOffsets offsets;
 
   /** By position in the whole row: the encoded value, or null for a column that is stored. */
@@ -26,7 +26,7 @@ final class PathColumns implements ChangeCursor {
   private final DatumOutput out = new DatumOutput();
   private final Bytes view = new Bytes();
 
-  PathColumns(ChangeCursor rows, Schema row, Map<String, String> texts) {
+  PathColumns(RowCursor rows, Schema row, Map<String, String> texts) {
     this.rows = rows;
     Schema stored = Schemas.without(row, texts.keySet());
     offsets = new FieldOffsets(stored, stored.getFields().size());

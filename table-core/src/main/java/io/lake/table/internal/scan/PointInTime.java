@@ -1,8 +1,8 @@
 package io.lake.table.internal.scan;
 
 import io.lake.LakeException;
-import io.lake.table.internal.timeline.InstantTime;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.table.InstantTime;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.OffsetDateTime;

@@ -3,16 +3,16 @@ package io.lake.table.internal.scan;
 import static java.util.Objects.requireNonNull;
 
 import io.lake.LakeException;
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.ChangeCursor;
-import io.lake.table.internal.datum.DatumInput;
-import io.lake.table.internal.datum.DatumOutput;
 import io.lake.table.internal.datum.FieldOffsets;
-import io.lake.table.internal.datum.MalformedDataException;
 import io.lake.table.internal.datum.Projection;
-import io.lake.table.internal.datum.Schemas;
 import io.lake.table.internal.key.RecordKeys;
-import io.lake.table.internal.layout.TableDefinition;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.DatumOutput;
+import io.lake.table.spi.data.MalformedDataException;
+import io.lake.table.spi.data.RowCursor;
+import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.table.TableDefinition;
 import java.io.IOException;
 import java.util.List;
 import java.util.Set;
@@ -24,8 +24,8 @@ import org.jspecify.annotations.Nullable;
  * Spells each row's record key anew from its columns, and keeps the wanted ones. Hudi may spell a
  * timestamp as a number, or as text in a time zone that the table does not record.
  */
-final class RespelledKeys implements ChangeCursor {
-  private final ChangeCursor changes;
+final class RespelledKeys implements RowCursor {
+  private final RowCursor changes;
   private final @Nullable Set<String> wanted;
 
   /** A delete has only its stored key, so where deletes are matched with rows, all keep theirs. */
@@ -44,7 +44,7 @@ final class RespelledKeys implements ChangeCursor {
   private Bytes key = new Bytes();
 
   /** The changes have the schema that {@link #widen} gives. */
-  RespelledKeys(ChangeCursor changes, Schema readSchema, ScanSplit split) {
+  RespelledKeys(RowCursor changes, Schema readSchema, ScanSplit split) {
     TableDefinition table = requireNonNull(split.spelling());
     Schema wide = widen(readSchema, table);
     this.changes = changes;

@@ -3,17 +3,18 @@ package io.lake.table.internal.scan;
 import static java.util.Objects.requireNonNull;
 
 import io.lake.LakeException;
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.DatumInput;
-import io.lake.table.internal.datum.Schemas;
 import io.lake.table.internal.key.RecordKeys;
-import io.lake.table.internal.layout.FileGroupId;
 import io.lake.table.internal.layout.FileSlice;
-import io.lake.table.internal.layout.TableDefinition;
 import io.lake.table.internal.merge.MergeRules;
-import io.lake.table.internal.timeline.InstantTime;
 import io.lake.table.internal.timeline.TimelineInstant;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.scan.ScanRequest;
+import io.lake.table.spi.table.FileGroupId;
+import io.lake.table.spi.table.InstantTime;
+import io.lake.table.spi.table.TableDefinition;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -98,7 +99,7 @@ final class ScanPlanner {
       }
     }
     // Files have no statistics of a column that they leave out.
-    List<ValueRange> ranges =
+    List<ScanRequest.Range> ranges =
         request.ranges().stream()
             .filter(
                 range -> !table.droppedColumns().contains(range.column().getFields().get(0).name()))

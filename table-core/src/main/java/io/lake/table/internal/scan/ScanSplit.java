@@ -1,8 +1,9 @@
 package io.lake.table.internal.scan;
 
-import io.lake.table.internal.layout.TableDefinition;
 import io.lake.table.internal.merge.MergeRules;
-import io.lake.table.internal.timeline.InstantTime;
+import io.lake.table.spi.scan.ScanRequest;
+import io.lake.table.spi.table.InstantTime;
+import io.lake.table.spi.table.TableDefinition;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Map;
@@ -36,7 +37,7 @@ public record ScanSplit(
     @Nullable Deletes deletes,
     @Nullable Set<String> keys,
     @Nullable String keyColumn,
-    List<ValueRange> ranges,
+    List<ScanRequest.Range> ranges,
     int lane,
     int lanes,
     @Nullable Former former,
@@ -71,7 +72,7 @@ public record ScanSplit(
       @Nullable Deletes deletes,
       @Nullable Set<String> keys,
       @Nullable String keyColumn,
-      List<ValueRange> ranges,
+      List<ScanRequest.Range> ranges,
       int lane,
       int lanes) {
     this(groups, rules, after, deletes, keys, keyColumn, ranges, lane, lanes, null, null, null);

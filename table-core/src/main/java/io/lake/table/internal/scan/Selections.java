@@ -1,12 +1,12 @@
 package io.lake.table.internal.scan;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.DatumInput;
-import io.lake.table.internal.datum.Schemas;
-import io.lake.table.internal.key.KeyHash;
 import io.lake.table.internal.merge.Selection;
 import io.lake.table.internal.parquet.RowGroupFilter;
-import io.lake.table.internal.timeline.InstantTime;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.KeyHash;
+import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.table.InstantTime;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -59,7 +59,7 @@ final class Selections {
       return List.of();
     }
     List<RowGroupFilter> filters = new ArrayList<>();
-    split.ranges().forEach(range -> filters.add(range.toFilter()));
+    split.ranges().forEach(range -> filters.add(RangeFilter.of(range)));
     if (split.after() != null) {
       filters.add(changedAfter(split.after()));
     }

@@ -1,17 +1,18 @@
 package io.lake.table.internal.scan;
 
 import io.lake.LakeException;
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.DatumInput;
-import io.lake.table.internal.datum.DatumOutput;
-import io.lake.table.internal.datum.MalformedDataException;
-import io.lake.table.internal.datum.Schemas;
 import io.lake.table.internal.journal.Fields;
-import io.lake.table.internal.layout.FileGroupId;
 import io.lake.table.internal.layout.FileSlice;
-import io.lake.table.internal.layout.TableDefinition;
 import io.lake.table.internal.merge.MergeRules;
 import io.lake.table.internal.merge.VisibleCommits;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.DatumOutput;
+import io.lake.table.spi.data.MalformedDataException;
+import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.scan.ScanRequest;
+import io.lake.table.spi.table.FileGroupId;
+import io.lake.table.spi.table.TableDefinition;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -167,14 +168,14 @@ public final class SplitCodec {
         readFlag(in));
   }
 
-  private static void writeRange(DatumOutput out, ValueRange range) {
+  private static void writeRange(DatumOutput out, ScanRequest.Range range) {
     writeSchema(out, range.column());
     writeOptional(out, range.min(), (o, bound) -> o.writeBytes(Bytes.of(bound)));
     writeOptional(out, range.max(), (o, bound) -> o.writeBytes(Bytes.of(bound)));
   }
 
-  private static ValueRange readRange(DatumInput in) {
-    return new ValueRange(
+  private static ScanRequest.Range readRange(DatumInput in) {
+    return new ScanRequest.Range(
         readSchema(in),
         readOptional(in, i -> i.readBytes(new Bytes()).copy()),
         readOptional(in, i -> i.readBytes(new Bytes()).copy()));

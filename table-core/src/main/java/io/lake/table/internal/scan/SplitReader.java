@@ -6,18 +6,18 @@ import static java.util.Objects.requireNonNull;
 import io.lake.LakeException;
 import io.lake.table.internal.basefile.BaseFileBatches;
 import io.lake.table.internal.basefile.BaseFileReader;
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.ChangeCursor;
-import io.lake.table.internal.datum.MalformedDataException;
 import io.lake.table.internal.datum.Projection;
-import io.lake.table.internal.datum.Schemas;
 import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.merge.KeyDifference;
 import io.lake.table.internal.merge.Selection;
 import io.lake.table.internal.merge.SliceReader;
 import io.lake.table.internal.parquet.BatchReader;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.timeline.InstantTime;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.MalformedDataException;
+import io.lake.table.spi.data.RowCursor;
+import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.InstantTime;
 import java.io.IOException;
 import java.util.BitSet;
 import java.util.List;
@@ -30,11 +30,11 @@ import org.jspecify.annotations.Nullable;
  * Reads a split: its rows, and then its deletes. No key comes twice from one file group, and a key
  * that has moved to another group comes as a row and never as a delete.
  *
- * <p>The row of a delete is a datum of {@link #deleteSchema}. It holds the key columns, and the
- * partition columns if keys are unique only within a partition. All other columns are null. A split
- * with {@link ScanSplit#former} rows may give those first, and whole rows as deletes.
+ * <p>The row of a delete is a datum of {@link Schemas#allNullable}. It holds the key columns, and
+ * the partition columns if keys are unique only within a partition. All other columns are null. A
+ * split with {@link ScanSplit#former} rows may give those first, and whole rows as deletes.
  */
-public final class SplitReader implements ChangeCursor {
+public final class SplitReader implements RowCursor {
   private enum Phase {
     START,
     FORMER,
@@ -95,11 +95,6 @@ public final class SplitReader implements ChangeCursor {
                 storage, base, read.schemaFor(readSchema), selection.statistics()));
   }
 
-  /** The read schema with every column nullable. */
-  public static Schema deleteSchema(Schema readSchema) {
-    return DeletedRows.allNullable(readSchema);
-  }
-
   @Override
   public boolean next() throws IOException {
     do {
@@ -118,6 +113,7 @@ public final class SplitReader implements ChangeCursor {
   }
 
   /** Whether this is a row as it was before the change to its key that will follow. */
+  @Override
   public boolean isFormer() {
     return phase == Phase.FORMER;
   }
@@ -199,7 +195,7 @@ public final class SplitReader implements ChangeCursor {
               readSchema,
               () -> new ChosenRows(keys(GroupsCursor.Side.MAYBE_DELETED), deleted),
               memoryBytes);
-      Projection toDelete = new Projection(readSchema, deleteSchema(readSchema));
+      Projection toDelete = new Projection(readSchema, Schemas.allNullable(readSchema));
       deletedRow = () -> toDelete.apply(cursor.row());
     } else {
       cursor = new ChosenRows(keys(GroupsCursor.Side.MAYBE_DELETED), deleted);

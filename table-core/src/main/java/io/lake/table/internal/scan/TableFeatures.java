@@ -1,10 +1,10 @@
 package io.lake.table.internal.scan;
 
 import io.lake.LakeException;
-import io.lake.table.internal.datum.Schemas;
-import io.lake.table.internal.layout.TableDefinition;
 import io.lake.table.internal.layout.TableProperties;
-import io.lake.table.internal.util.Text;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.table.TableDefinition;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;

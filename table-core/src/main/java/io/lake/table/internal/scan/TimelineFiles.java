@@ -1,19 +1,19 @@
 package io.lake.table.internal.scan;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.lake.table.internal.datum.MalformedDataException;
-import io.lake.table.internal.datum.Schemas;
-import io.lake.table.internal.layout.DamagedFileException;
 import io.lake.table.internal.layout.DataFile;
-import io.lake.table.internal.layout.FileGroupId;
 import io.lake.table.internal.layout.FileName;
 import io.lake.table.internal.layout.TableProperties;
-import io.lake.table.internal.storage.Storage;
+import io.lake.table.internal.storage.DamagedFileException;
 import io.lake.table.internal.timeline.Action;
-import io.lake.table.internal.timeline.InstantTime;
 import io.lake.table.internal.timeline.MetadataReader;
 import io.lake.table.internal.timeline.Timeline;
 import io.lake.table.internal.timeline.TimelineInstant;
+import io.lake.table.spi.data.MalformedDataException;
+import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.FileGroupId;
+import io.lake.table.spi.table.InstantTime;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;

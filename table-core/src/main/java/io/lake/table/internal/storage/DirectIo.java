@@ -3,7 +3,8 @@ package io.lake.table.internal.storage;
 import static java.util.Objects.requireNonNull;
 
 import com.sun.nio.file.ExtendedOpenOption;
-import io.lake.table.internal.util.Threads;
+import io.lake.table.spi.common.Threads;
+import io.lake.table.spi.storage.InputFile;
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;

@@ -1,7 +1,7 @@
 package io.lake.table.internal.storage;
 
 import io.lake.LakeException;
-import io.lake.table.internal.util.Threads;
+import io.lake.table.spi.common.Threads;
 import java.io.EOFException;
 import java.io.FileNotFoundException;
 import java.io.IOException;

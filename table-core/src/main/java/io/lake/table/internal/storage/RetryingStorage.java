@@ -1,6 +1,8 @@
 package io.lake.table.internal.storage;
 
-import io.lake.table.internal.util.Threads;
+import io.lake.table.spi.common.Threads;
+import io.lake.table.spi.storage.InputFile;
+import io.lake.table.spi.storage.Storage;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;

@@ -20,6 +20,7 @@ import static io.lake.table.internal.timeline.MetadataSchemas.SAVEPOINT;
 import static io.lake.table.internal.timeline.MetadataSchemas.SAVEPOINT_PARTITION;
 import static io.lake.table.internal.timeline.MetadataSchemas.WRITE_STAT;
 
+import io.lake.table.spi.table.InstantTime;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;

@@ -4,7 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import io.lake.LakeException;
-import io.lake.table.internal.storage.Storage;
+import io.lake.table.spi.storage.Storage;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import org.apache.avro.file.DataFileStream;

@@ -1,6 +1,7 @@
 package io.lake.table.internal.timeline;
 
-import io.lake.table.internal.storage.Storage;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.InstantTime;
 import java.io.IOException;
 import java.util.Comparator;
 import java.util.HashMap;

@@ -2,6 +2,7 @@ package io.lake.table.internal.timeline;
 
 import static java.util.Objects.requireNonNull;
 
+import io.lake.table.spi.table.InstantTime;
 import java.io.Serializable;
 import java.util.Optional;
 import java.util.regex.Matcher;

@@ -1,16 +1,16 @@
 package io.lake.table.internal.tombstone;
 
 import io.lake.LakeException;
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.DatumInput;
-import io.lake.table.internal.datum.DatumOutput;
-import io.lake.table.internal.datum.MalformedDataException;
-import io.lake.table.internal.key.ChangeEncoder;
-import io.lake.table.internal.layout.DamagedFileException;
-import io.lake.table.internal.storage.InputFile;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.timeline.InstantTime;
-import io.lake.table.internal.util.Text;
+import io.lake.table.internal.storage.DamagedFileException;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.DatumOutput;
+import io.lake.table.spi.data.MalformedDataException;
+import io.lake.table.spi.storage.InputFile;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.InstantTime;
+import io.lake.table.spi.write.ChangeEncoder;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;

@@ -2,9 +2,9 @@ package io.lake.table.internal.tombstone;
 
 import static java.util.Objects.requireNonNull;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.DatumOutput;
-import io.lake.table.internal.timeline.InstantTime;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumOutput;
+import io.lake.table.spi.table.InstantTime;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.zip.CRC32C;

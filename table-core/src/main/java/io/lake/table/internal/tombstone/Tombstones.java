@@ -1,7 +1,7 @@
 package io.lake.table.internal.tombstone;
 
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.timeline.InstantTime;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.InstantTime;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.List;

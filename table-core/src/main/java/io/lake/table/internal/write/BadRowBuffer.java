@@ -1,7 +1,7 @@
 package io.lake.table.internal.write;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.storage.Storage;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.storage.Storage;
 import java.io.IOException;
 import java.io.OutputStream;
 

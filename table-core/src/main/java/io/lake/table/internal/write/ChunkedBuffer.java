@@ -2,7 +2,7 @@ package io.lake.table.internal.write;
 
 import static io.lake.table.internal.write.ChunkPool.CHUNK_BYTES;
 
-import io.lake.table.internal.datum.DatumOutput;
+import io.lake.table.spi.data.DatumOutput;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.ArrayList;

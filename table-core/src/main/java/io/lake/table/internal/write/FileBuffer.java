@@ -1,6 +1,6 @@
 package io.lake.table.internal.write;
 
-import io.lake.table.internal.storage.Storage;
+import io.lake.table.spi.storage.Storage;
 import java.io.IOException;
 
 /**

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.layout.FileName;
-import io.lake.table.internal.storage.Storage;
+import io.lake.table.spi.storage.Storage;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.List;

@@ -1,10 +1,10 @@
 package io.lake.table.internal.write;
 
-import io.lake.table.internal.layout.FileGroupId;
 import io.lake.table.internal.layout.FileSlice;
 import io.lake.table.internal.storage.RedirectedStorage;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.timeline.InstantTime;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.FileGroupId;
+import io.lake.table.spi.table.InstantTime;
 import java.io.Serializable;
 import java.util.Comparator;
 import java.util.List;

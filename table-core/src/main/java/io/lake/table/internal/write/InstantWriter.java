@@ -1,17 +1,18 @@
 package io.lake.table.internal.write;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.DatumOutput;
-import io.lake.table.internal.datum.Schemas;
-import io.lake.table.internal.key.BytesMap;
-import io.lake.table.internal.key.Change;
-import io.lake.table.internal.layout.FileGroupId;
 import io.lake.table.internal.layout.FileName;
-import io.lake.table.internal.layout.TableDefinition;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.timeline.InstantTime;
 import io.lake.table.internal.tombstone.TombstoneFile;
-import io.lake.table.internal.util.Threads;
+import io.lake.table.spi.common.Threads;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.BytesMap;
+import io.lake.table.spi.data.DatumOutput;
+import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.FileGroupId;
+import io.lake.table.spi.table.InstantTime;
+import io.lake.table.spi.table.TableDefinition;
+import io.lake.table.spi.write.Change;
+import io.lake.table.spi.write.RowWriter;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -31,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  * files of an append-only table. Each file is put together in memory and written in one go in the
  * background, so no stream stays open however many file groups an instant touches. For one thread.
  */
-public final class InstantWriter implements Closeable {
+public final class InstantWriter implements RowWriter, Closeable {
   static final long LOG_BYTES = 16 << 20;
   private static final long PART_BYTES = 1 << 20;
   private static final long BASE_FILE_BYTES = 512 << 20;
@@ -42,7 +43,8 @@ public final class InstantWriter implements Closeable {
   private final String storedSchema;
   private final String stagingDirectory;
   private final String writeToken;
-  private final long budget;
+  private final Storage storage;
+  private final WriteBuffers buffers;
   private final ChunkPool pool;
   private final Stager stager;
   private final DatumOutput scratch = new DatumOutput();
@@ -63,7 +65,6 @@ public final class InstantWriter implements Closeable {
   private @Nullable Gathering gathering;
   private @Nullable TombstoneBuffer tombstones;
   private @Nullable BadRowBuffer badRows;
-  private long bufferedBytes;
 
   private final List<WrittenFile> stagedFiles = new ArrayList<>();
   private final List<TombstoneFile> stagedTombstones = new ArrayList<>();
@@ -75,14 +76,13 @@ public final class InstantWriter implements Closeable {
 
   /**
    * @param writeToken three numbers joined by {@code -}, which no other writer of an instant has
-   * @param bufferBytes the memory for files that are being filled or written
    */
   public InstantWriter(
       Storage storage,
       TableDefinition table,
       String stagingDirectory,
       String writeToken,
-      long bufferBytes) {
+      WriteBuffers buffers) {
     if (!writeToken.matches("\\d+-\\d+-\\d+")) {
       throw new IllegalArgumentException("Readers would ignore logs with the token " + writeToken);
     }
@@ -90,9 +90,11 @@ public final class InstantWriter implements Closeable {
     this.storedSchema = Schemas.withMetaColumns(table.schema()).toString();
     this.stagingDirectory = stagingDirectory;
     this.writeToken = writeToken;
-    this.budget = bufferBytes;
-    this.pool = new ChunkPool(bufferBytes);
-    this.stager = new Stager(storage, "lake-log-writer-" + writeToken, this::collect);
+    this.storage = storage;
+    this.buffers = buffers;
+    this.pool = buffers.pool;
+    this.stager = buffers.stager;
+    buffers.join(this);
   }
 
   /**
@@ -103,7 +105,7 @@ public final class InstantWriter implements Closeable {
     gathering = new Gathering(shared, gatherer);
   }
 
-  /** Starts an instant, which must be later than the last so that no file name is used twice. */
+  @Override
   public void begin(InstantTime instant) {
     if (open != null) {
       throw new IllegalStateException("Instant " + open.instant() + " is not finished.");
@@ -115,27 +117,27 @@ public final class InstantWriter implements Closeable {
     lastInstant = instant;
   }
 
-  /** Whether an instant has begun and is not finished. */
+  @Override
   public boolean isOpen() {
     return open != null;
   }
 
-  /** The instant being written. */
+  @Override
   public InstantTime instant() {
     return framing().instant();
   }
 
-  /** Writes a row whose key is not live in the group. */
+  @Override
   public void insert(FileGroupId group, Change change) throws IOException {
     addRow(group, change, true);
   }
 
-  /** Writes a row whose key is live in the group. */
+  @Override
   public void update(FileGroupId group, Change change) throws IOException {
     addRow(group, change, false);
   }
 
-  /** Adds a row to an append-only table. */
+  @Override
   public void append(Change change) throws IOException {
     stager.throwIfFailed();
     BaseFileBuffer file = baseFileCache.get(change.partition());
@@ -148,7 +150,7 @@ public final class InstantWriter implements Closeable {
     account(file, before);
   }
 
-  /** Removes the change's key from the group. */
+  @Override
   public void delete(FileGroupId group, Change change) throws IOException {
     LogBuffer log = logOf(group);
     long before = log.bytes();
@@ -156,7 +158,7 @@ public final class InstantWriter implements Closeable {
     account(log, before);
   }
 
-  /** Records that the change's key is deleted, and that rows below the ordering value are stale. */
+  @Override
   public void tombstone(Change change, Bytes ordering) throws IOException {
     stager.throwIfFailed();
     TombstoneBuffer buffer = tombstones;
@@ -169,7 +171,7 @@ public final class InstantWriter implements Closeable {
     account(buffer, before);
   }
 
-  /** Keeps the line of JSON that stands for a row that the table cannot take. */
+  @Override
   public void setAside(Bytes line) throws IOException {
     stager.throwIfFailed();
     BadRowBuffer buffer = badRows;
@@ -182,10 +184,13 @@ public final class InstantWriter implements Closeable {
     account(buffer, before);
   }
 
-  /** Stages all the encoded retractions that the task holds as the instant ends, even if none. */
+  @Override
   public void holdRetractions(Collection<byte[]> retractions) throws IOException {
     stager.throwIfFailed();
-    stager.submit(new RetractionBuffer(stagingDirectory, nextName(".retractions"), retractions));
+    stager.submit(
+        storage,
+        new RetractionBuffer(stagingDirectory, nextName(".retractions"), retractions),
+        this::collect);
   }
 
   /** The write token of the writer that staged a file. */
@@ -193,7 +198,7 @@ public final class InstantWriter implements Closeable {
     return file.name().substring(file.name().indexOf('_') + 1, file.name().lastIndexOf('_'));
   }
 
-  /** Starts to write all that is buffered, and does not wait. */
+  @Override
   public void flush() throws IOException {
     stager.throwIfFailed();
     for (FileBuffer buffer : largestFirst()) {
@@ -223,13 +228,13 @@ public final class InstantWriter implements Closeable {
   @Override
   public void close() {
     open = null;
+    largestFirst().forEach(buffer -> buffers.count(-buffer.bytes()));
     logs.clear();
     baseFiles.clear();
     baseFileCache.clear();
     tombstones = null;
     badRows = null;
-    pool.clear();
-    stager.close();
+    buffers.leave(this);
   }
 
   private void addRow(FileGroupId group, Change change, boolean insert) throws IOException {
@@ -267,33 +272,24 @@ public final class InstantWriter implements Closeable {
     if (buffer.bytes() == bytesBefore) {
       return;
     }
-    bufferedBytes += buffer.bytes() - bytesBefore;
+    buffers.count(buffer.bytes() - bytesBefore);
     if (buffer.bytes() >= limitOf(buffer)) {
       submit(buffer);
     }
-    // Starts before the budget is spent, so that rows keep coming while the files are written.
-    if (bufferedBytes > budget / 8 * 7) {
-      for (FileBuffer largest : largestFirst()) {
-        if (bufferedBytes <= budget / 8 * 6) {
-          break;
-        }
-        submit(largest);
-      }
-    }
-    stager.awaitAtMost(budget - bufferedBytes);
+    buffers.makeRoom();
   }
 
   /** Readers load a log whole, whereas a base file is better for being large. */
   private long limitOf(FileBuffer buffer) {
     if (buffer instanceof BaseFileBuffer) {
-      return Math.min(budget / 2, BASE_FILE_BYTES);
+      return Math.min(buffers.budget / 2, BASE_FILE_BYTES);
     }
     return buffer instanceof LogBuffer log && gathered.contains(log.group())
         ? PART_BYTES
         : LOG_BYTES;
   }
 
-  private List<FileBuffer> largestFirst() {
+  List<FileBuffer> largestFirst() {
     return Stream.of(
             logs.values().stream(),
             baseFiles.values().stream(),
@@ -304,8 +300,8 @@ public final class InstantWriter implements Closeable {
         .toList();
   }
 
-  private void submit(FileBuffer buffer) throws IOException {
-    bufferedBytes -= buffer.bytes();
+  void submit(FileBuffer buffer) throws IOException {
+    buffers.count(-buffer.bytes());
     if (buffer instanceof LogBuffer log) {
       logs.remove(log.group());
       if (handOn(log)) {
@@ -320,7 +316,7 @@ public final class InstantWriter implements Closeable {
     } else {
       badRows = null;
     }
-    stager.submit(buffer);
+    stager.submit(storage, buffer, this::collect);
   }
 
   private boolean handOn(LogBuffer log) throws IOException {

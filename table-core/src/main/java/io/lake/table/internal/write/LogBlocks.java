@@ -3,7 +3,7 @@ package io.lake.table.internal.write;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.lake.table.internal.log.LogFormat;
-import io.lake.table.internal.timeline.InstantTime;
+import io.lake.table.spi.table.InstantTime;
 import java.io.DataOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;

@@ -1,9 +1,9 @@
 package io.lake.table.internal.write;
 
-import io.lake.table.internal.layout.FileGroupId;
 import io.lake.table.internal.layout.FileName;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.timeline.InstantTime;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.FileGroupId;
+import io.lake.table.spi.table.InstantTime;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -42,7 +42,8 @@ public final class LogGatherer implements Closeable {
 
   private final String writeToken;
   private final long budget;
-  private final Stager stager;
+  private final Storage storage;
+  private final Stager stager = new Stager();
   private final Map<Key, Target> targets = new HashMap<>();
 
   /** The targets that have parts. The budget bounds these, whereas all targets only grow. */
@@ -60,7 +61,7 @@ public final class LogGatherer implements Closeable {
   public LogGatherer(Storage storage, String writeToken, long bufferBytes) {
     this.writeToken = writeToken;
     this.budget = bufferBytes;
-    this.stager = new Stager(storage, "lake-log-gatherer-" + writeToken, this::collect);
+    this.storage = storage;
   }
 
   /** Takes a part, with the directory in which its writer stages the instant. */
@@ -129,7 +130,7 @@ public final class LogGatherer implements Closeable {
     waiting.remove(target);
     target.parts.clear();
     target.bytes = 0;
-    stager.submit(log);
+    stager.submit(storage, log, this::collect);
   }
 
   private void collect(FileBuffer buffer) {

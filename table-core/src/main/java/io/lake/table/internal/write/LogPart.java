@@ -1,7 +1,7 @@
 package io.lake.table.internal.write;
 
-import io.lake.table.internal.layout.FileGroupId;
-import io.lake.table.internal.timeline.InstantTime;
+import io.lake.table.spi.table.FileGroupId;
+import io.lake.table.spi.table.InstantTime;
 
 /**
  * A log that is too small to be worth a file of its own, on its way to a {@link LogGatherer}.

@@ -1,13 +1,13 @@
 package io.lake.table.internal.write;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.DatumInput;
-import io.lake.table.internal.datum.DatumOutput;
-import io.lake.table.internal.datum.MalformedDataException;
-import io.lake.table.internal.key.Change;
-import io.lake.table.internal.key.KeyHash;
-import io.lake.table.internal.layout.DamagedFileException;
-import io.lake.table.internal.storage.Storage;
+import io.lake.table.internal.storage.DamagedFileException;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.DatumOutput;
+import io.lake.table.spi.data.KeyHash;
+import io.lake.table.spi.data.MalformedDataException;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.write.Change;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.util.ArrayList;

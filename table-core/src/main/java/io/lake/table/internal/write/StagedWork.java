@@ -1,7 +1,7 @@
 package io.lake.table.internal.write;
 
-import io.lake.table.internal.timeline.InstantTime;
 import io.lake.table.internal.tombstone.TombstoneFile;
+import io.lake.table.spi.table.InstantTime;
 import java.io.Serializable;
 import java.util.List;
 

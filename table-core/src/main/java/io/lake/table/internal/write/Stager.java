@@ -1,14 +1,13 @@
 package io.lake.table.internal.write;
 
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.util.Threads;
+import io.lake.table.spi.common.Threads;
+import io.lake.table.spi.storage.Storage;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
@@ -22,33 +21,19 @@ final class Stager implements Closeable {
   private static final int THREADS = 8;
   private static final int CLOSE_SECONDS = 10;
 
-  private record Task(FileBuffer buffer, Future<?> done) {}
+  private record Task(FileBuffer buffer, Future<?> done, Consumer<FileBuffer> onStaged) {}
 
-  private final Storage storage;
-  private final Consumer<FileBuffer> onStaged;
-  private final ThreadPoolExecutor threads;
+  private record Failure(Storage table, Throwable cause) {}
+
+  private final ExecutorService threads = Threads.lane("lake-stager", THREADS);
   private final Deque<Task> tasks = new ArrayDeque<>();
-  private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
+  private final AtomicReference<@Nullable Failure> failure = new AtomicReference<>();
   private long bytes;
 
   /** {@code onStaged} sees the buffers in the order of their submission. */
-  Stager(Storage storage, String threadName, Consumer<FileBuffer> onStaged) {
-    this.storage = storage;
-    this.onStaged = onStaged;
-    threads =
-        new ThreadPoolExecutor(
-            THREADS,
-            THREADS,
-            1,
-            TimeUnit.MINUTES,
-            new LinkedBlockingQueue<>(),
-            Threads.named(threadName));
-    threads.allowCoreThreadTimeOut(true);
-  }
-
-  void submit(FileBuffer buffer) throws IOException {
+  void submit(Storage table, FileBuffer buffer, Consumer<FileBuffer> onStaged) throws IOException {
     bytes += buffer.bytes();
-    tasks.add(new Task(buffer, threads.submit(() -> stage(buffer))));
+    tasks.add(new Task(buffer, threads.submit(() -> stage(table, buffer)), onStaged));
     while (!tasks.isEmpty() && tasks.getFirst().done().isDone()) {
       awaitOldest();
     }
@@ -68,15 +53,15 @@ final class Stager implements Closeable {
   }
 
   void throwIfFailed() throws IOException {
-    Throwable cause = failure.get();
-    if (cause != null) {
+    Failure first = failure.get();
+    if (first != null) {
       throw new IOException(
           "Table "
-              + storage.location()
+              + first.table().location()
               + ": cannot stage a file: "
-              + cause
+              + first.cause()
               + ". Nothing of this instant was committed.",
-          cause);
+          first.cause());
     }
   }
 
@@ -92,22 +77,23 @@ final class Stager implements Closeable {
     }
   }
 
-  private void stage(FileBuffer buffer) {
+  private void stage(Storage table, FileBuffer buffer) {
     try {
       if (failure.get() == null) {
-        buffer.stage(storage);
+        buffer.stage(table);
       }
     } catch (Throwable e) {
-      failure.compareAndSet(null, e);
+      failure.compareAndSet(null, new Failure(table, e));
     }
   }
 
   private void awaitOldest() throws IOException {
     Threads.await(tasks.getFirst().done());
     throwIfFailed();
-    FileBuffer buffer = tasks.removeFirst().buffer();
+    Task task = tasks.removeFirst();
+    FileBuffer buffer = task.buffer();
     bytes -= buffer.bytes();
-    onStaged.accept(buffer);
+    task.onStaged().accept(buffer);
     buffer.release();
   }
 }

@@ -2,12 +2,12 @@ package io.lake.table.internal.write;
 
 import static java.util.Objects.requireNonNull;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.key.Change;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.timeline.InstantTime;
 import io.lake.table.internal.tombstone.TombstoneFile;
 import io.lake.table.internal.tombstone.TombstoneWriter;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.InstantTime;
+import io.lake.table.spi.write.Change;
 import java.io.IOException;
 import java.io.OutputStream;
 import org.jspecify.annotations.Nullable;

@@ -3,14 +3,14 @@ package io.lake.table.internal.basefile;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.RowCursor;
-import io.lake.table.internal.datum.Schemas;
 import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.layout.FileName;
 import io.lake.table.internal.parquet.ParquetFiles;
 import io.lake.table.internal.storage.LocalStorage;
-import io.lake.table.internal.storage.Storage;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.RowCursor;
+import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.storage.Storage;
 import io.lake.table.testing.RandomData;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.MalformedDataException;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.MalformedDataException;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;

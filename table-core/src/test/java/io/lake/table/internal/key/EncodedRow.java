@@ -1,7 +1,9 @@
 package io.lake.table.internal.key;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.Schemas;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.write.Change;
+import io.lake.table.spi.write.ChangeEncoder;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;

@@ -5,11 +5,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.lake.LakeException;
 import io.lake.table.internal.layout.FileName;
-import io.lake.table.internal.layout.TableDefinition;
-import io.lake.table.internal.storage.PathRules;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.storage.TableLocation;
-import io.lake.table.internal.timeline.InstantTime;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.InstantTime;
+import io.lake.table.spi.table.TableDefinition;
+import io.lake.table.spi.write.ChangeEncoder;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -114,6 +114,6 @@ class StorePathsTest {
   }
 
   private static ChangeEncoder encoder(String table) {
-    return new ChangeEncoder(TABLE, PathRules.of(TableLocation.of(table)));
+    return new ChangeEncoder(TABLE, TableLocation.of(table));
   }
 }

@@ -5,13 +5,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.sun.management.ThreadMXBean;
 import io.lake.LakeException;
-import io.lake.table.internal.datum.DatumInput;
 import io.lake.table.internal.datum.JavaValues;
-import io.lake.table.internal.datum.Schemas;
-import io.lake.table.internal.layout.DamagedFileException;
 import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.log.TestLog.Write;
+import io.lake.table.internal.storage.DamagedFileException;
 import io.lake.table.internal.storage.LocalStorage;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.Schemas;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;

@@ -2,10 +2,10 @@ package io.lake.table.internal.log;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.DatumInput;
-import io.lake.table.internal.datum.DatumOutput;
 import io.lake.table.internal.datum.ScalarValues;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.DatumOutput;
 import java.math.BigDecimal;
 import java.util.function.Consumer;
 import org.apache.avro.LogicalTypes;

@@ -2,12 +2,12 @@ package io.lake.table.internal.log;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.Schemas;
 import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.layout.FileName;
 import io.lake.table.internal.parquet.ParquetWriter;
-import io.lake.table.internal.timeline.InstantTime;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.table.InstantTime;
 import java.io.ByteArrayOutputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;

@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.lake.LakeException;
 import io.lake.table.LakeTable;
-import io.lake.table.internal.scan.ScanRequest;
 import io.lake.table.internal.scan.TableSnapshot;
-import io.lake.table.internal.service.ServiceSettings;
-import io.lake.table.internal.storage.TableLocation;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.scan.ScanRequest;
+import io.lake.table.spi.table.Job;
 import io.lake.table.testing.Batches;
 import io.lake.table.testing.ManualClock;
 import io.lake.table.testing.MemoryStorage;
@@ -30,9 +30,8 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** Once a time has had an answer, it has that answer for good. */
 class SettledPastTest {
-  private static final ServiceSettings KEEPING =
-      new ServiceSettings(
-          true, Duration.ZERO, Duration.ofDays(1000), Duration.ofDays(1000), 1 << 20);
+  private static final Job.Services KEEPING =
+      new Job.Services(true, Duration.ZERO, Duration.ofDays(1000), Duration.ofDays(1000), 1 << 20);
 
   private final MemoryStorage storage = new MemoryStorage();
   private final ManualClock clock = new ManualClock();

@@ -2,8 +2,8 @@ package io.lake.table.internal.parquet;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.storage.InputFile;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.storage.InputFile;
 import io.lake.table.testing.RandomData;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;

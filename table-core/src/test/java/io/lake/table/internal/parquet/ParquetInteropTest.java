@@ -2,10 +2,10 @@ package io.lake.table.internal.parquet;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.lake.table.internal.datum.DatumInput;
-import io.lake.table.internal.datum.DatumOutput;
 import io.lake.table.internal.datum.JavaValues;
-import io.lake.table.internal.datum.Schemas;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.DatumOutput;
+import io.lake.table.spi.data.Schemas;
 import io.lake.table.testing.RandomData;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.lake.LakeException;
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.ColumnException;
-import io.lake.table.internal.datum.DatumInput;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.ColumnException;
+import io.lake.table.spi.data.DatumInput;
 import java.io.IOException;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;

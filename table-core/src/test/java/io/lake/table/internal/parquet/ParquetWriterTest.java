@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.lake.LakeException;
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.MalformedDataException;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.MalformedDataException;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;

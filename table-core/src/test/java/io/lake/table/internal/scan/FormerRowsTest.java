@@ -2,10 +2,12 @@ package io.lake.table.internal.scan;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.lake.table.internal.datum.DatumInput;
 import io.lake.table.internal.datum.JavaValues;
-import io.lake.table.internal.service.ServiceSettings;
-import io.lake.table.internal.timeline.InstantTime;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.scan.ScanRequest;
+import io.lake.table.spi.table.InstantTime;
+import io.lake.table.spi.table.Job;
 import io.lake.table.testing.Batches;
 import io.lake.table.testing.ManualClock;
 import io.lake.table.testing.MemoryStorage;
@@ -26,9 +28,8 @@ import org.junit.jupiter.params.provider.CsvSource;
  * A copy that hears only of rows that the stream has shown it, as one behind Flink's state does.
  */
 class FormerRowsTest {
-  private static final ServiceSettings EAGER =
-      new ServiceSettings(
-          true, Duration.ZERO, Duration.ofDays(1000), Duration.ofDays(1000), 1 << 20);
+  private static final Job.Services EAGER =
+      new Job.Services(true, Duration.ZERO, Duration.ofDays(1000), Duration.ofDays(1000), 1 << 20);
   private static final Schema SCHEMA = Batches.TABLE.schema();
 
   private final MemoryStorage storage = new MemoryStorage();
@@ -93,7 +94,7 @@ class FormerRowsTest {
       while (reader.next()) {
         Map<String, Object> row =
             JavaValues.readRecord(
-                reader.isDelete() ? SplitReader.deleteSchema(SCHEMA) : SCHEMA,
+                reader.isDelete() ? Schemas.allNullable(SCHEMA) : SCHEMA,
                 new DatumInput().reset(reader.row()));
         Long id = (Long) row.get("id");
         Batches.Value value = new Batches.Value((Long) row.get("batch"), (String) row.get("part"));

@@ -3,7 +3,8 @@ package io.lake.table.internal.scan;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lake.table.internal.basefile.BaseFileReader;
-import io.lake.table.internal.service.ServiceSettings;
+import io.lake.table.spi.scan.ScanRequest;
+import io.lake.table.spi.table.Job;
 import io.lake.table.testing.Batches;
 import io.lake.table.testing.ManualClock;
 import io.lake.table.testing.MemoryStorage;
@@ -34,8 +35,7 @@ class PushdownTest {
   @BeforeAll
   static void write() throws IOException {
     try (TestJob job =
-        new TestJob(
-            "job", FILES, new ManualClock(), ServiceSettings.DEFAULT, new Batches(0), null)) {
+        new TestJob("job", FILES, new ManualClock(), Job.Services.DEFAULT, new Batches(0), null)) {
       job.write(
           LongStream.range(0, ROWS)
               .mapToObj(id -> new Batches.Update(id, valueOf(id), false))
@@ -75,7 +75,7 @@ class PushdownTest {
   @Test
   void aRangeReadsDataPagesOnlyWhereStatisticsAllowIt() throws IOException {
     long footerReads = readsOfAFooter();
-    ValueRange range = ValueRange.of(Batches.TABLE.schema(), "batch", 7, 8);
+    ScanRequest.Range range = ScanRequest.Range.of(Batches.TABLE.schema(), "batch", 7, 8);
     assertThat(read(ScanRequest.ALL.skippingOutside(List.of(range)))).hasSize(2 * ROWS / GROUPS);
     assertThat(partitionsWithMoreReadsThan(footerReads))
         .containsExactlyInAnyOrder("part=p7", "part=p8");

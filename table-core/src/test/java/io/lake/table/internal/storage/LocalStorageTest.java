@@ -1,5 +1,6 @@
 package io.lake.table.internal.storage;
 
+import io.lake.table.spi.storage.Storage;
 import io.lake.table.testing.StorageContract;
 import java.nio.file.Path;
 import org.junit.jupiter.api.io.TempDir;

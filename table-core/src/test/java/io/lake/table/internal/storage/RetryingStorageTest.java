@@ -3,7 +3,9 @@ package io.lake.table.internal.storage;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.lake.table.internal.util.Threads;
+import io.lake.table.spi.common.Threads;
+import io.lake.table.spi.storage.InputFile;
+import io.lake.table.spi.storage.Storage;
 import io.lake.table.testing.MemoryStorage;
 import io.lake.table.testing.WatchedStorage;
 import java.io.IOException;

@@ -2,7 +2,7 @@ package io.lake.table.internal.timeline;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.lake.table.internal.util.Threads;
+import io.lake.table.spi.common.Threads;
 import io.lake.table.testing.Batches;
 import io.lake.table.testing.MemoryStorage;
 import java.io.IOException;

@@ -4,11 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.lake.LakeException;
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.layout.DamagedFileException;
+import io.lake.table.internal.storage.DamagedFileException;
 import io.lake.table.internal.storage.LocalStorage;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.timeline.InstantTime;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.InstantTime;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;

@@ -3,20 +3,20 @@ package io.lake.table.internal.write;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.key.Change;
-import io.lake.table.internal.key.ChangeEncoder;
 import io.lake.table.internal.key.EncodedRow;
-import io.lake.table.internal.key.KeyHash;
-import io.lake.table.internal.layout.FileGroupId;
 import io.lake.table.internal.layout.FileName;
-import io.lake.table.internal.layout.TableDefinition;
 import io.lake.table.internal.storage.LocalStorage;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.timeline.InstantTime;
 import io.lake.table.internal.tombstone.TombstoneFile;
 import io.lake.table.internal.tombstone.TombstoneReader;
-import io.lake.table.internal.util.Threads;
+import io.lake.table.spi.common.Threads;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.KeyHash;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.FileGroupId;
+import io.lake.table.spi.table.InstantTime;
+import io.lake.table.spi.table.TableDefinition;
+import io.lake.table.spi.write.Change;
+import io.lake.table.spi.write.ChangeEncoder;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -158,7 +158,7 @@ class InstantWriterTest {
               TableDefinition.of("t", SCHEMA, List.of("id"), List.of(), null),
               "staging",
               token,
-              1 << 20)) {
+              new WriteBuffers(1 << 20))) {
         for (InstantTime instant : List.of(INSTANT, INSTANT.plusMillis(1))) {
           writer.begin(instant);
           writer.insert(GROUP, row(1, ""));
@@ -278,7 +278,7 @@ class InstantWriterTest {
             TableDefinition.of("t", SCHEMA, List.of("id"), List.of(), null),
             "staging",
             "0-1-2",
-            budget);
+            new WriteBuffers(budget));
     writer.begin(INSTANT);
     return writer;
   }

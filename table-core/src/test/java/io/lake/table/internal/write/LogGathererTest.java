@@ -3,20 +3,20 @@ package io.lake.table.internal.write;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.RowCursor;
-import io.lake.table.internal.key.Change;
-import io.lake.table.internal.key.ChangeEncoder;
 import io.lake.table.internal.key.EncodedRow;
 import io.lake.table.internal.layout.DataFile;
-import io.lake.table.internal.layout.FileGroupId;
 import io.lake.table.internal.layout.FileSlice;
-import io.lake.table.internal.layout.TableDefinition;
 import io.lake.table.internal.merge.MergeRules;
 import io.lake.table.internal.merge.SliceReader;
 import io.lake.table.internal.storage.LocalStorage;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.timeline.InstantTime;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.RowCursor;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.FileGroupId;
+import io.lake.table.spi.table.InstantTime;
+import io.lake.table.spi.table.TableDefinition;
+import io.lake.table.spi.write.Change;
+import io.lake.table.spi.write.ChangeEncoder;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -134,7 +134,8 @@ class LogGathererTest {
   private void start(long writerBytes, long gathererBytes) {
     gatherer = new LogGatherer(storage, "9-1-0", gathererBytes);
     for (int i = 0; i < 3; i++) {
-      InstantWriter writer = new InstantWriter(storage, TABLE, "staging", i + "-3-0", writerBytes);
+      InstantWriter writer =
+          new InstantWriter(storage, TABLE, "staging", i + "-3-0", new WriteBuffers(writerBytes));
       writer.gatherSmallLogs(group -> !group.equals(OWN), part -> gatherer.add(part, "staging"));
       writer.begin(INSTANT);
       writers.add(writer);

@@ -3,7 +3,7 @@ package io.lake.table.internal.write;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.lake.table.internal.timeline.InstantTime;
+import io.lake.table.spi.table.InstantTime;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;

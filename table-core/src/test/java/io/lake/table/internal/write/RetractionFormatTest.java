@@ -3,10 +3,10 @@ package io.lake.table.internal.write;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.key.Change;
-import io.lake.table.internal.key.KeyHash;
-import io.lake.table.internal.layout.DamagedFileException;
+import io.lake.table.internal.storage.DamagedFileException;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.KeyHash;
+import io.lake.table.spi.write.Change;
 import io.lake.table.testing.MemoryStorage;
 import java.io.IOException;
 import java.util.HexFormat;

@@ -3,8 +3,7 @@ package io.lake.table.testing.gcs;
 import com.sun.net.httpserver.Headers;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
-import io.lake.table.internal.storage.TableLocation;
-import io.lake.table.internal.util.Threads;
+import io.lake.table.spi.location.TableLocation;
 import io.lake.table.testing.gcs.GcsApi.Reply;
 import io.lake.table.testing.gcs.GcsApi.Request;
 import java.io.ByteArrayInputStream;
@@ -42,7 +41,12 @@ public final class GcsServer implements AutoCloseable {
 
   private final HttpServer server;
   private final ExecutorService threads =
-      Executors.newCachedThreadPool(Threads.named("gcs-server"));
+      Executors.newCachedThreadPool(
+          task -> {
+            Thread thread = new Thread(task, "gcs-server");
+            thread.setDaemon(true);
+            return thread;
+          });
   private final GcsApi api;
   private final AtomicInteger requests = new AtomicInteger();
   private final Set<String> authorizations = ConcurrentHashMap.newKeySet();

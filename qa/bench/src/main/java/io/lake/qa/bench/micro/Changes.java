@@ -5,10 +5,10 @@ import io.lake.flink.internal.types.RowEncoder;
 import io.lake.qa.bench.rows.Rows;
 import io.lake.qa.bench.rows.Shape;
 import io.lake.qa.bench.rows.Workload;
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.key.Change;
-import io.lake.table.internal.key.ChangeEncoder;
-import io.lake.table.internal.layout.TableDefinition;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.write.Change;
+import io.lake.table.spi.write.ChangeEncoder;
+import io.lake.table.spi.table.TableDefinition;
 import java.util.List;
 import org.apache.flink.table.data.RowData;
 

@@ -1,23 +1,23 @@
 package io.lake.qa.bench.micro;
 
-import io.lake.table.internal.ingest.Intent;
+import io.lake.table.internal.write.WriteBuffers;
+
+import io.lake.table.spi.table.Intent;
 import io.lake.index.internal.IndexSettings;
 import io.lake.index.internal.Upserter;
 import io.lake.qa.bench.rows.Shape;
-import io.lake.table.internal.datum.Bytes;
-import io.lake.table.internal.datum.DatumOutput;
-import io.lake.table.internal.key.Change;
-import io.lake.table.internal.key.KeyHash;
-import io.lake.table.internal.merge.MergeRules;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumOutput;
+import io.lake.table.spi.write.Change;
+import io.lake.table.spi.data.KeyHash;
 import io.lake.table.internal.storage.LocalStorage;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.util.Initializer;
+import io.lake.table.spi.storage.Storage;
+import io.lake.flink.internal.types.Initializer;
 import io.lake.table.internal.write.InstantWriter;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.List;
 import org.apache.flink.util.FileUtils;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.OperationsPerInvocation;
@@ -40,10 +40,10 @@ public class IndexBenchmark extends Micro {
     directory = Files.createTempDirectory("lake-bench");
     Storage storage = new LocalStorage(directory.toString());
     Changes changes = new Changes(Shape.INSERT, KEYS);
-    writer = new InstantWriter(storage, changes.table, "staged", "0-1-0", BUFFER_BYTES);
+    writer = new InstantWriter(storage, changes.table, "staged", "0-1-0", new WriteBuffers(BUFFER_BYTES));
     IndexSettings settings = new IndexSettings(256 << 20, Duration.ofDays(1), 0);
     index = new Upserter(changes.table, settings, Intent.INSERT, 0, KeyHash.SHARDS - 1, null, writer);
-    index.load(storage, List.of(), MergeRules.COMMIT_TIME, List.of());
+    index.load(null);
     writer.begin(INSTANT);
     batches = new Change[KEYS / BATCH][BATCH];
     for (int n = 0; n < KEYS; n++) {

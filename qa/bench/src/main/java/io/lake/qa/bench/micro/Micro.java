@@ -1,6 +1,6 @@
 package io.lake.qa.bench.micro;
 
-import io.lake.table.internal.timeline.InstantTime;
+import io.lake.table.spi.table.InstantTime;
 import java.util.concurrent.TimeUnit;
 import org.openjdk.jmh.annotations.BenchmarkMode;
 import org.openjdk.jmh.annotations.Fork;

@@ -1,8 +1,8 @@
 package io.lake.table.internal.storage.hadoop;
 
 import io.lake.table.internal.storage.RetryingStorage;
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.storage.TableLocation;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.storage.Storage;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;

@@ -1,9 +1,9 @@
 package io.lake.table.internal.storage.hadoop;
 
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.storage.StorageProvider;
-import io.lake.table.internal.storage.TableLocation;
-import io.lake.table.internal.util.Threads;
+import io.lake.table.spi.common.Threads;
+import io.lake.table.spi.location.StorageProvider;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.storage.Storage;
 import java.io.IOException;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;

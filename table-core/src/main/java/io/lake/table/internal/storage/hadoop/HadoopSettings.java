@@ -3,8 +3,7 @@ package io.lake.table.internal.storage.hadoop;
 import static java.util.Objects.requireNonNullElse;
 
 import io.lake.LakeException;
-import io.lake.table.internal.storage.StorageSettings;
-import io.lake.table.internal.storage.TableLocation;
+import io.lake.table.spi.location.TableLocation;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -49,7 +48,7 @@ final class HadoopSettings {
         }
       }
     }
-    Map<String, String> options = StorageSettings.hadoop(location.settings());
+    Map<String, String> options = location.hadoopSettings();
     options.forEach(settings::set);
     if (location.scheme().equals("gs")) {
       GCS_DEFAULTS.forEach(
@@ -59,8 +58,7 @@ final class HadoopSettings {
           "fs.gs.impl",
           options.getOrDefault(
               "fs.gs.impl", "com.google.cloud.hadoop.fs.gcs.GoogleHadoopFileSystem"));
-      authenticate(
-          settings, options, location.settings().get(StorageSettings.GCP_CREDENTIALS_FILE));
+      authenticate(settings, options, location.settings().get(TableLocation.GCP_CREDENTIALS_FILE));
     }
     return settings;
   }
@@ -72,7 +70,7 @@ final class HadoopSettings {
       // The value is not shown, as people paste the key itself here.
       throw new LakeException(
           "The key file for Google Cloud Storage cannot be read. Set '"
-              + StorageSettings.GCP_CREDENTIALS_FILE
+              + TableLocation.GCP_CREDENTIALS_FILE
               + "' to the path of a JSON key that is on every machine of the job.");
     }
   }

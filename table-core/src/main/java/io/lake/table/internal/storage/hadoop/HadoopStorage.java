@@ -1,7 +1,7 @@
 package io.lake.table.internal.storage.hadoop;
 
-import io.lake.table.internal.storage.FileSystemStorage;
-import io.lake.table.internal.util.Threads;
+import io.lake.table.spi.common.Threads;
+import io.lake.table.spi.storage.FileSystemStorage;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.OutputStream;

@@ -5,9 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assertions.assertTimeoutPreemptively;
 
-import io.lake.table.internal.storage.Storage;
-import io.lake.table.internal.storage.StorageSettings;
-import io.lake.table.internal.storage.TableLocation;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.storage.Storage;
 import io.lake.table.testing.StorageContract;
 import io.lake.table.testing.gcs.GcsServer;
 import io.lake.table.testing.gcs.GcsServer.Fault;
@@ -189,7 +188,7 @@ class GcsStorageTest extends StorageContract {
       server.authorizations().clear();
       location.open().write("file", MINE);
       assertThat(server.authorizations()).contains("Bearer " + GcsServer.TOKEN);
-      assertThat(location.settings()).containsEntry(StorageSettings.GCP_CREDENTIALS_FILE, file);
+      assertThat(location.settings()).containsEntry(TableLocation.GCP_CREDENTIALS_FILE, file);
     }
   }
 

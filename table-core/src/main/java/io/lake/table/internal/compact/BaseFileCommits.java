@@ -1,0 +1,218 @@
+package io.lake.table.internal.compact;
+
+import io.lake.table.internal.journal.Edit;
+import io.lake.table.internal.journal.FileChange;
+import io.lake.table.internal.journal.TableState;
+import io.lake.table.internal.journal.Transaction;
+import io.lake.table.internal.key.PartitionPaths;
+import io.lake.table.internal.layout.FileSlice;
+import io.lake.table.internal.owner.CommandTimes;
+import io.lake.table.internal.owner.Commit;
+import io.lake.table.internal.owner.Committer;
+import io.lake.table.internal.owner.PendingWork;
+import io.lake.table.internal.owner.Retractions;
+import io.lake.table.internal.owner.TableOwner;
+import io.lake.table.internal.owner.WriteAccess;
+import io.lake.table.internal.timeline.Action;
+import io.lake.table.internal.timeline.TimelineInstant;
+import io.lake.table.internal.write.HiddenLogs;
+import io.lake.table.internal.write.WrittenFile;
+import io.lake.table.spi.table.FileGroupId;
+import io.lake.table.spi.table.InstantTime;
+import io.lake.table.spi.table.Intent;
+import io.lake.table.spi.table.TableDefinition;
+import java.io.IOException;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Plans the commits that publish base files only: those of a copy-on-write table, a first bulk load
+ * and an overwrite. A plan is in memory alone, and its groups must have no other plan until it is
+ * complete.
+ */
+public final class BaseFileCommits {
+  private final TableOwner owner;
+
+  public BaseFileCommits(TableOwner owner) {
+    this.owner = owner;
+  }
+
+  /**
+   * Whether the logs that wait would make up most of a merge's work. Until then, a slow merge only
+   * takes more commits at once, and slowing the writers would not speed it up.
+   */
+  public static boolean isBehind(TableState state, long targetFileBytes) {
+    HiddenLogs waiting = state.waitingLogs();
+    long baseBytes =
+        rewrites(state, waiting).stream().mapToLong(Rewrite::inputBytes).sum() - waiting.bytes();
+    return waiting.bytes()
+        > Math.max(2 * targetFileBytes, CompactionPolicy.LOG_BYTES_PER_BASE_BYTE * baseBytes);
+  }
+
+  /** Plans one commit of all logs that wait. Empty if none does, or if no time is free. */
+  public Optional<RewritePlan> planWaiting() throws IOException {
+    return owner.exclusively(
+        state -> {
+          HiddenLogs waiting = state.waitingLogs();
+          return waiting.logs().isEmpty()
+              ? Optional.empty()
+              : owner.times().nextForService().map(time -> planWaiting(state, time, waiting));
+        });
+  }
+
+  /**
+   * Plans the one commit of a statement, whose input has ended. Nothing of it is durable before
+   * that commit, so a statement that fails leaves the table as it was. No log may be waiting.
+   */
+  public RewritePlan planStatement(
+      List<PendingWork> work, Intent.@Nullable Overwrite overwrite, Committer committer)
+      throws IOException {
+    return owner.exclusively(
+        state -> {
+          TableDefinition table = owner.definition();
+          List<WrittenFile> files = PendingWork.filesOf(work);
+          Set<FileGroupId> replaced =
+              new LinkedHashSet<>(
+                  overwrite == null ? List.of() : replacedBy(overwrite, state, table, files));
+          // An append-only table's files are base files already, and bear the time of their commit.
+          boolean ready = table.isAppendOnly() && !work.isEmpty();
+          InstantTime time = ready ? work.get(0).instant() : CommandTimes.next(owner);
+          HiddenLogs logs =
+              ready
+                  ? HiddenLogs.NONE
+                  : new HiddenLogs(
+                      files.stream()
+                          .filter(file -> !replaced.contains(file.file().group()))
+                          .toList());
+          return new RewritePlan(
+              time,
+              rewrites(state, logs),
+              (current, completion, baseFiles) -> {
+                WriteAccess.checkTimeline(owner.storage(), current);
+                Transaction transaction =
+                    new Transaction().edit(new Edit.SetMark(Edit.Mark.DATA_VERSION, time));
+                if (overwrite != null
+                    && overwrite.coversTable(table)
+                    && !current.tombstones().isEmpty()) {
+                  transaction.edit(new Edit.RetireTombstones(time, current.tombstones()));
+                }
+                transaction.edit(new Edit.EndJob(owner.holder().id()));
+                Retractions.record(work, current, transaction);
+                List<FileChange> moves = Committer.record(work, transaction);
+                Committer.recordPositions(work, transaction);
+                committer.recordLineage(work, transaction);
+                if (work.isEmpty()) {
+                  transaction.edit(new Edit.Published(owner.epoch(), time));
+                  if (overwrite != null
+                      && overwrite.coversTable(table)
+                      && !current.retractions().isEmpty()) {
+                    transaction.edit(new Edit.HoldRetractions(time, List.of()));
+                  }
+                }
+                Action action = overwrite == null ? Commit.actionFor(table) : Action.REPLACE_COMMIT;
+                Commit commit =
+                    new Commit(
+                        TimelineInstant.completed(time, action, completion),
+                        operationOf(overwrite, table, files),
+                        ready ? files : baseFiles,
+                        List.copyOf(replaced));
+                owner.publish(commit.addTo(transaction, moves, owner, current));
+              });
+        });
+  }
+
+  /**
+   * For a command: removes the rows of some partitions or of all, and returns whether there was a
+   * file to remove.
+   */
+  public boolean drop(Intent.Overwrite partitions, long memoryBytes) throws IOException {
+    new Compactions(owner).finishPending(memoryBytes);
+    boolean any =
+        !owner
+            .exclusively(state -> replacedBy(partitions, state, owner.definition(), List.of()))
+            .isEmpty();
+    if (any || partitions.coversTable(owner.definition())) {
+      // A stopped job's staged work rests on rows that are about to go, so its times are free.
+      owner.times().settleAll();
+      new Compactions(owner).finishPending(memoryBytes);
+      planStatement(List.of(), partitions, new Committer(owner)).run(owner, memoryBytes);
+    }
+    return any;
+  }
+
+  private RewritePlan planWaiting(TableState state, InstantTime time, HiddenLogs waiting) {
+    return new RewritePlan(
+        time,
+        rewrites(state, waiting),
+        (current, completion, baseFiles) -> {
+          Transaction transaction = new Transaction();
+          waiting
+              .logs()
+              .forEach(log -> transaction.edit(new Edit.DropWaitingLog(log.stagedPath())));
+          owner.publish(
+              new Commit(
+                      TimelineInstant.completed(time, Action.COMMIT, completion),
+                      "UPSERT",
+                      baseFiles,
+                      List.of())
+                  .addTo(transaction, List.of(), owner, current)
+                  .then(
+                      waiting.logs().stream()
+                          .map(log -> FileChange.delete(log.stagedPath()))
+                          .toList()));
+        });
+  }
+
+  private static List<Rewrite> rewrites(TableState state, HiddenLogs logs) {
+    InstantTime now = state.mark(Edit.Mark.LAST_TIME);
+    return logs.byGroup().entrySet().stream()
+        .map(
+            group ->
+                Rewrite.of(
+                    group.getValue().onTopOf(List.of(state.sliceAsOf(group.getKey(), now))).get(0),
+                    group.getValue()))
+        .toList();
+  }
+
+  private static String operationOf(
+      Intent.@Nullable Overwrite overwrite, TableDefinition table, List<WrittenFile> files) {
+    if (overwrite == null) {
+      return "UPSERT";
+    }
+    return overwrite.coversTable(table)
+        ? "INSERT_OVERWRITE_TABLE"
+        : files.isEmpty() ? "DELETE_PARTITION" : "INSERT_OVERWRITE";
+  }
+
+  /** The live groups that end, given the files that the statement wrote. */
+  private static List<FileGroupId> replacedBy(
+      Intent.Overwrite overwrite,
+      TableState state,
+      TableDefinition table,
+      List<WrittenFile> files) {
+    Set<FileGroupId> live =
+        state.slices().stream()
+            .map(FileSlice::group)
+            .collect(Collectors.toCollection(TreeSet::new));
+    // A live group has a file only to delete keys that moved out of it.
+    Set<String> written =
+        files.stream()
+            .map(file -> file.file().group())
+            .filter(group -> !live.contains(group))
+            .map(FileGroupId::partition)
+            .collect(Collectors.toSet());
+    Predicate<String> matches = new PartitionPaths(table).having(overwrite.partition());
+    return live.stream()
+        .filter(
+            group ->
+                matches.test(group.partition())
+                    && (!overwrite.sparesUnwritten(table) || written.contains(group.partition())))
+        .toList();
+  }
+}

@@ -1,0 +1,84 @@
+package io.lake.table.internal.compact;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import io.lake.table.internal.basefile.BaseFileWriter;
+import io.lake.table.internal.layout.DataFile;
+import io.lake.table.internal.layout.FileName;
+import io.lake.table.internal.layout.FileSlice;
+import io.lake.table.internal.merge.MergeRules;
+import io.lake.table.internal.merge.SliceReader;
+import io.lake.table.internal.write.WrittenFile;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.RowCursor;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.FileGroupId;
+import io.lake.table.spi.table.InstantTime;
+import java.io.IOException;
+import java.io.Serializable;
+import java.util.List;
+import org.apache.avro.Schema;
+
+/**
+ * One base file of a plan, which any process can write.
+ *
+ * @param stagedPath where the base file is written; no other attempt uses it
+ */
+public record CompactionTask(InstantTime plan, Rewrite rewrite, Schema schema, String stagedPath)
+    implements Serializable {
+  private static final String WRITE_TOKEN = "0-0-0";
+
+  /** Writes the new base file, even if no row is left, and leaves nothing behind on failure. */
+  public WrittenFile run(Storage storage, long memoryBytes) throws IOException {
+    return run(storage, MergeRules.COMMIT_TIME, memoryBytes);
+  }
+
+  WrittenFile run(Storage storage, MergeRules rules, long memoryBytes) throws IOException {
+    try {
+      DataFile file = write(rewrite.hidden().within(storage), rules, memoryBytes);
+      List<WrittenFile> logs = rewrite.hidden().logs();
+      long inserts = Math.min(file.records(), logs.stream().mapToLong(WrittenFile::inserts).sum());
+      return new WrittenFile(
+          stagedPath,
+          file,
+          inserts,
+          file.records() - inserts,
+          logs.stream().mapToLong(WrittenFile::deletes).sum());
+    } catch (IOException | RuntimeException | Error e) {
+      try {
+        storage.delete(stagedPath);
+      } catch (IOException notDeleted) {
+        e.addSuppressed(notDeleted);
+      }
+      throw e;
+    }
+  }
+
+  private DataFile write(Storage storage, MergeRules rules, long memoryBytes) throws IOException {
+    FileGroupId target = rewrite.target();
+    Bytes instant = Bytes.utf8(plan.text());
+    byte[] firstHidden =
+        rewrite.hidden().earliest().map(time -> time.text().getBytes(US_ASCII)).orElse(null);
+    try (BaseFileWriter writer =
+        new BaseFileWriter(
+            storage,
+            stagedPath,
+            target.partition(),
+            FileName.base(target.fileId(), plan, WRITE_TOKEN),
+            schema)) {
+      for (FileSlice input : rewrite.inputs()) {
+        try (RowCursor rows = SliceReader.open(storage, input, schema, rules, memoryBytes)) {
+          while (rows.next()) {
+            Bytes changedAt = rows.commitTime();
+            writer.write(
+                rows.key(),
+                firstHidden != null && changedAt.compare(firstHidden) >= 0 ? instant : changedAt,
+                rows.logPosition(),
+                rows.row());
+          }
+        }
+      }
+      return writer.finish();
+    }
+  }
+}

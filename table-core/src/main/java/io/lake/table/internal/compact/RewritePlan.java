@@ -1,0 +1,78 @@
+package io.lake.table.internal.compact;
+
+import io.lake.table.internal.journal.TableState;
+import io.lake.table.internal.layout.DataFile;
+import io.lake.table.internal.merge.MergeRules;
+import io.lake.table.internal.owner.CommandTimes;
+import io.lake.table.internal.owner.TableOwner;
+import io.lake.table.internal.write.WrittenFile;
+import io.lake.table.spi.table.InstantTime;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.apache.avro.Schema;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Base files that are published together, as one instant.
+ *
+ * @param fileSchema null for the table's newest schema
+ */
+public record RewritePlan(
+    InstantTime time, List<Rewrite> rewrites, Publisher publisher, @Nullable Schema fileSchema) {
+  RewritePlan(InstantTime time, List<Rewrite> rewrites, Publisher publisher) {
+    this(time, rewrites, publisher, null);
+  }
+
+  RewritePlan withFileSchema(Schema schema) {
+    return new RewritePlan(time, rewrites, publisher, schema);
+  }
+
+  /** Publishes a plan's base files. */
+  interface Publisher {
+    void publish(TableState state, InstantTime completion, List<WrittenFile> baseFiles)
+        throws IOException;
+  }
+
+  /** A new attempt at one of the rewrites. */
+  public CompactionTask taskFor(Rewrite rewrite, TableOwner owner, Schema schema) {
+    return new CompactionTask(
+        time,
+        rewrite,
+        fileSchema != null ? fileSchema : schema,
+        owner.staging().directory() + "/" + owner.staging().newName());
+  }
+
+  /** Publishes the base files. Returns false, changing nothing, if no time is free. */
+  public boolean complete(TableOwner owner, List<WrittenFile> baseFiles) throws IOException {
+    return owner.exclusively(
+        state -> {
+          Optional<InstantTime> completion = owner.times().nextForService();
+          if (completion.isPresent()) {
+            publisher.publish(state, completion.get(), baseFiles);
+          }
+          return completion.isPresent();
+        });
+  }
+
+  /** For a command: writes the base files in this thread, and publishes them. */
+  public List<DataFile> run(TableOwner owner, long memoryBytes) throws IOException {
+    return run(owner, MergeRules.COMMIT_TIME, memoryBytes);
+  }
+
+  /** The same for logs that another writer left, which may merge by other rules. */
+  public List<DataFile> run(TableOwner owner, MergeRules rules, long memoryBytes)
+      throws IOException {
+    List<WrittenFile> baseFiles = new ArrayList<>();
+    for (Rewrite rewrite : rewrites) {
+      baseFiles.add(
+          taskFor(rewrite, owner, owner.definition().baseFileSchema())
+              .run(owner.storage(), rules, memoryBytes));
+    }
+    if (!complete(owner, baseFiles)) {
+      throw CommandTimes.exhausted(owner);
+    }
+    return baseFiles.stream().map(WrittenFile::file).toList();
+  }
+}

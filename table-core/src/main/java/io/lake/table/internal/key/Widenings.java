@@ -1,0 +1,117 @@
+package io.lake.table.internal.key;
+
+import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.table.TableDefinition;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import org.apache.avro.LogicalTypes;
+import org.apache.avro.Schema;
+
+/**
+ * The changes of a schema that lose no value, that Hudi's reader follows in base files and in logs,
+ * and that leave stored keys, paths and ordering values as they are.
+ */
+public final class Widenings {
+  /**
+   * A float does not widen: Hudi would read 0.1f as 0.1, and as 0.10000000149 once it is compacted.
+   */
+  private static final Set<Schema.Type> WIDER_THAN_INT =
+      Set.of(Schema.Type.LONG, Schema.Type.DOUBLE);
+
+  private Widenings() {}
+
+  /**
+   * Whether {@code to} is {@code from}, with wider columns or with nullable fields at the end of a
+   * record.
+   */
+  public static boolean widens(Schema from, Schema to) {
+    return widensFields(from, to, false);
+  }
+
+  /** Whether a column of one simple type may take another. */
+  public static boolean widensValue(Schema from, Schema to) {
+    if (to.getLogicalType() instanceof LogicalTypes.Decimal decimal) {
+      return Schemas.fitsInDecimal(from, decimal)
+          && to.getType() == (from.getLogicalType() == null ? Schema.Type.FIXED : from.getType());
+    }
+    boolean plain = from.getLogicalType() == null && to.getLogicalType() == null;
+    return storedAlike(from, to)
+        || (plain && from.getType() == Schema.Type.INT && WIDER_THAN_INT.contains(to.getType()));
+  }
+
+  /** Whether two simple types differ at most in properties that only Lake reads. */
+  public static boolean storedAlike(Schema from, Schema to) {
+    return from.getType() == to.getType()
+        && Objects.equals(from.getLogicalType(), to.getLogicalType())
+        && (from.equals(to)
+            || (from.getType() != Schema.Type.FIXED && from.getType() != Schema.Type.ENUM));
+  }
+
+  /** Why the key, partition and ordering columns cannot take their types in a wider schema. */
+  public static List<String> objections(TableDefinition table, Schema wider) {
+    List<String> objections = new ArrayList<>();
+    for (Schema.Field from : table.schema().getFields()) {
+      String name = from.name();
+      Schema.Field to = Schemas.column(wider, name);
+      if (table.keyFields().contains(name) && !sameNumbers(from, to)) {
+        objections.add("widening its key column '" + name + "' so would change the stored keys");
+      } else if (table.partitionFields().contains(name) && !sameNumbers(from, to)) {
+        objections.add(
+            "widening its partition column '" + name + "' so would change the partitions' paths");
+      } else if (name.equals(table.orderingField()) && !sameOrderingBytes(from, to)) {
+        objections.add(
+            "widening its ordering column '"
+                + name
+                + "' so would change the ordering values in its index");
+      }
+    }
+    return objections;
+  }
+
+  private static boolean widensFields(Schema narrow, Schema wide, boolean nested) {
+    List<Schema.Field> from = narrow.getFields();
+    List<Schema.Field> to = wide.getFields();
+    return to.size() >= from.size()
+        && from.stream()
+            .allMatch(
+                old ->
+                    old.name().equals(to.get(old.pos()).name())
+                        && widensType(old.schema(), to.get(old.pos()).schema(), nested))
+        && to.stream().skip(from.size()).allMatch(added -> Schemas.isNullable(added.schema()));
+  }
+
+  private static boolean widensType(Schema from, Schema to, boolean nested) {
+    if (from.getType() != to.getType()) {
+      return !nested && widensValue(from, to);
+    }
+    return switch (from.getType()) {
+      case UNION ->
+          Schemas.valueBranch(from) == Schemas.valueBranch(to)
+              && widensType(Schemas.valueType(from), Schemas.valueType(to), nested);
+      case ARRAY -> widensType(from.getElementType(), to.getElementType(), true);
+      case MAP -> widensType(from.getValueType(), to.getValueType(), true);
+      case RECORD -> widensFields(from, to, true);
+      // Hudi's vectorized reader, which Spark uses by default, fails on a nested type that has
+      // changed.
+      default -> nested ? storedAlike(from, to) : widensValue(from, to);
+    };
+  }
+
+  /** Whether every value keeps its digits, and so its text. */
+  private static boolean sameNumbers(Schema.Field narrow, Schema.Field wide) {
+    Schema from = Schemas.valueType(narrow.schema());
+    Schema to = Schemas.valueType(wide.schema());
+    if (from.getLogicalType() instanceof LogicalTypes.Decimal a
+        && to.getLogicalType() instanceof LogicalTypes.Decimal b) {
+      return a.getScale() == b.getScale();
+    }
+    return from.getType() == to.getType() || to.getType() == Schema.Type.LONG;
+  }
+
+  private static boolean sameOrderingBytes(Schema.Field from, Schema.Field to) {
+    return sameNumbers(from, to)
+        && new OrderingCodec(from).isNarrow() == new OrderingCodec(to).isNarrow();
+  }
+}

@@ -1,0 +1,91 @@
+package io.lake.table.internal.retention;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.lake.table.internal.layout.TableProperties;
+import io.lake.table.internal.storage.DamagedFileException;
+import io.lake.table.internal.timeline.MetadataReader;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.InstantTime;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * The manifest of the timeline's history, which names every live history file.
+ *
+ * @param files oldest first
+ */
+public record History(long version, List<History.File> files) {
+  public static final String DIRECTORY = TableProperties.TIMELINE + "/history";
+  static final String VERSION_FILE = "_version_";
+
+  private static final ObjectMapper JSON = new ObjectMapper();
+  private static final Pattern NAME = Pattern.compile("(\\d{17})_(\\d{17})_(\\d)\\.parquet");
+
+  /** A Parquet file of archived instants. Merging files of one level makes one of the next. */
+  public record File(InstantTime first, InstantTime last, int level, long length) {
+    public String name() {
+      return first + "_" + last + "_" + level + ".parquet";
+    }
+  }
+
+  public static History read(Storage storage) throws IOException {
+    String path = DIRECTORY + "/" + VERSION_FILE;
+    if (!storage.exists(path)) {
+      return new History(0, List.of());
+    }
+    String version = new String(storage.read(path), US_ASCII).trim();
+    if (!version.matches("\\d{1,18}")) {
+      throw new DamagedFileException(storage, path, "it is not a number");
+    }
+    String manifest =
+        DIRECTORY + "/" + new History(Long.parseLong(version), List.of()).manifestName();
+    List<File> files = new ArrayList<>();
+    for (JsonNode file : MetadataReader.read(storage, manifest).path("files")) {
+      Matcher name = NAME.matcher(file.path("fileName").asText());
+      if (!name.matches()) {
+        throw new DamagedFileException(
+            storage, manifest, "it names a file that is no history file");
+      }
+      files.add(
+          new File(
+              new InstantTime(name.group(1)),
+              new InstantTime(name.group(2)),
+              Integer.parseInt(name.group(3)),
+              file.path("fileLen").asLong()));
+    }
+    // Hudi keeps no order.
+    files.sort(Comparator.comparing(File::first));
+    if (files.isEmpty()) {
+      throw new DamagedFileException(storage, manifest, "it names no file");
+    }
+    return new History(Long.parseLong(version), files);
+  }
+
+  String manifestName() {
+    return "manifest_" + version;
+  }
+
+  /** The names in the history directory that this version consists of. */
+  List<String> names() {
+    return Stream.concat(Stream.of(VERSION_FILE, manifestName()), files.stream().map(File::name))
+        .toList();
+  }
+
+  byte[] manifest() throws IOException {
+    ObjectNode root = JSON.createObjectNode();
+    ArrayNode list = root.putArray("files");
+    files.forEach(
+        file -> list.addObject().put("fileName", file.name()).put("fileLen", file.length()));
+    return JSON.writeValueAsBytes(root);
+  }
+}

@@ -1,0 +1,67 @@
+package io.lake.table.internal.retention;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import io.lake.LakeException;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.InstantTime;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Promises to readers that files will not be cleaned. A pin keeps the snapshot at its instant and
+ * everything after it, until it is moved or expires. Anyone may write one; no lease is needed.
+ */
+public final class Pins {
+  private static final String DIRECTORY = ".hoodie/.lake/pins";
+  private static final Pattern NAME = Pattern.compile("[A-Za-z0-9][A-Za-z0-9_.-]{0,127}");
+  private static final Pattern CONTENT = Pattern.compile("1 (\\d{17}) (\\d{1,18})");
+
+  private Pins() {}
+
+  public static void checkName(String name) {
+    if (!NAME.matcher(name).matches()) {
+      throw new LakeException(
+          Text.quote(name)
+              + " cannot name a consumer. Use up to 128 letters, digits, '_', '.' and '-', starting with a letter or digit.");
+    }
+  }
+
+  /** Creates or moves a pin. */
+  public static void put(
+      Storage storage, String name, InstantTime instant, long expiresAtEpochMilli)
+      throws IOException {
+    checkName(name);
+    storage.replace(
+        DIRECTORY + "/" + name, ("1 " + instant + " " + expiresAtEpochMilli).getBytes(US_ASCII));
+  }
+
+  /** The earliest instant that an unexpired pin holds. */
+  static Optional<InstantTime> earliest(Storage storage, long now) throws IOException {
+    List<InstantTime> pinned = new ArrayList<>();
+    for (Storage.Child child : storage.list(DIRECTORY)) {
+      if (NAME.matcher(child.name()).matches()) {
+        String path = DIRECTORY + "/" + child.name();
+        Matcher content = CONTENT.matcher(new String(storage.read(path), US_ASCII));
+        if (!content.matches()) {
+          throw new LakeException(
+              "Table "
+                  + storage.location()
+                  + ": the pin "
+                  + path
+                  + " cannot be read, so nothing is cleaned. Delete it if its reader is gone.");
+        }
+        if (Long.parseLong(content.group(2)) > now) {
+          pinned.add(new InstantTime(content.group(1)));
+        }
+      }
+    }
+    return pinned.stream().min(Comparator.naturalOrder());
+  }
+}

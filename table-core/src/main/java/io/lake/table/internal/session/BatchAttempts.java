@@ -1,0 +1,61 @@
+package io.lake.table.internal.session;
+
+import io.lake.table.internal.journal.Edit;
+import io.lake.table.internal.owner.PendingWork;
+import io.lake.table.internal.owner.Staging;
+import io.lake.table.internal.owner.TableOwner;
+import io.lake.table.spi.table.InstantTime;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * What a batch job's sessions leave for each other in the table. Flink does not run the tasks again
+ * that have finished, so a session may have to commit files that were staged under an earlier one,
+ * in another JobManager.
+ */
+final class BatchAttempts {
+  /**
+   * Holds the job's work once its committer has finished, in the format of the committer's state.
+   */
+  private static final String ALL_WORK = "all-work";
+
+  private final TableOwner owner;
+
+  /** The job's takeovers since anyone else's, newest first. */
+  private final List<Edit.TakeOver> takeOvers;
+
+  BatchAttempts(TableOwner owner) throws IOException {
+    this.owner = owner;
+    this.takeOvers =
+        owner.exclusively(
+            state ->
+                state.owners().descendingMap().values().stream()
+                    .takeWhile(earlier -> earlier.holder().isSameJob(owner.holder()))
+                    .toList());
+  }
+
+  /** The same instant for every session, so that the files of all of them make one commit. */
+  InstantTime reserveInstant() {
+    return owner.times().reserveFrom(takeOvers.get(takeOvers.size() - 1).at());
+  }
+
+  void saveWork(List<PendingWork> work) throws IOException {
+    owner.storage().replace(pathIn(owner.epoch()), CommitState.of(work).toBytes());
+  }
+
+  /** The work that an earlier session took from the committer and did not get to publish. */
+  Optional<List<PendingWork>> savedWork() throws IOException {
+    for (Edit.TakeOver earlier : takeOvers) {
+      if (owner.storage().exists(pathIn(earlier.epoch()))) {
+        return Optional.of(
+            CommitState.fromBytes(owner.storage().read(pathIn(earlier.epoch()))).pending());
+      }
+    }
+    return Optional.empty();
+  }
+
+  private static String pathIn(long epoch) {
+    return Staging.directoryOf(epoch) + "/" + ALL_WORK;
+  }
+}

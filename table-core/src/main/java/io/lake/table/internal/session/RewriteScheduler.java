@@ -1,0 +1,114 @@
+package io.lake.table.internal.session;
+
+import io.lake.table.internal.compact.BaseFileCommits;
+import io.lake.table.internal.compact.Compactions;
+import io.lake.table.internal.compact.RewritePlan;
+import io.lake.table.internal.compact.SmallFiles;
+import io.lake.table.internal.owner.Committer;
+import io.lake.table.internal.owner.TableOwner;
+import io.lake.table.spi.table.InstantTime;
+import io.lake.table.spi.table.Intent;
+import io.lake.table.spi.table.Job;
+import io.lake.table.spi.table.TableDefinition;
+import java.io.IOException;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides which base files a job's compactors write, and publishes them. For the thread of table
+ * services.
+ */
+final class RewriteScheduler {
+  private static final int MOST_PENDING_PLANS = 8;
+
+  private final TableOwner owner;
+  private final TableDefinition table;
+  private final Job.Services settings;
+  private final Committer committer;
+  private final Compactions compactions;
+  private final CompactionQueue queue;
+  private volatile @Nullable Publication statement;
+  private @Nullable InstantTime statementTime;
+
+  RewriteScheduler(TableOwner owner, Job.Services settings, Intent intent, Committer committer)
+      throws IOException {
+    this.owner = owner;
+    this.table = owner.definition();
+    this.settings = settings;
+    this.committer = committer;
+    this.compactions = new Compactions(owner);
+    this.queue = new CompactionQueue(owner);
+    // An overwrite ends file groups, which no plan may then name.
+    if (settings.compaction() || intent.overwrite() != null) {
+      compactions.pending().forEach(queue::add);
+    }
+  }
+
+  CompactionQueue queue() {
+    return queue;
+  }
+
+  /** Takes a statement, from any thread, before the round in which the input has ended. */
+  void submit(Publication ended) {
+    statement = ended;
+  }
+
+  /** Whether a statement has been submitted and is not published yet. */
+  boolean hasStatement() {
+    return statement != null;
+  }
+
+  /**
+   * Publishes the plans that are done, and makes the next one.
+   *
+   * @param ended whether the input has ended, so that every log is due
+   */
+  void advance(boolean ended) throws IOException {
+    completeFinished();
+    planNext(ended).ifPresent(queue::add);
+  }
+
+  private void completeFinished() throws IOException {
+    for (CompactionQueue.Finished done : queue.finished()) {
+      if (done.plan().complete(owner, done.baseFiles())) {
+        queue.remove(done.plan());
+
+        if (done.plan().time().equals(statementTime)) {
+          statement = null;
+        }
+      }
+    }
+  }
+
+  private Optional<RewritePlan> planNext(boolean ended) throws IOException {
+    boolean idle = queue.plans() == 0;
+    if (table.mergesOnWrite() && idle) {
+      Optional<RewritePlan> merge = new BaseFileCommits(owner).planWaiting();
+      if (merge.isPresent()) {
+        return merge;
+      }
+    }
+    Publication waiting = statement;
+    if (waiting != null) {
+      if (!idle) {
+        return Optional.empty();
+      }
+      Optional<RewritePlan> plan = waiting.plan(owner, committer);
+      statementTime = plan.map(RewritePlan::time).orElse(null);
+      return plan;
+    }
+    if (!settings.compaction() || table.mergesOnWrite()) {
+      return Optional.empty();
+    }
+    // A quarter of the allowed lag is left for the work itself.
+    long dueAt = owner.clock().millis() - settings.freshness().toMillis() / 4 * 3;
+    if (table.isAppendOnly()) {
+      return idle
+          ? new SmallFiles(owner, settings.targetFileBytes()).plan(dueAt)
+          : Optional.empty();
+    }
+    return queue.plans() < MOST_PENDING_PLANS && queue.hasOnlyFailures()
+        ? compactions.plan(ended ? Compactions.EVERYTHING : dueAt)
+        : Optional.empty();
+  }
+}

@@ -1,5 +1,0 @@
-/** Small helpers that know nothing of tables. */
-@NullMarked
-package io.lake.table.internal.util;
-
-import org.jspecify.annotations.NullMarked;

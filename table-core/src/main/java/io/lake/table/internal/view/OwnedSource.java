@@ -1,0 +1,41 @@
+package io.lake.table.internal.view;
+
+import io.lake.table.internal.owner.TableOwner;
+import io.lake.table.internal.retention.Pins;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.sync.SyncSource;
+import io.lake.table.spi.table.InstantTime;
+import java.io.IOException;
+import java.time.Clock;
+
+/**
+ * A table as its owner has it in memory. A checkpoint's commits are published under one hold of the
+ * owner's lock, so a snapshot is always a completed checkpoint's cut.
+ */
+record OwnedSource(TableOwner owner) implements SyncSource {
+  @Override
+  public Storage storage() {
+    return owner.storage();
+  }
+
+  @Override
+  public Clock clock() {
+    return owner.clock();
+  }
+
+  @Override
+  public SnapshotView snapshot() throws IOException {
+    return owner.exclusively(
+        state -> SnapshotView.of(owner.definition(), state.timeline(), state.slices()));
+  }
+
+  @Override
+  public void checkNotFenced() throws IOException {
+    owner.checkNotFenced();
+  }
+
+  @Override
+  public void pin(String name, InstantTime instant, long until) throws IOException {
+    Pins.put(storage(), name, instant, until);
+  }
+}

@@ -1,0 +1,25 @@
+package io.lake.table.internal.view;
+
+import io.lake.table.internal.retention.Pins;
+import io.lake.table.internal.scan.TableSnapshot;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.sync.SyncSource;
+import io.lake.table.spi.table.InstantTime;
+import java.io.IOException;
+import java.time.Clock;
+
+/** A table as any reader finds it. */
+public record ReadingSource(Storage storage, Clock clock) implements SyncSource {
+  @Override
+  public SnapshotView snapshot() throws IOException {
+    return SnapshotView.of(TableSnapshot.latest(storage));
+  }
+
+  @Override
+  public void checkNotFenced() {}
+
+  @Override
+  public void pin(String name, InstantTime instant, long until) throws IOException {
+    Pins.put(storage(), name, instant, until);
+  }
+}

@@ -1,0 +1,48 @@
+package io.lake.table.spi.data;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.Objects;
+
+/**
+ * Stored rows or deletes, one at a time. The views are valid until the next call of {@link #next}.
+ */
+public interface RowCursor extends Closeable {
+
+  boolean next() throws IOException;
+
+  /** Whether this is a delete, which has a row only if the cursor says so. */
+  default boolean isDelete() {
+    return false;
+  }
+
+  /** Whether this is the version that a row had before the changes being read. */
+  default boolean isFormer() {
+    return false;
+  }
+
+  /** The row's {@code _hoodie_record_key}, as UTF-8. */
+  Bytes key();
+
+  /** How many rows {@link #keyAhead} can reach, the current one included. */
+  default int reach() {
+    return 1;
+  }
+
+  /** The key of the row so many steps on, without moving there; valid until the next call. */
+  default Bytes keyAhead(int steps) {
+    Objects.checkIndex(steps, 1);
+    return key();
+  }
+
+  /** The row's {@code _hoodie_commit_time}, as ASCII digits. */
+  Bytes commitTime();
+
+  /** The row's encoded {@link LogPosition}; empty if it has none. */
+  default Bytes logPosition() throws IOException {
+    return Bytes.NONE;
+  }
+
+  /** The row as an Avro datum of the schema that the cursor was opened with. */
+  Bytes row();
+}

@@ -1,0 +1,125 @@
+package io.lake.table.spi.data;
+
+import io.lake.LakeException;
+import io.lake.table.spi.common.Text;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import org.apache.avro.LogicalTypes;
+import org.apache.avro.Schema;
+
+/** Hudi's conventions for Avro schemas. */
+public final class Schemas {
+  public static final String COMMIT_TIME = "_hoodie_commit_time";
+  public static final String COMMIT_SEQNO = "_hoodie_commit_seqno";
+  public static final String RECORD_KEY = "_hoodie_record_key";
+  public static final String PARTITION_PATH = "_hoodie_partition_path";
+  public static final String FILE_NAME = "_hoodie_file_name";
+
+  /** The nullable strings that precede the user's columns in every data file. */
+  public static final List<String> META_COLUMNS =
+      List.of(COMMIT_TIME, COMMIT_SEQNO, RECORD_KEY, PARTITION_PATH, FILE_NAME);
+
+  private Schemas() {}
+
+  /** Parses a stored record schema, or throws {@link MalformedDataException}. */
+  public static Schema parseRecord(String json) {
+    Schema parsed;
+    try {
+      parsed = new Schema.Parser().setValidateDefaults(false).parse(json);
+    } catch (RuntimeException e) {
+      // Avro reports a bad schema with many kinds of exception.
+      throw new MalformedDataException(
+          "a schema is not valid: " + Text.quote(String.valueOf(e.getMessage())));
+    }
+    if (parsed.getType() != Schema.Type.RECORD) {
+      throw new MalformedDataException("a schema is not a record");
+    }
+    TypeLimits.check(parsed);
+    return parsed;
+  }
+
+  public static boolean isNullable(Schema type) {
+    return type.isUnion() && type.isNullable();
+  }
+
+  /** The type of a value that is there: {@code X} for {@code [null, X]} and {@code [X, null]}. */
+  public static Schema valueType(Schema type) {
+    return type.isUnion() ? type.getTypes().get(valueBranch(type)) : type;
+  }
+
+  /** The branch of a nullable union that holds the value. */
+  public static int valueBranch(Schema union) {
+    return union.getTypes().get(0).getType() == Schema.Type.NULL ? 1 : 0;
+  }
+
+  /** Whether a type is a decimal or an integer, and each of its values is one of this decimal. */
+  public static boolean fitsInDecimal(Schema type, LogicalTypes.Decimal wide) {
+    int wholeDigits = wide.getPrecision() - wide.getScale();
+    if (type.getLogicalType() instanceof LogicalTypes.Decimal narrow) {
+      return wide.getScale() >= narrow.getScale()
+          && wholeDigits >= narrow.getPrecision() - narrow.getScale();
+    }
+    return type.getLogicalType() == null
+        && ((type.getType() == Schema.Type.INT && wholeDigits >= 10)
+            || (type.getType() == Schema.Type.LONG && wholeDigits >= 19));
+  }
+
+  public static Schema withMetaColumns(Schema row) {
+    Schema text =
+        Schema.createUnion(Schema.create(Schema.Type.NULL), Schema.create(Schema.Type.STRING));
+    List<Schema.Field> fields = new ArrayList<>();
+    META_COLUMNS.forEach(
+        name -> fields.add(new Schema.Field(name, text, null, Schema.Field.NULL_DEFAULT_VALUE)));
+    row.getFields().forEach(field -> fields.add(new Schema.Field(field, field.schema())));
+    return Schema.createRecord(row.getName(), null, row.getNamespace(), false, fields);
+  }
+
+  public static Schema withoutMetaColumns(Schema row) {
+    return without(row, META_COLUMNS);
+  }
+
+  public static Schema without(Schema row, Collection<String> columns) {
+    return project(row, columnNames(row).stream().filter(name -> !columns.contains(name)).toList());
+  }
+
+  /** The named columns, in the order given. */
+  public static Schema project(Schema row, List<String> columns) {
+    List<Schema.Field> fields =
+        columns.stream()
+            .map(name -> column(row, name))
+            .map(field -> new Schema.Field(field, field.schema()))
+            .toList();
+    return Schema.createRecord(row.getName(), null, row.getNamespace(), false, fields);
+  }
+
+  public static List<String> columnNames(Schema row) {
+    return row.getFields().stream().map(Schema.Field::name).toList();
+  }
+
+  public static Schema.Field column(Schema row, String name) {
+    Schema.Field field = row.getField(name);
+    if (field == null) {
+      throw new LakeException(
+          "There is no column "
+              + Text.quote(name)
+              + ". The columns are "
+              + String.join(", ", columnNames(row))
+              + ".");
+    }
+    return field;
+  }
+
+  /** The schema of a delete's row, which may lack any value. */
+  public static Schema allNullable(Schema row) {
+    List<Schema.Field> fields = new ArrayList<>();
+    for (Schema.Field field : row.getFields()) {
+      Schema type = field.schema();
+      fields.add(
+          new Schema.Field(
+              field.name(),
+              type.isUnion() ? type : Schema.createUnion(Schema.create(Schema.Type.NULL), type)));
+    }
+    return Schema.createRecord(row.getName(), null, row.getNamespace(), false, fields);
+  }
+}

@@ -1,0 +1,144 @@
+package io.lake.table.spi.location;
+
+import io.lake.LakeException;
+import io.lake.table.internal.storage.LocalStorage;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.storage.Storage;
+import java.io.IOException;
+import java.io.Serializable;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.ServiceLoader;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Where a table is, in a form that can be sent to another process.
+ *
+ * @param path an absolute local path, or {@code scheme://...}; never percent-decoded
+ * @param settings settings for the storage client, which may hold secrets
+ */
+public record TableLocation(String path, Map<String, String> settings) implements Serializable {
+  /** A Google service account's key file, for Cloud Storage and BigQuery alike. */
+  public static final String GCP_CREDENTIALS_FILE = "gcp.credentials-file";
+
+  private static final Pattern SCHEME =
+      Pattern.compile("([A-Za-z][A-Za-z0-9+.-]*):/.*", Pattern.DOTALL);
+
+  public TableLocation {
+    path = normalize(path);
+    settings = StorageSettings.require(settings);
+  }
+
+  public static TableLocation of(String path) {
+    return new TableLocation(path, Map.of());
+  }
+
+  /** The same place, with the storage settings that are among these options added. */
+  public TableLocation with(Map<String, String> options) {
+    Map<String, String> all = new HashMap<>(settings);
+    all.putAll(StorageSettings.among(options));
+    return new TableLocation(path, all);
+  }
+
+  /** Whether an option is one for the storage client. */
+  public static boolean isSetting(String key) {
+    return StorageSettings.isSetting(key);
+  }
+
+  /** The storage settings among these options, each in its one spelling. */
+  public static Map<String, String> settingsAmong(Map<String, String> options) {
+    return StorageSettings.among(options);
+  }
+
+  /** The Hadoop settings, under Hadoop's own names. */
+  public Map<String, String> hadoopSettings() {
+    return StorageSettings.hadoop(settings);
+  }
+
+  /** The URI scheme in lower case; {@code file} for a local path. */
+  public String scheme() {
+    return schemeOf(path);
+  }
+
+  /** The last segment of the path. */
+  public String name() {
+    return path.substring(path.lastIndexOf('/') + 1);
+  }
+
+  public Storage open() throws IOException {
+    if (scheme().equals("file")) {
+      return new LocalStorage(path);
+    }
+    List<StorageProvider> providers = new ArrayList<>();
+    ServiceLoader.load(StorageProvider.class, StorageProvider.class.getClassLoader())
+        .forEach(providers::add);
+    providers.sort(Comparator.comparingInt(StorageProvider::order));
+    for (StorageProvider provider : providers) {
+      Storage storage = provider.open(this);
+      if (storage != null) {
+        return storage;
+      }
+    }
+    throw new LakeException(
+        "Cannot open "
+            + Text.quote(path)
+            + ": no file system is installed for the scheme '"
+            + scheme()
+            + "'. "
+            + switch (scheme()) {
+              case "gs" -> "Put lake-gcp-bundle.jar beside Lake's Flink bundle.";
+              case "hdfs" -> "Put Hadoop on the class path, as with HADOOP_CLASSPATH.";
+              case "s3", "s3a" ->
+                  "Use s3a:// with hadoop-aws on the class path, or one of Flink's S3 plugins.";
+              default ->
+                  "Check the path, or install that file system for Hadoop or as a Flink plugin.";
+            });
+  }
+
+  @Override
+  public String toString() {
+    return path;
+  }
+
+  private static String schemeOf(String path) {
+    Matcher matcher = SCHEME.matcher(path);
+    return matcher.matches() ? matcher.group(1).toLowerCase(Locale.ROOT) : "file";
+  }
+
+  private static String normalize(String path) {
+    if (path.isBlank()) {
+      throw new LakeException("The table's path is empty. Give a directory or a URI.");
+    }
+    if (!schemeOf(path).equals("file")) {
+      if (path.matches("(?s)[^:]*://[^/]*:[^/]*@.*")) {
+        throw new LakeException(
+            "The table's path holds a password, which would show in logs. Give credentials as 'hadoop.*' options.");
+      }
+      return path.replaceFirst("/+$", "");
+    }
+    if (path.matches("(?is)file://(?!/|localhost/).*")) {
+      throw new LakeException(
+          "The path "
+              + Text.quote(path)
+              + " names a host. Write a local path as file:///directory/table.");
+    }
+    String local = path.replaceFirst("(?i)^file:(//(localhost)?)?(?=/)", "");
+    String absolute = local.startsWith("/") ? local : System.getProperty("user.dir") + "/" + local;
+    Deque<String> segments = new ArrayDeque<>();
+    for (String segment : absolute.split("/", -1)) {
+      if (segment.equals("..")) {
+        segments.pollLast();
+      } else if (!segment.isEmpty() && !segment.equals(".")) {
+        segments.add(segment);
+      }
+    }
+    return "/" + String.join("/", segments);
+  }
+}

@@ -1,0 +1,77 @@
+package io.lake.table.spi.read;
+
+import io.lake.table.internal.retention.NamedConsumer;
+import io.lake.table.internal.scan.Follower;
+import io.lake.table.spi.scan.ScanRequest;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.InstantTime;
+import java.io.IOException;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** Follows a table's commits in order, and keeps those that a named consumer has yet to read. */
+public final class CommitFollower {
+  public static final Duration POLL_INTERVAL = Follower.POLL_INTERVAL;
+  public static final Duration DEFAULT_CONSUMER_LIMIT = NamedConsumer.DEFAULT_LIMIT;
+
+  /**
+   * How far a reader has come.
+   *
+   * @param commit whether the table had a commit at that very time, which must then stay there
+   */
+  public record Position(InstantTime time, boolean commit) {}
+
+  /**
+   * What comes next.
+   *
+   * @param narrow makes a request for the whole snapshot into one for what is new; null if nothing
+   *     is
+   */
+  public record Step(
+      SplitPlanner snapshot, @Nullable UnaryOperator<ScanRequest> narrow, Position end) {}
+
+  private final @Nullable NamedConsumer consumer;
+
+  /**
+   * @param limit how long the consumer may hold back cleaning once it has stopped
+   */
+  public CommitFollower(Storage storage, @Nullable String consumer, Duration limit) {
+    this.consumer =
+        consumer == null ? null : new NamedConsumer(storage, consumer, limit, Clock.systemUTC());
+  }
+
+  /** Refuses a name or a limit that cannot be a consumer's. */
+  public static void checkConsumer(String name, Duration limit) {
+    NamedConsumer.check(name, limit);
+  }
+
+  /** The position after an instant or a time, or before the first snapshot if none is given. */
+  public static Position start(Storage storage, @Nullable String point) throws IOException {
+    return positionOf(Follower.start(storage, point));
+  }
+
+  /** Empty if nothing has happened. Refuses a position that was cleaned or rolled back. */
+  public static Optional<Step> next(Storage storage, Position from) throws IOException {
+    return Follower.next(storage, new Follower.Position(from.time(), from.commit()))
+        .map(
+            step ->
+                new Step(
+                    new SplitPlanner(step.snapshot()),
+                    step.isEmpty() ? null : step::narrow,
+                    positionOf(step.end())));
+  }
+
+  /** Keeps the changes after an instant from being cleaned, if there is a consumer. */
+  public void hold(InstantTime read, boolean caughtUp) throws IOException {
+    if (consumer != null) {
+      consumer.hold(read, caughtUp);
+    }
+  }
+
+  private static Position positionOf(Follower.Position position) {
+    return new Position(position.time(), position.commit());
+  }
+}

@@ -1,0 +1,173 @@
+package io.lake.table.spi.request;
+
+import io.lake.LakeException;
+import io.lake.table.internal.journal.Edit;
+import io.lake.table.internal.journal.Holder;
+import io.lake.table.internal.journal.Journal;
+import io.lake.table.internal.journal.Positions;
+import io.lake.table.internal.journal.TableState;
+import io.lake.table.internal.key.PathRules;
+import io.lake.table.internal.layout.TableProperties;
+import io.lake.table.internal.owner.Committer;
+import io.lake.table.internal.owner.Holders;
+import io.lake.table.internal.owner.SchemaCommits;
+import io.lake.table.internal.owner.TableOwner;
+import io.lake.table.internal.owner.WriteAccess;
+import io.lake.table.internal.timeline.Timeline;
+import io.lake.table.internal.timeline.TimelineInstant;
+import io.lake.table.internal.write.BadRowFile;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.Intent;
+import io.lake.table.spi.table.TableDefinition;
+import java.io.Closeable;
+import java.io.IOException;
+import java.time.Clock;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.function.Supplier;
+import org.apache.avro.Schema;
+
+/** What statements and commands ask of a table that no job of theirs owns. */
+public final class Tables {
+  /** The file that makes a directory a table. */
+  public static final String PROPERTIES = TableProperties.PATH;
+
+  public static final String TIMELINE = TableProperties.TIMELINE;
+
+  /** Where the rows are that were set aside. */
+  public static final String BAD_ROWS = BadRowFile.DIRECTORY;
+
+  private Tables() {}
+
+  /** Keeps writers away from a table until it is closed. */
+  public static final class Lock implements Closeable {
+    private final TableOwner owner;
+
+    private Lock(TableOwner owner) {
+      this.owner = owner;
+    }
+
+    /** Whether the table still has exactly the rows that were read. */
+    public boolean isAsRead(Intent.Basis basis) throws IOException {
+      return owner.isAsRead(basis);
+    }
+
+    @Override
+    public void close() {
+      owner.close();
+    }
+  }
+
+  /** Refuses a path that its store would refuse, or that leaves no room for the table's files. */
+  public static void checkPath(TableLocation table) {
+    PathRules unused = PathRules.of(table);
+  }
+
+  public static boolean exists(Storage storage) throws IOException {
+    return TableProperties.read(storage).isPresent();
+  }
+
+  /** Empty if there is no table, or if Lake has neither made nor adopted it. */
+  public static Optional<String> idOf(Storage storage) throws IOException {
+    return TableProperties.read(storage).map(TableProperties::tableId);
+  }
+
+  /** Whether Lake has made or adopted the table, which must exist. */
+  public static boolean isLakesOwn(Storage storage) throws IOException {
+    return TableProperties.require(storage).tableId() != null;
+  }
+
+  public static boolean isWritable(Storage storage) throws IOException {
+    return WriteAccess.obstacle(TableProperties.require(storage)) == null;
+  }
+
+  /** A table's definition with this schema, as one that Hudi made may state none of its own. */
+  public static Optional<TableDefinition> definitionWith(Storage storage, Supplier<Schema> schema)
+      throws IOException {
+    return TableProperties.read(storage).map(properties -> properties.definition(schema.get()));
+  }
+
+  /** The definition that a writer will find. Refuses a table that Lake could damage. */
+  public static Optional<TableDefinition> definitionToWrite(Storage storage) throws IOException {
+    TableProperties properties = TableProperties.read(storage).orElse(null);
+    if (properties == null) {
+      return Optional.empty();
+    }
+    WriteAccess.checkProperties(storage, properties);
+    Optional<Schema> newest = Journal.read(storage).flatMap(journal -> journal.state().schema());
+    return Optional.of(newest.map(properties::definition).orElseGet(properties::definition));
+  }
+
+  /** How far the table's inputs have been read, as its next owner will find it. */
+  public static Map<String, String> positions(Storage storage) throws IOException {
+    return Positions.read(storage);
+  }
+
+  /** The state in which a statement that starts now reads the table. */
+  public static Intent.Basis basis(Storage storage) throws IOException {
+    String id = idOf(storage).orElse("");
+    TableState state = Journal.read(storage).map(Journal::state).orElseGet(TableState::new);
+    return new Intent.Basis(id, state.mark(Edit.Mark.DATA_VERSION), state.waitingSince().isEmpty());
+  }
+
+  /** Creates an empty table that every reader can open. */
+  public static void create(Storage storage, TableDefinition definition) throws IOException {
+    WriteAccess.createIfAbsent(storage, definition);
+    try (TableOwner owner = takeOver(storage, "CREATE TABLE")) {
+      new Committer(owner).ensureFirstCommit();
+    }
+  }
+
+  /** Commits a schema that has more columns or wider types. */
+  public static void widen(Storage storage, Schema schema) throws IOException {
+    try (TableOwner owner = takeOver(storage, "ALTER TABLE")) {
+      SchemaCommits.commitForCommand(owner, schema);
+    }
+  }
+
+  /**
+   * Refuses a running job and fences a stalled one. Another writer's table cannot be locked, and is
+   * only refused if a write is pending.
+   */
+  public static Optional<Lock> lock(Storage storage, String statement) throws IOException {
+    TableProperties properties = TableProperties.require(storage);
+    if (properties.tableId() != null) {
+      return Optional.of(new Lock(takeOver(storage, statement)));
+    }
+    refusePendingWrite(storage, properties);
+    return Optional.empty();
+  }
+
+  /** Takes a table from the job that has finished writing it, without waiting for its lease. */
+  public static void release(Storage storage) throws IOException {
+    Holder job = Journal.read(storage).orElseThrow().state().owner().orElseThrow().holder();
+    TableOwner.takeOverForCommand(storage, job, Clock.systemUTC()).close();
+  }
+
+  private static TableOwner takeOver(Storage storage, String statement) throws IOException {
+    return TableOwner.takeOverForCommand(
+        storage,
+        Holders.inThisProcess(UUID.randomUUID().toString(), "the statement " + statement),
+        Clock.systemUTC());
+  }
+
+  private static void refusePendingWrite(Storage table, TableProperties properties)
+      throws IOException {
+    for (TimelineInstant instant :
+        Timeline.load(table, properties.timelineDirectory()).instants()) {
+      boolean changesRows =
+          instant.action().writesFiles() && instant.action().completesAs() == instant.action();
+      if (changesRows && !instant.isCompleted()) {
+        throw new LakeException(
+            "Table "
+                + Text.quote(table.location())
+                + " is being written by another writer, whose instant "
+                + instant.time()
+                + " is pending. Stop that writer, and have it finish or roll back the instant.");
+      }
+    }
+  }
+}

@@ -1,0 +1,51 @@
+package io.lake.table.spi.sync;
+
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.table.TableDefinition;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.ServiceLoader;
+import java.util.Set;
+
+/** A kind of system that tables are published to. Found by {@link ServiceLoader}. */
+public interface SyncTarget {
+  /**
+   * An option of a target.
+   *
+   * @param key without the target's prefix
+   * @param aliases Hudi's keys for it, in full
+   */
+  record Option(String key, List<String> aliases) {
+    public static Option of(String key, String... aliases) {
+      return new Option(key, List.of(aliases));
+    }
+  }
+
+  /** A target that the options turn on, with its options by {@link Option#key}. */
+  record Request(SyncTarget target, Map<String, String> options) {}
+
+  /** The word in its options' prefix, {@code sync.<name>.}. */
+  String name();
+
+  List<Option> options();
+
+  /** Hudi's keys that are accepted and have no effect, in full. */
+  Set<String> ignoredKeys();
+
+  /**
+   * Refuses options and tables that cannot work. It contacts nothing.
+   *
+   * @param options by {@link Option#key}, with aliases resolved
+   */
+  void check(TableLocation location, TableDefinition table, Map<String, String> options);
+
+  /**
+   * Refuses options that must not be taken from a table's files, which any of its writers can
+   * change.
+   */
+  default void checkInherited(Map<String, String> options) {}
+
+  /** Makes a sync with options that {@link #check} has passed. If it fails, it is tried again. */
+  TableSync open(TableLocation location, Map<String, String> options) throws IOException;
+}

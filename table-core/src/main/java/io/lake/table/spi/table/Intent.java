@@ -1,0 +1,127 @@
+package io.lake.table.spi.table;
+
+import java.io.Serializable;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a job means by its rows.
+ *
+ * @param overwrite null unless the rows replace those of some partitions
+ * @param basis null unless the job reads the table that it writes
+ * @param bounded whether such a job ends, so that its rows rest on the basis to the last
+ * @param wholeUpdates whether both halves of each update come from one call, so that no aligned
+ *     barrier can part them
+ * @param skipsCommittedInput whether the source passes over what the table already has, by its
+ *     positions
+ */
+public record Intent(
+    Kind kind,
+    @Nullable Overwrite overwrite,
+    @Nullable Basis basis,
+    boolean bounded,
+    boolean wholeUpdates,
+    boolean skipsCommittedInput,
+    Set<Trait> traits)
+    implements Serializable {
+  /** Upserts, or appends if the table has no key. */
+  public static final Intent INSERT =
+      new Intent(Kind.INSERT, null, null, false, false, false, Set.of());
+
+  public static final Intent UPDATE =
+      new Intent(Kind.UPDATE, null, null, false, false, false, Set.of());
+  public static final Intent DELETE =
+      new Intent(Kind.DELETE, null, null, false, false, false, Set.of());
+
+  /** The SQL statement. The rows of any but an insert may have been read from the table. */
+  public enum Kind {
+    INSERT,
+    OVERWRITE,
+    UPDATE,
+    DELETE
+  }
+
+  /** What a statement does with its changes, as far as that bears on which rows stay. */
+  public enum Trait {
+    /** A before-image is only the row that arrived last, so a late row has one too. */
+    INFERRED_BEFORE_IMAGES,
+    /** An update may come as a delete and an insert. */
+    SPLIT_UPDATES,
+    /** A key's rows are one running result, so none that follows its delete is late. */
+    RUNNING_RESULTS,
+    /**
+     * The rows are a database's changes. They may have log positions, and an insert is a row that
+     * the database has just made, which so follows any delete of its key.
+     */
+    CHANGE_EVENTS,
+    /** The rows make a new table, which then takes the place of another. */
+    REPLACES_TABLE
+  }
+
+  public static Intent toOverwrite(Overwrite partitions) {
+    return new Intent(Kind.OVERWRITE, partitions, null, false, false, false, Set.of());
+  }
+
+  /** The same, for a job whose rows were made from those of the table. */
+  public Intent reading(Basis read, boolean ends) {
+    return new Intent(kind, overwrite, read, ends, wholeUpdates, skipsCommittedInput, traits);
+  }
+
+  public Intent withWholeUpdates(boolean whole) {
+    return new Intent(kind, overwrite, basis, bounded, whole, skipsCommittedInput, traits);
+  }
+
+  public Intent withTraits(Set<Trait> found) {
+    return new Intent(
+        kind, overwrite, basis, bounded, wholeUpdates, skipsCommittedInput, Set.copyOf(found));
+  }
+
+  public boolean has(Trait trait) {
+    return traits.contains(trait);
+  }
+
+  public Intent skippingCommittedInput() {
+    return new Intent(kind, overwrite, basis, bounded, wholeUpdates, true, traits);
+  }
+
+  /** Whether the rows are stored ones with new values, which no ordering value can make stale. */
+  public boolean update() {
+    return kind == Kind.UPDATE;
+  }
+
+  /**
+   * The partitions whose rows a statement replaces.
+   *
+   * @param partition the text of the values that some or all partition columns must have
+   * @param onlyWritten whether, of the partitions that match, those are spared for which the
+   *     statement has no row. One that is named in full is never spared
+   */
+  public record Overwrite(Map<String, String> partition, boolean onlyWritten)
+      implements Serializable {
+    public static final Overwrite TABLE = new Overwrite(Map.of(), false);
+
+    public Overwrite {
+      partition = Map.copyOf(partition);
+    }
+
+    /** Whether no row of the table can be left. */
+    public boolean coversTable(TableDefinition table) {
+      return partition.isEmpty() && !sparesUnwritten(table);
+    }
+
+    public boolean sparesUnwritten(TableDefinition table) {
+      return onlyWritten && partition.size() < table.partitionFields().size();
+    }
+  }
+
+  /**
+   * The state in which a job reads the table that it writes. It must still hold when the job has
+   * taken the table over, so that no commit comes between what the job read and its own commit.
+   *
+   * @param tableId empty if Lake had not made the table yet
+   * @param complete false if a copy-on-write table had committed rows that readers could not see
+   */
+  public record Basis(String tableId, InstantTime dataVersion, boolean complete)
+      implements Serializable {}
+}

@@ -1,0 +1,209 @@
+package io.lake.table.spi.table;
+
+import io.lake.table.spi.data.Schemas;
+import java.io.Serializable;
+import java.util.List;
+import java.util.Locale;
+import org.apache.avro.Schema;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the user declares about a table.
+ *
+ * @param schema the user's columns, without Hudi's meta columns
+ * @param hiveStyle whether a partition directory is {@code field=value} rather than {@code value}
+ * @param escapePartitions whether special characters in partition values are percent-encoded
+ * @param dropPartitionColumns whether base files leave out the columns that their path tells
+ * @param bareKey whether a record key is the value of its one column, not {@code column:value}
+ */
+public record TableDefinition(
+    String name,
+    Type type,
+    Schema schema,
+    List<String> keyFields,
+    List<String> partitionFields,
+    @Nullable String orderingField,
+    IndexScope indexScope,
+    boolean hiveStyle,
+    boolean escapePartitions,
+    boolean dropPartitionColumns,
+    boolean bareKey)
+    implements Serializable {
+
+  /** Hudi's table types. */
+  public enum Type {
+    MERGE_ON_READ,
+    COPY_ON_WRITE;
+
+    /** As users spell it. */
+    @Override
+    public String toString() {
+      return name().toLowerCase(Locale.ROOT).replace('_', '-');
+    }
+  }
+
+  /** Where a key is unique. */
+  public enum IndexScope {
+    GLOBAL,
+    PARTITION
+  }
+
+  public TableDefinition {
+    keyFields = List.copyOf(keyFields);
+    partitionFields = List.copyOf(partitionFields);
+  }
+
+  /** A table whose files hold every column, and whose keys are spelled as Hudi 1.2 spells them. */
+  public TableDefinition(
+      String name,
+      Type type,
+      Schema schema,
+      List<String> keyFields,
+      List<String> partitionFields,
+      @Nullable String orderingField,
+      IndexScope indexScope,
+      boolean hiveStyle,
+      boolean escapePartitions) {
+    this(
+        name,
+        type,
+        schema,
+        keyFields,
+        partitionFields,
+        orderingField,
+        indexScope,
+        hiveStyle,
+        escapePartitions,
+        false,
+        keyFields.size() == 1 && partitionFields.size() <= 1);
+  }
+
+  /** A merge-on-read table with a global index and hive-style, escaped partition paths. */
+  public static TableDefinition of(
+      String name,
+      Schema schema,
+      List<String> keyFields,
+      List<String> partitionFields,
+      @Nullable String orderingField) {
+    return new TableDefinition(
+        name,
+        Type.MERGE_ON_READ,
+        schema,
+        keyFields,
+        partitionFields,
+        orderingField,
+        IndexScope.GLOBAL,
+        true,
+        true);
+  }
+
+  /** Whether the table has no key, so that rows are only ever added. */
+  public boolean isAppendOnly() {
+    return keyFields.isEmpty();
+  }
+
+  /** Whether changes are merged into base files before readers see them. */
+  public boolean mergesOnWrite() {
+    return type == Type.COPY_ON_WRITE && !isAppendOnly();
+  }
+
+  /** The columns whose values readers take from a file's path. */
+  public List<String> droppedColumns() {
+    return dropPartitionColumns ? partitionFields : List.of();
+  }
+
+  /** The columns that base files hold. */
+  public Schema baseFileSchema() {
+    return droppedColumns().isEmpty() ? schema : Schemas.without(schema, droppedColumns());
+  }
+
+  public TableDefinition withDroppedPartitionColumns(boolean drop) {
+    return new TableDefinition(
+        name,
+        type,
+        schema,
+        keyFields,
+        partitionFields,
+        orderingField,
+        indexScope,
+        hiveStyle,
+        escapePartitions,
+        drop,
+        bareKey);
+  }
+
+  public TableDefinition withoutOrdering() {
+    return new TableDefinition(
+        name,
+        type,
+        schema,
+        keyFields,
+        partitionFields,
+        null,
+        indexScope,
+        hiveStyle,
+        escapePartitions,
+        dropPartitionColumns,
+        bareKey);
+  }
+
+  public TableDefinition withBareKey(boolean bare) {
+    return new TableDefinition(
+        name,
+        type,
+        schema,
+        keyFields,
+        partitionFields,
+        orderingField,
+        indexScope,
+        hiveStyle,
+        escapePartitions,
+        dropPartitionColumns,
+        bare && keyFields.size() == 1);
+  }
+
+  public TableDefinition withType(Type newType) {
+    return new TableDefinition(
+        name,
+        newType,
+        schema,
+        keyFields,
+        partitionFields,
+        orderingField,
+        indexScope,
+        hiveStyle,
+        escapePartitions,
+        dropPartitionColumns,
+        bareKey);
+  }
+
+  public TableDefinition withSchema(Schema newSchema) {
+    return new TableDefinition(
+        name,
+        type,
+        newSchema,
+        keyFields,
+        partitionFields,
+        orderingField,
+        indexScope,
+        hiveStyle,
+        escapePartitions,
+        dropPartitionColumns,
+        bareKey);
+  }
+
+  public TableDefinition withIndexScope(IndexScope scope) {
+    return new TableDefinition(
+        name,
+        type,
+        schema,
+        keyFields,
+        partitionFields,
+        orderingField,
+        scope,
+        hiveStyle,
+        escapePartitions,
+        dropPartitionColumns,
+        bareKey);
+  }
+}

@@ -1,0 +1,307 @@
+package io.lake.table.spi.write;
+
+import io.lake.table.internal.key.OrderingCodec;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.DatumOutput;
+import io.lake.table.spi.data.KeyHash;
+import io.lake.table.spi.data.LogPosition;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One change to a table, encoded once and carried as bytes from the source's thread to the log.
+ * Instances are reused: whoever keeps one beyond a call must copy it.
+ *
+ * <p>The layout is a kind byte, the key's hash, the ids of its table and schema, then key,
+ * partition path and ordering value with a length each, the log position likewise if there is one,
+ * and last the row as an Avro datum.
+ */
+public final class Change {
+  private static final byte UPSERT = 0;
+  private static final byte DELETE = 1;
+  private static final byte KEY_ONLY_DELETE = 2;
+  private static final byte BAD_ROW = 3;
+  private static final byte BAD_UPDATE = 4;
+  private static final byte UNLESS_STORED = 5;
+
+  // Flags in the kind byte: two of a delete, and two of an upsert.
+  private static final int RETRACTION = 0x10;
+  private static final int PROMPT = 0x20;
+  private static final int SECOND_HALF = 0x40;
+  private static final int CREATION = 0x08;
+  private static final int POSITIONED = 0x80;
+  private static final int FLAGS = RETRACTION | PROMPT | SECOND_HALF;
+
+  private final DatumInput input = new DatumInput();
+  private final Bytes key = new Bytes();
+  private final Bytes partition = new Bytes();
+  private final Bytes ordering = new Bytes();
+  private final Bytes logPosition = new Bytes();
+  private final Bytes row = new Bytes();
+  private int start;
+  private byte kind;
+  private long hashHigh;
+  private long hashLow;
+  private int tableId;
+  private int schemaId;
+
+  /**
+   * Appends a change.
+   *
+   * @param ordering null for a delete that has no ordering value
+   * @param row null for a delete
+   */
+  public static void write(
+      DatumOutput out,
+      KeyHash hash,
+      Bytes key,
+      Bytes partition,
+      @Nullable Bytes ordering,
+      @Nullable Bytes row) {
+    write(out, 0, 0, hash, key, partition, ordering, row);
+  }
+
+  /** The same in a job that numbers its tables and their schemas. */
+  static void write(
+      DatumOutput out,
+      int tableId,
+      int schemaId,
+      KeyHash hash,
+      Bytes key,
+      Bytes partition,
+      @Nullable Bytes ordering,
+      @Nullable Bytes row) {
+    out.writeByte(row != null ? UPSERT : ordering != null ? DELETE : KEY_ONLY_DELETE);
+    out.writeFixedLong(hash.high());
+    out.writeFixedLong(hash.low());
+    out.writeLong(tableId);
+    out.writeLong(schemaId);
+    out.writeBytes(key);
+    out.writeBytes(partition);
+    if (ordering == null) {
+      out.writeLong(0);
+    } else {
+      out.writeBytes(ordering);
+    }
+    if (row != null) {
+      out.writeRaw(row);
+    }
+  }
+
+  /** Stands in for a row that is set aside, and has its line of JSON as {@link #row}. */
+  public static Bytes badRow(byte[] line) {
+    return setAside(BAD_ROW, KeyHash.of(Bytes.of(line)), Bytes.of(line));
+  }
+
+  /**
+   * Makes a {@link #badRow} the new row of an update. It goes to its key's writer, where it cancels
+   * the old row's retraction.
+   */
+  public static Bytes badUpdate(Bytes badRow, KeyHash key) {
+    return setAside(BAD_UPDATE, key, new Change().wrap(badRow).row());
+  }
+
+  /**
+   * Wraps an upsert that must not replace a stored row. Its {@link #row} has the refusal with a
+   * length, and then the upsert.
+   */
+  public static Bytes unlessStored(Bytes upsert, byte[] refusal) {
+    DatumOutput both = new DatumOutput();
+    both.writeBytes(Bytes.of(refusal));
+    both.writeRaw(upsert);
+    return setAside(UNLESS_STORED, new Change().wrap(upsert).hash(), both.view(new Bytes()));
+  }
+
+  public boolean isUnlessStored() {
+    return kind == UNLESS_STORED;
+  }
+
+  private static Bytes setAside(byte kind, KeyHash hash, Bytes line) {
+    DatumOutput out = new DatumOutput();
+    Bytes nothing = new Bytes();
+    write(out, hash, nothing, nothing, null, line);
+    out.array()[0] = kind;
+    return out.view(new Bytes());
+  }
+
+  /** Makes a retraction of an encoded delete, in place. */
+  public static Bytes toRetraction(Bytes delete, boolean prompt) {
+    delete.array()[delete.offset()] |= (byte) (prompt ? RETRACTION | PROMPT : RETRACTION);
+    return delete;
+  }
+
+  /** Marks an encoded upsert as the new row of an update, in place. Any other change stays. */
+  public static Bytes toSecondHalf(Bytes change) {
+    return flagUpsert(change, SECOND_HALF);
+  }
+
+  /**
+   * Marks an encoded upsert as a {@link #isCreation creation}, in place. Any other change stays.
+   */
+  public static Bytes toCreation(Bytes change) {
+    return flagUpsert(change, CREATION);
+  }
+
+  private static Bytes flagUpsert(Bytes change, int flag) {
+    if ((change.array()[change.offset()] & ~POSITIONED & 0xFF) == UPSERT) {
+      change.array()[change.offset()] |= (byte) flag;
+    }
+    return change;
+  }
+
+  /** A copy of an encoded upsert or delete that has an encoded {@link LogPosition} too. */
+  public static Bytes withLogPosition(Bytes change, byte[] position) {
+    Bytes row = new Change().wrap(change).row();
+    DatumOutput out = new DatumOutput(change.length() + position.length + 2);
+    out.writeRaw(change.array(), change.offset(), row.offset() - change.offset());
+    out.writeBytes(Bytes.of(position));
+    out.writeRaw(row);
+    out.array()[0] |= (byte) POSITIONED;
+    return out.view(new Bytes());
+  }
+
+  public static boolean isBadUpdate(Bytes encoded) {
+    return encoded.array()[encoded.offset()] == BAD_UPDATE;
+  }
+
+  public static boolean isBadRow(Bytes encoded) {
+    return encoded.array()[encoded.offset()] == BAD_ROW;
+  }
+
+  /** The shard of an encoded change, without reading the rest. */
+  public static int shardOf(Bytes encoded) {
+    byte[] array = encoded.array();
+    int at = encoded.offset();
+    return KeyHash.shardOf((long) array[at + 8] << 56 | (array[at + 7] & 0xFFL) << 48);
+  }
+
+  /** Whether two encoded changes are to the same key. */
+  public static boolean sameKey(Bytes a, Bytes b) {
+    return Arrays.equals(
+        a.array(), a.offset() + 1, a.offset() + 17, b.array(), b.offset() + 1, b.offset() + 17);
+  }
+
+  public static long hashLowOf(Bytes encoded) {
+    return new DatumInput()
+        .reset(encoded.array(), encoded.offset() + 9, Long.BYTES)
+        .readFixedLong();
+  }
+
+  /** Points this instance at an encoded change. */
+  public Change wrap(Bytes encoded) {
+    input.reset(encoded);
+    start = encoded.offset();
+    byte first = input.readByte();
+    kind = (byte) (first & ~POSITIONED);
+    hashHigh = input.readFixedLong();
+    hashLow = input.readFixedLong();
+    tableId = input.readInt();
+    schemaId = input.readInt();
+    input.readBytes(key);
+    input.readBytes(partition);
+    input.readBytes(ordering);
+    if ((first & POSITIONED) == 0) {
+      logPosition.set(logPosition.array(), 0, 0);
+    } else {
+      input.readBytes(logPosition);
+    }
+    row.set(encoded.array(), input.position(), input.remaining());
+    return this;
+  }
+
+  /** Whether this is anything but an upsert. */
+  public boolean isDelete() {
+    return (kind & ~(SECOND_HALF | CREATION)) != UPSERT;
+  }
+
+  /** Whether the source had no such key just before this upsert, so that it follows any delete. */
+  public boolean isCreation() {
+    return kind == CREATION;
+  }
+
+  /** Whether this is the new row of an update whose old row may have gone ahead of it. */
+  public boolean isSecondHalf() {
+    return kind == SECOND_HALF;
+  }
+
+  /** Whether this is a delete with no ordering value, which removes the key whatever it holds. */
+  public boolean isKeyOnlyDelete() {
+    return (kind & ~FLAGS) == KEY_ONLY_DELETE;
+  }
+
+  /** Whether this is the old row of an update, which is a delete only if no new row follows. */
+  public boolean isRetraction() {
+    return (kind & RETRACTION) != 0;
+  }
+
+  /** Whether this is a retraction whose key gets its new row before the next barrier or never. */
+  public boolean isPrompt() {
+    return (kind & PROMPT) != 0;
+  }
+
+  /** Whether this is a {@link #badRow} or a {@link #badUpdate}. */
+  public boolean isSetAside() {
+    return kind == BAD_ROW || kind == BAD_UPDATE;
+  }
+
+  public boolean isBadUpdate() {
+    return kind == BAD_UPDATE;
+  }
+
+  /** The encoded change, in an array of its own. */
+  public byte[] copy() {
+    return Arrays.copyOfRange(row.array(), start, row.end());
+  }
+
+  public void copyTo(DatumOutput out) {
+    out.writeRaw(row.array(), start, row.end() - start);
+  }
+
+  /** Which of its job's tables this change is to; 0 in a job that has one. */
+  public int tableId() {
+    return tableId;
+  }
+
+  /** Which of that table's schemas the row is encoded in; 0 in a job that knows one. */
+  public int schemaId() {
+    return schemaId;
+  }
+
+  public KeyHash hash() {
+    return new KeyHash(hashHigh, hashLow);
+  }
+
+  public long hashHigh() {
+    return hashHigh;
+  }
+
+  public long hashLow() {
+    return hashLow;
+  }
+
+  /** Hudi's record key text. */
+  public Bytes key() {
+    return key;
+  }
+
+  /** The partition path. A delete under a global index has none. */
+  public Bytes partition() {
+    return partition;
+  }
+
+  /** The ordering value as {@link OrderingCodec} encodes it; empty if there is none. */
+  public Bytes ordering() {
+    return ordering;
+  }
+
+  /** The encoded {@link LogPosition}; empty if there is none. */
+  public Bytes logPosition() {
+    return logPosition;
+  }
+
+  /** The user's columns as an Avro datum; empty in a delete. */
+  public Bytes row() {
+    return row;
+  }
+}

@@ -1,0 +1,258 @@
+package io.lake.table.spi.write;
+
+import static java.util.Objects.requireNonNull;
+
+import io.lake.LakeException;
+import io.lake.table.internal.key.OrderingCodec;
+import io.lake.table.internal.key.PartitionPaths;
+import io.lake.table.internal.key.PathRules;
+import io.lake.table.internal.key.RecordKeys;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.DatumOutput;
+import io.lake.table.spi.data.KeyHash;
+import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.table.TableDefinition;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.apache.avro.Schema;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Derives a row's key, partition path and ordering value, and packs them with it as a {@link
+ * Change} that is valid until the next call. For one thread.
+ *
+ * <p>In each method {@code offsets[i]} is the index in the backing array at which the value of
+ * column {@code i} starts, after its union branch, or -1 if it is null or was not encoded.
+ */
+public final class ChangeEncoder {
+  /** The size limit of an encoded row. */
+  public static final int MAX_ROW_BYTES = 64 << 20;
+
+  /** The size limit of an ordering value, which the index holds for every key. */
+  public static final int MAX_ORDERING_BYTES = 4096;
+
+  /** Hudi's readers take a row in which this column is true for a delete. */
+  private static final String DELETE_MARKER = "_hoodie_is_deleted";
+
+  private static final Bytes NOTHING = new Bytes();
+
+  private final TableDefinition table;
+  private final int tableId;
+  private final int schemaId;
+
+  /** Null if the table is append-only. */
+  private final @Nullable RecordKeys keys;
+
+  private final PartitionPaths partitions;
+  private final boolean keysPerPartition;
+  private final @Nullable OrderingCodec orderingCodec;
+  private final int orderingColumn;
+  private final int markerColumn;
+  private final int[] partitionColumns;
+
+  /** Columns whose presence shows that a delete carries the whole row, and so means its nulls. */
+  private final int[] payloadColumns;
+
+  private final DatumInput input = new DatumInput();
+  private final DatumOutput orderingBytes = new DatumOutput();
+  private final Bytes ordering = new Bytes();
+  private final DatumOutput out = new DatumOutput();
+  private final Bytes encoded = new Bytes();
+
+  /** An encoder that knows no store, and so takes a partition path of any length. */
+  public ChangeEncoder(TableDefinition table) {
+    this(table, PathRules.NONE, 0, 0);
+  }
+
+  /** Refuses key, partition and ordering columns that cannot serve as such. */
+  public ChangeEncoder(TableDefinition table, TableLocation location) {
+    this(table, location, 0, 0);
+  }
+
+  /** The same, with the ids that each change is to carry. */
+  public ChangeEncoder(TableDefinition table, TableLocation location, int tableId, int schemaId) {
+    this(table, PathRules.of(location), tableId, schemaId);
+  }
+
+  private ChangeEncoder(TableDefinition table, PathRules rules, int tableId, int schemaId) {
+    this.tableId = tableId;
+    this.schemaId = schemaId;
+    this.table = table;
+    keys = table.isAppendOnly() ? null : new RecordKeys(table);
+    partitions = new PartitionPaths(table, rules);
+    keysPerPartition = table.indexScope() == TableDefinition.IndexScope.PARTITION;
+    Schema schema = table.schema();
+    String orderingField = table.orderingField();
+    Schema.Field ordered = orderingField == null ? null : Schemas.column(schema, orderingField);
+    if (ordered != null && table.droppedColumns().contains(ordered.name())) {
+      throw new LakeException(
+          "The ordering column '"
+              + ordered.name()
+              + "' is a partition column, which 'drop.partition.columns' leaves out of the files. Order by another column, or keep the partition columns.");
+    }
+    orderingCodec = ordered == null ? null : new OrderingCodec(ordered);
+    orderingColumn = ordered == null ? -1 : ordered.pos();
+    Schema.Field marker = schema.getField(DELETE_MARKER);
+    markerColumn = marker != null && isBoolean(marker) ? marker.pos() : -1;
+    partitionColumns = positions(table.partitionFields());
+    payloadColumns =
+        schema.getFields().stream()
+            .filter(field -> !table.keyFields().contains(field.name()))
+            .filter(field -> !table.partitionFields().contains(field.name()))
+            // A boolean may be the mark of a delete that has nothing else but its key.
+            .filter(field -> field.pos() != orderingColumn && !isBoolean(field))
+            .mapToInt(Schema.Field::pos)
+            .toArray();
+  }
+
+  /** The positions, ascending, of the only columns that {@link #delete} looks at. */
+  public int[] deleteColumns() {
+    IntStream.Builder columns = IntStream.builder();
+    Arrays.stream(positions(table.keyFields())).forEach(columns);
+    if (orderingColumn >= 0) {
+      columns.add(orderingColumn);
+    }
+    if (keysPerPartition) {
+      Arrays.stream(partitionColumns).forEach(columns);
+      if (Arrays.stream(partitionColumns).anyMatch(this::isNullable)) {
+        Arrays.stream(payloadColumns).forEach(columns);
+      }
+    }
+    return columns.build().distinct().sorted().toArray();
+  }
+
+  /** The positions of the only columns that {@link #identity} looks at. */
+  public int[] identityColumns() {
+    return IntStream.concat(
+            Arrays.stream(positions(table.keyFields())),
+            keysPerPartition ? Arrays.stream(partitionColumns) : IntStream.empty())
+        .distinct()
+        .toArray();
+  }
+
+  /** The hash of a whole row's key, which a row may have even if it is bad. Not if append-only. */
+  public KeyHash identity(Bytes values, int[] offsets) {
+    KeyHash hash = KeyHash.of(requireNonNull(keys).keyOf(values, offsets));
+    return keysPerPartition ? hash.within(partitions.partitionOf(values, offsets).hash()) : hash;
+  }
+
+  /** Encodes an insert or an update. */
+  public Bytes upsert(Bytes row, int[] offsets) {
+    if (markerColumn >= 0
+        && offsets[markerColumn] >= 0
+        && row.array()[offsets[markerColumn]] != 0) {
+      return delete(row, offsets);
+    }
+    Bytes key = keys == null ? NOTHING : keys.keyOf(row, offsets);
+    if (row.length() > MAX_ROW_BYTES) {
+      throw new LakeException(
+          (keys == null ? "A row" : "The row with key " + Text.quote(key.toString()))
+              + " takes "
+              + row.length()
+              + " bytes, and the limit is "
+              + (MAX_ROW_BYTES >> 20)
+              + " MB. Store large values elsewhere and keep a reference to them in the row.");
+    }
+    if (orderingColumn >= 0 && offsets[orderingColumn] < 0) {
+      throw new LakeException(
+          "The ordering column '"
+              + table.orderingField()
+              + "' is null in the row with key "
+              + Text.quote(key.toString())
+              + ", so the row's age is unknown. Give such rows a value, but leave it null in a delete that has only its key.");
+    }
+    PartitionPaths.Partition partition = partitions.partitionOf(row, offsets);
+    // A delete is spared this check, as it makes no directory.
+    if (partition.refusal() != null) {
+      throw new LakeException(partition.refusal());
+    }
+    KeyHash hash = KeyHash.of(key);
+    out.clear();
+    Change.write(
+        out,
+        tableId,
+        schemaId,
+        keysPerPartition ? hash.within(partition.hash()) : hash,
+        key,
+        partition.path(),
+        orderingOf(row, offsets, key),
+        row);
+    return out.view(encoded);
+  }
+
+  /** Encodes a delete. One with no ordering value removes the key whatever it holds. */
+  public Bytes delete(Bytes values, int[] offsets) {
+    if (keys == null) {
+      throw new LakeException(
+          "The table "
+              + Text.quote(table.name())
+              + " has no key, so its rows cannot be updated or deleted. Send it inserts only, or write to a table that has a primary key.");
+    }
+    Bytes key = keys.keyOf(values, offsets);
+    KeyHash hash = KeyHash.of(key);
+    Bytes path = NOTHING;
+    if (keysPerPartition) {
+      requirePartition(offsets, key);
+      PartitionPaths.Partition partition = partitions.partitionOf(values, offsets);
+      hash = hash.within(partition.hash());
+      path = partition.path();
+    }
+    out.clear();
+    Change.write(out, tableId, schemaId, hash, key, path, orderingOf(values, offsets, key), null);
+    return out.view(encoded);
+  }
+
+  private @Nullable Bytes orderingOf(Bytes row, int[] offsets, Bytes key) {
+    if (orderingCodec == null || offsets[orderingColumn] < 0) {
+      return null;
+    }
+    int offset = offsets[orderingColumn];
+    orderingBytes.clear();
+    orderingCodec.encode(input.reset(row.array(), offset, row.end() - offset), orderingBytes);
+    if (orderingBytes.size() > MAX_ORDERING_BYTES) {
+      throw new LakeException(
+          "The ordering column '"
+              + table.orderingField()
+              + "' takes "
+              + orderingBytes.size()
+              + " bytes in the row with key "
+              + Text.quote(key.toString())
+              + ", and the limit is "
+              + MAX_ORDERING_BYTES
+              + ". Order by a shorter column, such as a timestamp.");
+    }
+    return orderingBytes.view(ordering);
+  }
+
+  /** A null names the default partition only in a delete that plainly carries the whole row. */
+  private void requirePartition(int[] offsets, Bytes key) {
+    for (int column : partitionColumns) {
+      if (offsets[column] < 0
+          && !(isNullable(column)
+              && Arrays.stream(payloadColumns).anyMatch(other -> offsets[other] >= 0))) {
+        throw new LakeException(
+            "The delete of key "
+                + Text.quote(key.toString())
+                + " has no value in the partition column '"
+                + table.schema().getFields().get(column).name()
+                + "'. Keys in this table are unique only within a partition, so a delete must name one. Send the whole row with each delete, or use a table with the global index scope.");
+      }
+    }
+  }
+
+  private boolean isNullable(int column) {
+    return Schemas.isNullable(table.schema().getFields().get(column).schema());
+  }
+
+  private int[] positions(List<String> names) {
+    return names.stream().mapToInt(name -> Schemas.column(table.schema(), name).pos()).toArray();
+  }
+
+  private static boolean isBoolean(Schema.Field field) {
+    return Schemas.valueType(field.schema()).getType() == Schema.Type.BOOLEAN;
+  }
+}
