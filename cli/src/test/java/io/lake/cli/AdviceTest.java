@@ -43,6 +43,8 @@ class AdviceTest {
         "id,v~1,2 | --schema=id INT | name it in --schema | --schema=id INT, v INT | {'id':1,'v':2}",
         "id,v~1,01/02/2024 | --key=id | --date-order dmy | --key=id&--date-order=dmy | {'id':1,'v':'2024-02-01'}",
         "id,v~1,01/02/2024 | --key=id | as text, give --schema | --schema=id INT, v STRING | {'id':1,'v':'01/02/2024'}",
+        "id;v~1;1.200 | --key=id | --decimal-comma for | --key=id&--decimal-comma | {'id':1,'v':1200}",
+        "{'op':'r','after':{'id':null,'v':'a'}}~" + CREATE + " | " + EVENTS + QUERY + " | needs one | " + EVENTS + QUERY + "&--bad-rows=set-aside | {'id':1,'v':'a'}",
         "id;v~1;1,200 | --key=id | --decimal-comma for | --key=id&--decimal-comma | {'id':1,'v':1.200}",
         "id;v~1;1,200 | --key=id | --decimal-comma=false | --key=id&--decimal-comma=false | {'id':1,'v':1200}",
         "id,v~1,a9~1,a10 | --key=id&--ordering=v | type with --schema | --key=id&--ordering=v&--schema=id INT, v STRING | {'id':1,'v':'a9'}",
@@ -143,6 +145,53 @@ class AdviceTest {
     ingest(advised).succeeded();
     assertThat(rows(table())).containsExactly(row);
     assertThat(ingest(advised).succeeded().out()).startsWith("0 read");
+  }
+
+  @Test
+  void forARenameWithEarlierInputStillUnread() throws IOException {
+    write("1", CREATE);
+    ingest(EVENTS).succeeded();
+    write("2", "{'op':'u','after':{'id':1,'v':'b'}}");
+    write("3", "{'op':'c','after':{'id':2,'w':'c'}}");
+    String query = "SELECT `id`, COALESCE(`w`, `v`) AS `v`, `_deleted` FROM source";
+    ingest(EVENTS).failedWith("--transform '" + query + "' --fill-null w,v");
+    ingest(EVENTS + "&--fill-null=w,v&--transform=" + query).succeeded();
+    write("4", "{'op':'c','after':{'id':3,'w':'d'}}");
+    ingest(EVENTS + "&--fill-null=w,v&--transform=" + query).succeeded();
+    assertThat(rows(table())).containsExactly("{'id':1,'v':'b'}", "{'id':2,'v':'c'}", "{'id':3,'v':'d'}");
+  }
+
+  @Test
+  void forMoreDigitsThanAnyDecimalHas() throws IOException {
+    write("1", "{'id':1,'v':0.25}");
+    ingest("--key=id").succeeded();
+    write("2", "{'id':1,'v':1.2345678901234567e-05}");
+    String query = "SELECT `id`, CAST(`v` AS DECIMAL(38, 20)) AS `v` FROM source";
+    ingest(null).failedWith(query);
+    ingest("--transform=" + query).succeeded();
+    assertThat(rows(table())).containsExactly("{'id':1,'v':0.00001234567890123457}");
+  }
+
+  @Test
+  void forFilesThatDisagreeOnTheDecimalMark() throws IOException {
+    write("1", "id;v~1;12,50");
+    write("2", "id,v~2,1.250");
+    ingest("--key=id").failedWith("--decimal-comma");
+    ingest("--key=id&--decimal-comma").succeeded();
+    assertThat(rows(table())).containsExactly("{'id':1,'v':12.50}", "{'id':2,'v':1250.00}");
+  }
+
+  @Test
+  void aQuerysInputKeepsItsTypes() throws IOException {
+    String flags = "--key=id&--bad-rows=set-aside&--transform=SELECT id, GREATEST(a, b) AS v FROM source";
+    write("1", "id,a,b~1,10,9");
+    ingest(flags).succeeded();
+    write("2", "id,a,b~2,10,9~3,n/a,n/a");
+    assertThat(ingest(flags).succeeded().out()).contains("1 inserted", "1 set aside");
+    write("3", "id,a,b~4,1.200,9");
+    ingest(flags).failedWith("--decimal-comma");
+    ingest(flags + "&--decimal-comma").succeeded();
+    assertThat(rows(table())).containsExactly("{'id':1,'v':10}", "{'id':2,'v':10}", "{'id':4,'v':1200}");
   }
 
   @Test

@@ -1,11 +1,14 @@
 package io.lake.ingest;
 
+import java.util.ArrayList;
+import java.util.stream.Stream;
+import org.apache.flink.table.types.logical.DecimalType;
+
 import io.lake.ingest.schema.ColumnNames;
 import io.lake.ingest.schema.SchemaText;
 import io.lake.table.spi.common.Text;
 import java.util.Collection;
 import java.util.List;
-import java.util.Objects;
 import java.util.stream.Collectors;
 
 /** The ways out for input whose columns are not the table's. */
@@ -22,14 +25,11 @@ final class Advice {
    * @param input the columns of the record that has the new one
    */
   static String onNewColumn(IngestPlan plan, String column, List<String> input) {
-    List<String> missing =
-        plan.type().getFieldNames().stream()
-            .filter(name -> ColumnNames.find(input, name) < 0 && !name.equals(plan.deleteField()))
-            .toList();
+    List<String> missing = formerNames(plan, input);
     return " Its columns are "
         + ColumnNames.describe(plan.type().getFieldNames())
         + "."
-        + (missing.isEmpty() || plan.transformed() ? "" : toRename(plan, column, missing.get(0)))
+        + (missing.isEmpty() ? "" : toRename(plan, column, missing.get(0)))
         + " "
         + toAdd(plan)
         + (isResult(plan)
@@ -37,9 +37,17 @@ final class Advice {
             : "; to leave it out, --ignore " + Text.quote(column) + ".");
   }
 
+  /** The table's columns that a record lacks, any of which its new column may once have been. */
+  static List<String> formerNames(IngestPlan plan, List<String> input) {
+    return plan.type().getFieldNames().stream()
+        .filter(name -> ColumnNames.find(input, name) < 0 && !name.equals(plan.deleteField()))
+        .filter(name -> !plan.transformed())
+        .toList();
+  }
+
   static String onMissingColumns(IngestPlan plan, Collection<String> missing) {
     return " A row replaces all of its key's values, so add what is missing. If the input has it under another name, rename that "
-        + (plan.transformed() ? "in the query" : "with --transform")
+        + (plan.transformed() ? "in the query, with COALESCE(new, old) if it has both" : "with --transform")
         + ". To store null there, give --fill-null "
         + String.join(",", missing)
         + ".";
@@ -56,19 +64,36 @@ final class Advice {
     return plan.transformed() && plan.leeway().columns() == Leeway.Columns.STORED;
   }
 
+  static String toRound(IngestPlan plan, String column, DecimalType type) {
+    int scale = DecimalType.MAX_PRECISION - type.getPrecision() + type.getScale();
+    String cast = "CAST(" + quoted(column) + " AS DECIMAL(38, " + scale + "))";
+    return " The column cannot grow beyond 38 digits. To round such values, "
+        + (plan.transformed() ? "use " + cast + " in the query" : "give " + query(plan, column, cast))
+        + ".";
+  }
+
+  /** Input from before the rename may still be waiting, and must keep its values. */
   private static String toRename(IngestPlan plan, String from, String to) {
-    String columns =
-        plan.type().getFieldNames().stream()
-            .map(name -> name.equals(to) ? quoted(from) + " AS " + quoted(to) : quoted(name))
-            .collect(Collectors.joining(", "));
-    String mark = Objects.requireNonNullElse(plan.deleteField(), "");
-    boolean marked = !mark.isEmpty() && !plan.type().getFieldNames().contains(mark);
-    return " If it is "
-        + Text.quote(to)
-        + " under a new name, give --transform 'SELECT "
-        + columns
-        + (marked ? ", " + quoted(mark) : "")
-        + " FROM source'.";
+    String flags =
+        plan.leeway().seen().contains(ColumnNames.essence(to))
+            ? query(plan, to, "COALESCE(" + quoted(from) + ", " + quoted(to) + ")")
+                + " --fill-null "
+                + ColumnNames.forTable(from)
+                + ","
+                + to
+            : query(plan, to, quoted(from));
+    return " If it is " + Text.quote(to) + " under a new name, give " + flags + ".";
+  }
+
+  /** The flag for a query that computes one of the table's columns and keeps the others. */
+  private static String query(IngestPlan plan, String column, String expression) {
+    List<String> columns = new ArrayList<>(plan.type().getFieldNames());
+    Stream.ofNullable(plan.deleteField())
+        .filter(mark -> !mark.isEmpty() && !columns.contains(mark))
+        .forEach(columns::add);
+    return columns.stream()
+        .map(name -> name.equals(column) ? expression + " AS " + quoted(name) : quoted(name))
+        .collect(Collectors.joining(", ", "--transform 'SELECT ", " FROM source'"));
   }
 
   private static String quoted(String column) {

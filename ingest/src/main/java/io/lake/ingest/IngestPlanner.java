@@ -43,6 +43,7 @@ final class IngestPlanner {
   private final @Nullable String mark;
 
   private final InputSettings input;
+  private Set<String> seen = Set.of();
 
   /**
    * @param existing null if the rows are not for a table that exists
@@ -123,7 +124,9 @@ final class IngestPlanner {
     List<String> optional = new ArrayList<>(request.optional());
     Spellings spellings = Spellings.of(findings.applyTo(request.spelling()));
     if (findings.hasMisfit() && (!request.isBeforeTransform() || request.schema() != null)) {
-      spellings = new SpellingFinder(samples, input).complete(spellings.usual());
+      SpellingFinder all = new SpellingFinder(samples, input);
+      spellings = all.complete(spellings.usual());
+      seen = all.columns();
     }
     RowType type = request.schema() != null ? SchemaText.parse(request.schema()) : null;
     if (type == null && existing != null) {
@@ -193,7 +196,7 @@ final class IngestPlanner {
             ? List.of()
             : type.getFieldNames().stream().filter(findings::isInferred).toList();
     List<String> widening = columns() == Leeway.Columns.OPEN ? type.getFieldNames() : inferred;
-    return new Leeway(columns(), widening, fixed, inferred, tried);
+    return new Leeway(columns(), widening, fixed, inferred, seen, tried);
   }
 
   private RowType grown(RowType stored, Spellings spellings) throws IOException {

@@ -1,5 +1,7 @@
 package io.lake.ingest;
 
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
+
 import io.lake.ingest.schema.SchemaText;
 import io.lake.ingest.schema.Widening;
 import java.util.Map;
@@ -27,8 +29,17 @@ final class InputTypes {
     }
   }
 
-  /** The type to read a column as, which is no narrower than in any earlier run. */
-  LogicalType settle(String column, LogicalType inferred, boolean hasValues) {
+  boolean knows(String column) {
+    return types.containsKey(column);
+  }
+
+  /**
+   * The type to read a column as. It may be wider than in earlier runs, but never of another kind:
+   * one stray word must not make the query compare numbers as text.
+   *
+   * @param doubtful whether its points may mark thousands
+   */
+  LogicalType settle(String column, LogicalType inferred, boolean hasValues, boolean doubtful) {
     LogicalType earlier = types.get(column);
     if (!inferred.getChildren().isEmpty() || (earlier == null && !hasValues)) {
       return inferred;
@@ -38,9 +49,17 @@ final class InputTypes {
       type = earlier;
     } else if (earlier != null && holds(earlier, inferred)) {
       type = Widening.toHold(earlier, inferred);
+    } else if (earlier != null
+        && (!areAlike(earlier, inferred) || (doubtful && Widening.isInteger(earlier)))) {
+      type = earlier;
     }
     types.put(column, type);
     return type;
+  }
+
+  private static boolean areAlike(LogicalType earlier, LogicalType inferred) {
+    return (earlier.is(LogicalTypeFamily.NUMERIC) && inferred.is(LogicalTypeFamily.NUMERIC))
+        || (earlier.is(LogicalTypeRoot.DATE) && inferred.is(LogicalTypeFamily.TIMESTAMP));
   }
 
   private static boolean holds(LogicalType wide, LogicalType narrow) {

@@ -1,5 +1,7 @@
 package io.lake.ingest;
 
+import io.lake.ingest.schema.ColumnNames;
+
 import io.lake.ingest.schema.Spelling;
 import io.lake.ingest.schema.SpellingGuess;
 import io.lake.ingest.schema.TypeGuess;
@@ -17,14 +19,14 @@ import org.apache.flink.table.types.logical.LogicalTypeRoot;
  * @param widening the columns that may get a wider type
  * @param identifying the key, partition and ordering columns, whose numbers must keep their digits
  * @param inferred the columns whose types nobody has chosen
+ * @param seen the {@link ColumnNames#essence} of each column of the input, once all of it is read
  * @param tried the kinds of misfit that planning again has not helped with
  */
 record Leeway(
     Columns columns,
     List<String> widening,
     List<String> identifying,
-    List<String> inferred,
-    Set<MisfitException.Kind> tried)
+    List<String> inferred, Set<String> seen, Set<MisfitException.Kind> tried)
     implements Serializable {
   /** Where the columns come from. */
   enum Columns {
@@ -36,8 +38,9 @@ record Leeway(
     OPEN
   }
 
-  boolean allowsColumn() {
-    return columns == Columns.OPEN && !tried.contains(MisfitException.Kind.COLUMN);
+  /** A column that may be another's new name is worth a look at all input too, for the advice. */
+  boolean allowsColumn(boolean mayBeRenamed) {
+    return (columns == Columns.OPEN || mayBeRenamed) && !tried.contains(MisfitException.Kind.COLUMN);
   }
 
   /**

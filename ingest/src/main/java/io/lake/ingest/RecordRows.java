@@ -1,5 +1,7 @@
 package io.lake.ingest;
 
+import org.apache.flink.table.types.logical.DecimalType;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -362,6 +364,7 @@ final class RecordRows implements Closeable {
    * columns, and returns how many there were. Old rows do not count.
    */
   long send(long limit, BiConsumer<RowData, Boolean> output) throws IOException {
+    Transform.SENDING.set(records);
     long count = 0;
     while (count < limit) {
       RowData row = next();
@@ -373,7 +376,6 @@ final class RecordRows implements Closeable {
         row.setRowKind(Transform.AMBIGUOUS);
       }
       try {
-        Transform.CURRENT_POSITION.set(plan.key().isEmpty() ? records.logPosition() : null);
         output.accept(row, omitsColumns && row.getRowKind() != RowKind.UPDATE_BEFORE);
       } catch (RuntimeException e) {
         // The sink's encoder is chained to the source, so a row that it refuses can be placed.
@@ -440,9 +442,19 @@ final class RecordRows implements Closeable {
                   plan.spellings().ofColumn(name))) {
         throw new MisfitException(MisfitException.Kind.VALUE, place(name) + problem);
       }
+      // The row is not bad if it only waits for a flag, and its file would count as read.
+      if (records.isWhole() && e.kind() == BadValueException.Kind.AMBIGUOUS) {
+        throw new LakeException(place(records.columns().get(column)) + problem, e);
+      }
+      if (inferredNumber[slot]
+          && plan.type().getTypeAt(slot) instanceof DecimalType decimal
+          && !plan.leeway().identifying().contains(name)
+          && e.kind() == BadValueException.Kind.TOO_FINE) {
+        problem += Advice.toRound(plan, name, decimal);
+      }
       throw refuse(
           records.columns().get(column),
-          e.isNewField() ? problem + " " + Advice.toAdd(plan) + "." : problem);
+          e.kind() == BadValueException.Kind.NEW_FIELD ? problem + " " + Advice.toAdd(plan) + "." : problem);
     }
   }
 
@@ -459,7 +471,7 @@ final class RecordRows implements Closeable {
       slots[column] = ignored ? IGNORED : ColumnNames.find(names, name);
       if (!ignored && slots[column] < 0) {
         String problem = place(name) + "the table has no such column.";
-        throw plan.leeway().allowsColumn()
+        throw plan.leeway().allowsColumn(!Advice.formerNames(plan, present()).isEmpty())
             ? new MisfitException(MisfitException.Kind.COLUMN, problem)
             : new LakeException(problem + Advice.onNewColumn(plan, name, present()));
       }

@@ -1,5 +1,7 @@
 package io.lake.ingest;
 
+import java.util.Optional;
+
 import io.lake.LakeException;
 import io.lake.flink.internal.types.AvroSchemas;
 import io.lake.ingest.input.InputSettings;
@@ -50,6 +52,7 @@ final class SchemaFinder {
   private final BitSet withValues = new BitSet();
   private InputTypes earlier = new InputTypes("");
   private long rows;
+  private boolean semicolons;
   private Spellings spellings;
   private @Nullable SpellingFinder spelled;
 
@@ -77,6 +80,13 @@ final class SchemaFinder {
     if (rows == 0 && declared.isEmpty()) {
       throw new LakeException(
           "The source has no rows to infer a schema from. To create an empty table, give --schema.");
+    }
+    // A query may go on naming a column that the source once had, if it is allowed to be null.
+    for (String name : request.optional()) {
+      if (earlier.knows(name) && ColumnNames.find(names, name) < 0) {
+        names.add(name);
+        guesses.add(new TypeGuess(spellings.usual()));
+      }
     }
     List<RowType.RowField> fields = new ArrayList<>();
     for (int i = 0; i < names.size(); i++) {
@@ -160,6 +170,7 @@ final class SchemaFinder {
   }
 
   private void scan(Records records) throws IOException {
+    semicolons |= records.isSeparatedBy(';');
     List<Integer> targets = new ArrayList<>();
     addColumns(records, targets);
     for (RowType.RowField field : declaredBy(records, ignored)) {
@@ -252,11 +263,30 @@ final class SchemaFinder {
     if (isOneOf(column, input.keyColumns())) {
       return guesses.get(column).keyType();
     }
-    LogicalType type = earlier.settle(name, guesses.get(column).type(), withValues.get(column));
+    LogicalType type = earlier.settle(name, guesses.get(column).type(), withValues.get(column), guesses.get(column).doubt().isPresent());
     return column == orderingColumn() ? Widening.withFullRoom(type) : type;
   }
 
+  /** Where semicolons separate values, {@code 1.200} is as likely a thousand as not. */
+  private void refuseDoubtfulPoints() {
+    if (!semicolons || guesses.stream().anyMatch(TypeGuess::showsDecimalPoint)) {
+      return;
+    }
+    for (int i = 0; i < names.size(); i++) {
+      Optional<String> doubt = guesses.get(i).doubt();
+      if (doubt.isPresent() && !typeOf(i).is(LogicalTypeRoot.VARCHAR)) {
+        throw inTwoWays(names.get(i), doubt.get());
+      }
+    }
+  }
+
+  private static LakeException inTwoWays(String column, String reason) {
+    return new LakeException(
+        "The column " + Text.quote(column) + " can be read in two ways: " + reason + " To keep it as text, give --schema.");
+  }
+
   private void explainTextColumns() {
+    refuseDoubtfulPoints();
     for (int i = 0; i < names.size(); i++) {
       boolean ordering = i == orderingColumn();
       String reason =
@@ -275,12 +305,7 @@ final class SchemaFinder {
       if (spelled != null
           && guesses.get(i).hasOddSpelling()
           && spelled.isAmbiguous(names.get(i), spellings)) {
-        throw new LakeException(
-            "The column "
-                + column
-                + " can be read in two ways: "
-                + reason
-                + " To keep it as text, give --schema.");
+        throw inTwoWays(names.get(i), reason);
       }
       if (ordering) {
         throw new LakeException(

@@ -1,5 +1,7 @@
 package io.lake.ingest;
 
+import java.util.Set;
+
 import io.lake.ingest.input.InputSettings;
 import io.lake.ingest.input.RecordSource;
 import io.lake.ingest.input.Records;
@@ -22,6 +24,7 @@ final class SpellingFinder {
       try (Records records = file.open(input)) {
         scan(records, input);
       }
+      guesses.values().forEach(SpellingGuess::endFile);
     }
   }
 
@@ -34,15 +37,16 @@ final class SpellingFinder {
         given.dateOrder() == null && orders.size() == 1
             ? new Spelling(orders.get(0), given.numbers())
             : given;
-    boolean commas =
-        guesses.values().stream()
-            .flatMap(guess -> guess.numbers().stream())
-            .anyMatch(Spelling.Numbers.COMMA::equals);
+    boolean commas = guesses.values().stream().anyMatch(SpellingGuess::hasDecimalCommas);
     Spelling rest = commas ? usual.withDoubt() : usual;
     Map<String, Spelling> shown = new HashMap<>();
     guesses.forEach((column, guess) -> shown.put(column, guess.complete(rest)));
     shown.values().removeIf(rest::equals);
     return new Spellings(rest, shown);
+  }
+
+  Set<String> columns() {
+    return Set.copyOf(guesses.keySet());
   }
 
   boolean isAmbiguous(String column, Spellings spellings) {
@@ -64,7 +68,7 @@ final class SpellingFinder {
         if (records.value(column) instanceof String text) {
           // As numbers, the keys 1,234 and 1234 would be one.
           boolean mayBeNumber = records.isUntyped(column) && !inKey.get(column);
-          byColumn.get(column).add(text, mayBeNumber, records.isCommaSeparated());
+          byColumn.get(column).add(text, mayBeNumber, records.isSeparatedBy(','));
         }
       }
     }

@@ -61,10 +61,10 @@ final class Transform {
   static final RowKind AMBIGUOUS = RowKind.DELETE;
 
   /**
-   * The log position of the event that this thread is sending. A query has no column for it, but it
-   * is chained to the source, so its results are converted within the call that sends the event.
+   * The records that this thread is sending. A query has no column for their log position, but it
+   * is chained to the source, so its results are converted within the call that sends a record.
    */
-  static final ThreadLocal<@Nullable LogPosition> CURRENT_POSITION = new ThreadLocal<>();
+  static final ThreadLocal<@Nullable Records> SENDING = new ThreadLocal<>();
 
   private static final OutputTag<byte[]> BAD_LINES =
       new OutputTag<>("bad-lines", PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO);
@@ -270,12 +270,14 @@ final class Transform {
 
     @Override
     public boolean canSetAside() {
-      return half != Half.NEW;
+      Records input = SENDING.get();
+      return half != Half.NEW || (input != null && input.isSnapshotRow());
     }
 
     @Override
     public @Nullable LogPosition logPosition() {
-      return CURRENT_POSITION.get();
+      Records input = SENDING.get();
+      return input == null ? null : input.logPosition();
     }
 
     private static Map<String, @Nullable Object> fieldsOf(Row row) {

@@ -63,7 +63,7 @@ class DecodeMessagesTest {
         new IngestPlan(
             DryLoad.NO_SETTINGS,
             Spellings.of(new Spelling(null, Spelling.Numbers.PLAIN)),
-            new Leeway(Leeway.Columns.GIVEN, List.of(), List.of(), List.of(), Set.of()),
+            new Leeway(Leeway.Columns.GIVEN, List.of(), List.of(), List.of(), Set.of(), Set.of()),
             false,
             SchemaText.parse("id INT"),
             List.of(),

@@ -199,8 +199,8 @@ final class CsvRecords implements Records {
   }
 
   @Override
-  public boolean isCommaSeparated() {
-    return dialect.separator() == ',';
+  public boolean isSeparatedBy(char separator) {
+    return dialect.separator() == separator;
   }
 
   @Override

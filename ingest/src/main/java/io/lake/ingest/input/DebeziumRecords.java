@@ -63,6 +63,11 @@ public final class DebeziumRecords extends MapRecords {
   }
 
   @Override
+  public boolean isSnapshotRow() {
+    return "r".equals(ConnectValues.member(current.getOrDefault("payload", current), "op"));
+  }
+
+  @Override
   public boolean isInsideEvent() {
     return !parts.isEmpty();
   }

@@ -93,6 +93,11 @@ final class DirectoryColumns implements Records {
   }
 
   @Override
+  public boolean isSnapshotRow() {
+    return file.isSnapshotRow();
+  }
+
+  @Override
   public boolean isInsideEvent() {
     return file.isInsideEvent();
   }
@@ -118,8 +123,8 @@ final class DirectoryColumns implements Records {
   }
 
   @Override
-  public boolean isCommaSeparated() {
-    return file.isCommaSeparated();
+  public boolean isSeparatedBy(char separator) {
+    return file.isSeparatedBy(separator);
   }
 
   @Override

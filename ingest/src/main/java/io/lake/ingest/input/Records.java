@@ -61,6 +61,11 @@ public interface Records extends Closeable {
     return false;
   }
 
+  /** Whether the current record is a change event that only shows a row, and replaces none. */
+  default boolean isSnapshotRow() {
+    return false;
+  }
+
   /** False for the new row of an update whose old row cannot be called back. */
   default boolean canSetAside() {
     return true;
@@ -76,8 +81,8 @@ public interface Records extends Closeable {
     return false;
   }
 
-  /** Whether commas separate the values. */
-  default boolean isCommaSeparated() {
+  /** Whether this character separates the values. */
+  default boolean isSeparatedBy(char separator) {
     return false;
   }
 

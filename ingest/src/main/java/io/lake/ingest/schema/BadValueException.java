@@ -8,23 +8,29 @@ import io.lake.table.spi.common.Text;
 public final class BadValueException extends LakeException {
   private static final long serialVersionUID = 1L;
 
-  private final boolean newField;
-
-  BadValueException(String problem) {
-    this(problem, false);
+  /** What would make room for the value. */
+  public enum Kind {
+    /** A field that its {@code ROW} lacks. */
+    NEW_FIELD,
+    /** More digits after the point. */
+    TOO_FINE,
+    /** A flag that says how it is written. */
+    AMBIGUOUS,
+    OTHER
   }
 
-  BadValueException(String problem, boolean newField) {
+  private final Kind kind;
+
+  BadValueException(String problem, Kind kind) {
     super(problem);
-    this.newField = newField;
+    this.kind = kind;
   }
 
-  BadValueException(Object value, String problem) {
-    this(Text.quote(ValueText.of(value)) + " " + problem);
+  BadValueException(Object value, String problem, Kind kind) {
+    this(Text.quote(ValueText.of(value)) + " " + problem, kind);
   }
 
-  /** Whether the value has a field that its {@code ROW} lacks. */
-  public boolean isNewField() {
-    return newField;
+  public Kind kind() {
+    return kind;
   }
 }

@@ -79,7 +79,7 @@ final class NestedConverter implements Converter {
                 + (field < 0 ? " is not in " : " comes twice in ")
                 + SchemaText.of(type)
                 + ".",
-            field < 0);
+field < 0 ? BadValueException.Kind.NEW_FIELD : BadValueException.Kind.OTHER);
       }
       given[field] = true;
       values[field] = member.getValue();
@@ -90,7 +90,7 @@ final class NestedConverter implements Converter {
         row.setField(i, part(i, values[i]));
       } catch (BadValueException e) {
         throw new BadValueException(
-            "in the field " + Text.quote(fields.get(i)) + ", " + e.getMessage(), e.isNewField());
+            "in the field " + Text.quote(fields.get(i)) + ", " + e.getMessage(), e.kind());
       }
     }
     return row;
@@ -99,7 +99,7 @@ final class NestedConverter implements Converter {
   private @Nullable Object part(int index, @Nullable Object value) {
     Object converted = value == null ? null : parts.get(index).convert(value);
     if (converted == null && !partTypes.get(index).isNullable()) {
-      throw new BadValueException("a null does not fit in " + SchemaText.of(type) + ".");
+      throw new BadValueException("a null does not fit in " + SchemaText.of(type) + ".", BadValueException.Kind.OTHER);
     }
     return converted;
   }
@@ -113,6 +113,6 @@ final class NestedConverter implements Converter {
             + (type instanceof ArrayType ? "array" : "object")
             + ", at most "
             + Json.MAX_DEPTH
-            + " levels deep.");
+            + " levels deep.", BadValueException.Kind.OTHER);
   }
 }

@@ -1,5 +1,7 @@
 package io.lake.ingest.schema;
 
+import java.util.List;
+
 import io.lake.ingest.schema.Spelling.DateOrder;
 import io.lake.ingest.schema.Spelling.Numbers;
 import java.util.EnumSet;
@@ -14,6 +16,14 @@ import java.util.function.Predicate;
 public final class SpellingGuess {
   private final Set<Numbers> marks = EnumSet.of(Numbers.POINT, Numbers.COMMA);
   private final Set<DateOrder> orders = EnumSet.allOf(DateOrder.class);
+  private final Set<Numbers> marksInFile = EnumSet.of(Numbers.POINT, Numbers.COMMA);
+
+  /** The marks that would decide a value of the current file, and so need its own evidence. */
+  private final Set<Numbers> decisive = EnumSet.noneOf(Numbers.class);
+
+  /** The marks that a file or a value speaks against, or has no evidence for. */
+  private final Set<Numbers> unproven = EnumSet.noneOf(Numbers.class);
+
   private boolean allNumbers = true;
   private boolean allDates = true;
   private boolean anyMark;
@@ -45,7 +55,19 @@ public final class SpellingGuess {
     if (text.isEmpty()) {
       return;
     }
-    boolean number = untyped && narrow(marks, mark -> NumberText.normalize(text, mark) != null);
+    Set<Numbers> readers = EnumSet.of(Numbers.POINT, Numbers.COMMA);
+    readers.removeIf(mark -> !untyped || NumberText.normalize(text, mark) == null);
+    boolean number = !readers.isEmpty();
+    if (number && !narrow(marks, readers::contains)) {
+      unproven.addAll(marks);
+    }
+    narrow(marksInFile, readers::contains);
+    if (readers.size() > 1 && (text.contains(".") || text.contains(","))) {
+      decisive.add(Numbers.COMMA);
+      if (text.contains(",") && !amongCommas) {
+        decisive.add(Numbers.POINT);
+      }
+    }
     allNumbers &= number;
     allDates &= !number && narrow(orders, order -> Moment.parse(text, order) != null);
     if (number) {
@@ -54,6 +76,15 @@ public final class SpellingGuess {
       anyMark |= text.contains(",") || text.contains(".");
       commaIsDecimal |= text.contains(",") && (!amongCommas || text.contains("."));
     }
+  }
+
+  /** One file's decimal comma says nothing of the {@code 1.250} in another. */
+  public void endFile() {
+    if (marksInFile.size() > 1) {
+      unproven.addAll(decisive);
+    }
+    decisive.clear();
+    marksInFile.addAll(List.of(Numbers.POINT, Numbers.COMMA));
   }
 
   /** Keeps the candidates that can read a value. Returns false, and keeps all, if none can. */
@@ -71,8 +102,12 @@ public final class SpellingGuess {
       return Optional.of(Numbers.POINT);
     }
     return marks.size() == 1 && (marks.contains(Numbers.POINT) || commaIsDecimal)
-        ? marks.stream().findAny()
+        ? marks.stream().filter(mark -> !unproven.contains(mark)).findAny()
         : Optional.empty();
+  }
+
+  public boolean hasDecimalCommas() {
+    return commaIsDecimal && !marks.contains(Numbers.POINT);
   }
 
   public Optional<DateOrder> dateOrder() {

@@ -53,6 +53,8 @@ public final class TypeGuess {
   private @Nullable String quotedNumber;
   private boolean oddSpelling;
   private boolean respelled;
+  private boolean decimalPoint;
+  private @Nullable String doubt;
 
   /** Whether some number could be nothing else, unlike {@code (1)} or {@code inf}. */
   private boolean surelyNumber;
@@ -75,6 +77,14 @@ public final class TypeGuess {
       return;
     }
     Kind found = classify(value, untyped, position);
+    if (found == Kind.NUMBER && !decimalPoint && value instanceof String text && text.contains(".")) {
+      decimalPoint =
+          spelling.numbers().isSettled()
+              || NumberText.normalize(text.strip(), Spelling.Numbers.DOUBTFUL) != null;
+      if (doubt == null && !decimalPoint) {
+        doubt = position.get() + " has " + Text.quote(text) + "." + NumberText.advice(text.strip(), Spelling.Numbers.DOUBTFUL);
+      }
+    }
     oddSpelling =
         found == Kind.TEXT
             && value instanceof String text
@@ -229,7 +239,17 @@ public final class TypeGuess {
     return Optional.ofNullable(whyText);
   }
 
-  /** The same for numbers that the input itself calls text. */
+  /** Whether some number has a point that cannot mark thousands. */
+  public boolean showsDecimalPoint() {
+    return decimalPoint;
+  }
+
+  /** A place that has a number such as {@code 1.200}, if every point of the column is like it. */
+  public Optional<String> doubt() {
+    return Optional.ofNullable(decimalPoint ? null : doubt);
+  }
+
+  /** Like {@link #whyText}, for numbers that the input itself calls text. */
   public Optional<String> whyQuoted() {
     return Optional.ofNullable(quotedNumber);
   }

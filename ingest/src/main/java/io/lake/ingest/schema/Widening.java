@@ -15,7 +15,7 @@ import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 
 /** How a column's type grows to hold later input, in the ways that a table allows. */
 public final class Widening {
-  /** That leaves 20 after the point, the most that a double is written with. */
+  /** That leaves 20 after the point, enough for a double that is written with no exponent. */
   private static final int WHOLE_DIGITS = 18;
 
   private Widening() {}
