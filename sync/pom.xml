@@ -209,16 +209,19 @@
                   <pattern>org.apache.hadoop.</pattern>
                   <shadedPattern>io.lake.shaded.gcp.hadoop.</shadedPattern>
                 </relocation>
-                <!-- The cluster's files name classes of the cluster's Hadoop. -->
+                <!-- The cluster's files name classes of the cluster's Hadoop. Avoid rawString here:
+                     the plugin compiles such a pattern again for every name in every class. -->
                 <relocation>
-                  <pattern>^core-(default|site)[.]xml$</pattern>
-                  <shadedPattern>lake-gcp-$1.xml</shadedPattern>
-                  <rawString>true</rawString>
+                  <pattern>core-default.xml</pattern>
+                  <shadedPattern>lake-gcp-default.xml</shadedPattern>
                 </relocation>
                 <relocation>
-                  <pattern>^hadoop-metrics2[.]properties$</pattern>
+                  <pattern>core-site.xml</pattern>
+                  <shadedPattern>lake-gcp-site.xml</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>hadoop-metrics2.properties</pattern>
                   <shadedPattern>lake-gcp-metrics.properties</shadedPattern>
-                  <rawString>true</rawString>
                 </relocation>
                 <relocation>
                   <pattern>com.google.</pattern>
