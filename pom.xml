@@ -37,6 +37,11 @@
     <lint.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -Xep:ArrayRecordComponent:OFF -Xep:EnumOrdinal:OFF -XepExcludedPaths:.*/generated-sources/.*</lint.flags>
     <excludedGroups>heavy</excludedGroups>
     <test.jvm.flags>-Xmx2g -XX:TieredStopAtLevel=1 -XX:+UseParallelGC</test.jvm.flags>
+    <!-- What the job jar and the archive leave out of two large jars. Write no spaces in these lists.
+         The Cloud Storage connector speaks HTTP here, and needs no transport for gRPC. -->
+    <unused.gcs>META-INF/native*/**,META-INF/services/*grpc*,**/gcs/io/grpc/netty/**,**/gcs/io/grpc/xds/**</unused.gcs>
+    <!-- Libraries of Hadoop's servers and shells, which no file system client loads. -->
+    <unused.hadoop>**/shaded/com/google/common/**,**/shaded/com/sun/jersey/**,**/shaded/org/apache/curator/**,**/shaded/org/eclipse/jetty/**,**/shaded/org/jline/**</unused.hadoop>
   </properties>
 
   <dependencyManagement>

@@ -168,7 +168,7 @@
             <goals>
               <goal>shade</goal>
             </goals>
-            <!-- Nothing is relocated: Flink loads a job's own classes first. -->
+            <!-- Nothing is relocated here: Flink loads a job's own classes first. -->
             <configuration>
               <skip>${job.jar.skip}</skip>
               <outputFile>${project.build.directory}/lake-job.jar</outputFile>
@@ -185,8 +185,15 @@
                   <exclude>org.lz4:*</exclude>
                   <exclude>org.objenesis:*</exclude>
                   <exclude>org.slf4j:*</exclude>
+                  <!-- The Hive bundle holds these, in a tenth of the space. -->
+                  <exclude>io.lake:lake-sync-hive</exclude>
+                  <exclude>org.apache.hive:*</exclude>
+                  <exclude>org.apache.thrift:*</exclude>
                 </excludes>
               </artifactSet>
+              <extraJars>
+                <jar>${project.basedir}/../sync-hive/target/lake-hive-bundle.jar</jar>
+              </extraJars>
               <filters>
                 <filter>
                   <artifact>org.apache.flink:*</artifact>
@@ -208,15 +215,13 @@
                     <exclude>META-INF/versions/**</exclude>
                   </excludes>
                 </filter>
-                <!-- The connector speaks HTTP here, and needs no transport for gRPC. -->
                 <filter>
                   <artifact>com.google.cloud.bigdataoss:gcs-connector</artifact>
-                  <excludes>
-                    <exclude>META-INF/native*/**</exclude>
-                    <exclude>META-INF/services/*grpc*</exclude>
-                    <exclude>**/gcs/io/grpc/netty/**</exclude>
-                    <exclude>**/gcs/io/grpc/xds/**</exclude>
-                  </excludes>
+                  <excludes>${unused.gcs}</excludes>
+                </filter>
+                <filter>
+                  <artifact>org.apache.hadoop:hadoop-client-runtime</artifact>
+                  <excludes>${unused.hadoop}</excludes>
                 </filter>
               </filters>
               <transformers>
