@@ -14,34 +14,14 @@
       <fileMode>0755</fileMode>
     </file>
     <file>
-      <source>../flink-connector/target/lake-flink-bundle.jar</source>
-      <outputDirectory>flink</outputDirectory>
-    </file>
-    <file>
-      <source>../sync/target/lake-gcp-bundle.jar</source>
-      <outputDirectory>flink</outputDirectory>
-    </file>
-    <file>
-      <source>../sync-hive/target/lake-hive-bundle.jar</source>
-      <outputDirectory>flink</outputDirectory>
-    </file>
-    <file>
-      <source>../cli/target/lake-job.jar</source>
-      <outputDirectory>flink</outputDirectory>
-    </file>
-    <file>
       <source>target/THIRD-PARTY.txt</source>
     </file>
   </files>
 
   <fileSets>
     <fileSet>
-      <directory>../cli/target</directory>
+      <directory>target/libexec</directory>
       <outputDirectory>libexec</outputDirectory>
-      <includes>
-        <include>lake-cli.jar</include>
-        <include>lib/*.jar</include>
-      </includes>
     </fileSet>
     <fileSet>
       <directory>..</directory>

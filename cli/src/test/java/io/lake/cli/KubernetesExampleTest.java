@@ -62,12 +62,12 @@ class KubernetesExampleTest {
   }
 
   @Test
-  void theImageTakesJarsThatTheArchiveHasAndHoldsTheJob() throws IOException {
+  void theImageTakesJarsThatAreShippedAndHoldsTheJob() throws IOException {
     String dockerfile = Files.readString(EXAMPLE.resolve("Dockerfile"));
-    String archive = Files.readString(ROOT.resolve("dist/src/archive.xml"));
+    String shipped = Files.readString(ROOT.resolve("dist/src/jars.xml"));
     assertThat(Pattern.compile("flink(/lake-[a-z-]+\\.jar)").matcher(dockerfile).results())
         .isNotEmpty()
-        .allSatisfy(jar -> assertThat(archive).contains(jar.group(1)));
+        .allSatisfy(jar -> assertThat(shipped).contains(jar.group(1)));
 
     Path job = Path.of(spec.at("/job/jarURI").textValue().replace("local://", ""));
     assertThat(dockerfile).contains(job.getFileName() + " " + job.getParent() + "/");
