@@ -36,7 +36,7 @@
     <log4j.version>2.24.3</log4j.version>
     <lint.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -Xep:ArrayRecordComponent:OFF -Xep:EnumOrdinal:OFF -XepExcludedPaths:.*/generated-sources/.*</lint.flags>
     <excludedGroups>heavy</excludedGroups>
-    <test.jvm.flags>-Xmx2g -XX:TieredStopAtLevel=1 -XX:+UseParallelGC</test.jvm.flags>
+    <test.jvm.flags>-Xms1g -Xmx2g -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:MetaspaceSize=512m -XX:+UseParallelGC</test.jvm.flags>
     <!-- What the job jar and the archive leave out of two large jars. Write no spaces in these lists.
          The Cloud Storage connector speaks HTTP here, and needs no transport for gRPC. -->
     <unused.gcs>META-INF/native*/**,META-INF/services/*grpc*,**/gcs/io/grpc/netty/**,**/gcs/io/grpc/xds/**</unused.gcs>

@@ -1,5 +1,5 @@
-# A stock Flink with Lake's job jar. Build it in the root of Lake's unpacked archive:
-#   docker build -f examples/kubernetes/Dockerfile -t my-registry/lake:0.1.0 .
+# A stock Flink with Lake's job jar. Build it in a clone, after `mvn package -DskipTests`:
+#   docker build -f examples/kubernetes/Dockerfile -t my-registry/lake:0.1.0 dist/target
 FROM flink:2.2.0-java17
 
 COPY flink/lake-job.jar /opt/flink/usrlib/

@@ -44,7 +44,15 @@ class AdviceTest {
         "id,v~1,01/02/2024 | --key=id | --date-order dmy | --key=id&--date-order=dmy | {'id':1,'v':'2024-02-01'}",
         "id,v~1,01/02/2024 | --key=id | as text, give --schema | --schema=id INT, v STRING | {'id':1,'v':'01/02/2024'}",
         "id;v~1;1.200 | --key=id | --decimal-comma for | --key=id&--decimal-comma | {'id':1,'v':1200}",
-        "{'op':'r','after':{'id':null,'v':'a'}}~" + CREATE + " | " + EVENTS + QUERY + " | needs one | " + EVENTS + QUERY + "&--bad-rows=set-aside | {'id':1,'v':'a'}",
+        "{'op':'r','after':{'id':null,'v':'a'}}~"
+            + CREATE
+            + " | "
+            + EVENTS
+            + QUERY
+            + " | needs one | "
+            + EVENTS
+            + QUERY
+            + "&--bad-rows=set-aside | {'id':1,'v':'a'}",
         "id;v~1;1,200 | --key=id | --decimal-comma for | --key=id&--decimal-comma | {'id':1,'v':1.200}",
         "id;v~1;1,200 | --key=id | --decimal-comma=false | --key=id&--decimal-comma=false | {'id':1,'v':1200}",
         "id,v~1,a9~1,a10 | --key=id&--ordering=v | type with --schema | --key=id&--ordering=v&--schema=id INT, v STRING | {'id':1,'v':'a9'}",
@@ -158,7 +166,8 @@ class AdviceTest {
     ingest(EVENTS + "&--fill-null=w,v&--transform=" + query).succeeded();
     write("4", "{'op':'c','after':{'id':3,'w':'d'}}");
     ingest(EVENTS + "&--fill-null=w,v&--transform=" + query).succeeded();
-    assertThat(rows(table())).containsExactly("{'id':1,'v':'b'}", "{'id':2,'v':'c'}", "{'id':3,'v':'d'}");
+    assertThat(rows(table()))
+        .containsExactly("{'id':1,'v':'b'}", "{'id':2,'v':'c'}", "{'id':3,'v':'d'}");
   }
 
   @Test
@@ -183,7 +192,8 @@ class AdviceTest {
 
   @Test
   void aQuerysInputKeepsItsTypes() throws IOException {
-    String flags = "--key=id&--bad-rows=set-aside&--transform=SELECT id, GREATEST(a, b) AS v FROM source";
+    String flags =
+        "--key=id&--bad-rows=set-aside&--transform=SELECT id, GREATEST(a, b) AS v FROM source";
     write("1", "id,a,b~1,10,9");
     ingest(flags).succeeded();
     write("2", "id,a,b~2,10,9~3,n/a,n/a");
@@ -191,7 +201,8 @@ class AdviceTest {
     write("3", "id,a,b~4,1.200,9");
     ingest(flags).failedWith("--decimal-comma");
     ingest(flags + "&--decimal-comma").succeeded();
-    assertThat(rows(table())).containsExactly("{'id':1,'v':10}", "{'id':2,'v':10}", "{'id':4,'v':1200}");
+    assertThat(rows(table()))
+        .containsExactly("{'id':1,'v':10}", "{'id':2,'v':10}", "{'id':4,'v':1200}");
   }
 
   @Test

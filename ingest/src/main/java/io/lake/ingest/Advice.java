@@ -1,15 +1,14 @@
 package io.lake.ingest;
 
-import java.util.ArrayList;
-import java.util.stream.Stream;
-import org.apache.flink.table.types.logical.DecimalType;
-
 import io.lake.ingest.schema.ColumnNames;
 import io.lake.ingest.schema.SchemaText;
 import io.lake.table.spi.common.Text;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.flink.table.types.logical.DecimalType;
 
 /** The ways out for input whose columns are not the table's. */
 final class Advice {
@@ -47,7 +46,9 @@ final class Advice {
 
   static String onMissingColumns(IngestPlan plan, Collection<String> missing) {
     return " A row replaces all of its key's values, so add what is missing. If the input has it under another name, rename that "
-        + (plan.transformed() ? "in the query, with COALESCE(new, old) if it has both" : "with --transform")
+        + (plan.transformed()
+            ? "in the query, with COALESCE(new, old) if it has both"
+            : "with --transform")
         + ". To store null there, give --fill-null "
         + String.join(",", missing)
         + ".";
@@ -68,7 +69,9 @@ final class Advice {
     int scale = DecimalType.MAX_PRECISION - type.getPrecision() + type.getScale();
     String cast = "CAST(" + quoted(column) + " AS DECIMAL(38, " + scale + "))";
     return " The column cannot grow beyond 38 digits. To round such values, "
-        + (plan.transformed() ? "use " + cast + " in the query" : "give " + query(plan, column, cast))
+        + (plan.transformed()
+            ? "use " + cast + " in the query"
+            : "give " + query(plan, column, cast))
         + ".";
   }
 

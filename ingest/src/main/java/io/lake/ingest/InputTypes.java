@@ -1,7 +1,5 @@
 package io.lake.ingest;
 
-import org.apache.flink.table.types.logical.LogicalTypeFamily;
-
 import io.lake.ingest.schema.SchemaText;
 import io.lake.ingest.schema.Widening;
 import java.util.Map;
@@ -9,6 +7,7 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.apache.flink.table.types.logical.DecimalType;
 import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 
 /**

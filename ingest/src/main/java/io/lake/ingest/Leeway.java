@@ -1,7 +1,6 @@
 package io.lake.ingest;
 
 import io.lake.ingest.schema.ColumnNames;
-
 import io.lake.ingest.schema.Spelling;
 import io.lake.ingest.schema.SpellingGuess;
 import io.lake.ingest.schema.TypeGuess;
@@ -26,7 +25,9 @@ record Leeway(
     Columns columns,
     List<String> widening,
     List<String> identifying,
-    List<String> inferred, Set<String> seen, Set<MisfitException.Kind> tried)
+    List<String> inferred,
+    Set<String> seen,
+    Set<MisfitException.Kind> tried)
     implements Serializable {
   /** Where the columns come from. */
   enum Columns {
@@ -40,7 +41,8 @@ record Leeway(
 
   /** A column that may be another's new name is worth a look at all input too, for the advice. */
   boolean allowsColumn(boolean mayBeRenamed) {
-    return (columns == Columns.OPEN || mayBeRenamed) && !tried.contains(MisfitException.Kind.COLUMN);
+    return (columns == Columns.OPEN || mayBeRenamed)
+        && !tried.contains(MisfitException.Kind.COLUMN);
   }
 
   /**

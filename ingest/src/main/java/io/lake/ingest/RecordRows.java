@@ -1,7 +1,5 @@
 package io.lake.ingest;
 
-import org.apache.flink.table.types.logical.DecimalType;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -35,6 +33,7 @@ import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.types.logical.BooleanType;
+import org.apache.flink.table.types.logical.DecimalType;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.RowType;
@@ -454,7 +453,9 @@ final class RecordRows implements Closeable {
       }
       throw refuse(
           records.columns().get(column),
-          e.kind() == BadValueException.Kind.NEW_FIELD ? problem + " " + Advice.toAdd(plan) + "." : problem);
+          e.kind() == BadValueException.Kind.NEW_FIELD
+              ? problem + " " + Advice.toAdd(plan) + "."
+              : problem);
     }
   }
 

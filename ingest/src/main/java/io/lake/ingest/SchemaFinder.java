@@ -1,7 +1,5 @@
 package io.lake.ingest;
 
-import java.util.Optional;
-
 import io.lake.LakeException;
 import io.lake.flink.internal.types.AvroSchemas;
 import io.lake.ingest.input.InputSettings;
@@ -23,6 +21,7 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -263,7 +262,12 @@ final class SchemaFinder {
     if (isOneOf(column, input.keyColumns())) {
       return guesses.get(column).keyType();
     }
-    LogicalType type = earlier.settle(name, guesses.get(column).type(), withValues.get(column), guesses.get(column).doubt().isPresent());
+    LogicalType type =
+        earlier.settle(
+            name,
+            guesses.get(column).type(),
+            withValues.get(column),
+            guesses.get(column).doubt().isPresent());
     return column == orderingColumn() ? Widening.withFullRoom(type) : type;
   }
 
@@ -282,7 +286,11 @@ final class SchemaFinder {
 
   private static LakeException inTwoWays(String column, String reason) {
     return new LakeException(
-        "The column " + Text.quote(column) + " can be read in two ways: " + reason + " To keep it as text, give --schema.");
+        "The column "
+            + Text.quote(column)
+            + " can be read in two ways: "
+            + reason
+            + " To keep it as text, give --schema.");
   }
 
   private void explainTextColumns() {

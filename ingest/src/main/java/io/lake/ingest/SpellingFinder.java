@@ -1,7 +1,5 @@
 package io.lake.ingest;
 
-import java.util.Set;
-
 import io.lake.ingest.input.InputSettings;
 import io.lake.ingest.input.RecordSource;
 import io.lake.ingest.input.Records;
@@ -14,6 +12,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /** Reads all of an input to see how each column spells its numbers and dates. */
 final class SpellingFinder {

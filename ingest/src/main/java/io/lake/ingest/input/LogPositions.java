@@ -50,7 +50,8 @@ final class LogPositions {
     }
     Matcher binlog = BINLOG.matcher(text(source, "file"));
     if (binlog.matches()) {
-      // Not `row`: it starts again in each event, and a compressed transaction has several at one offset.
+      // Not `row`: it starts again in each event, and a compressed transaction has several at one
+      // offset.
       return new Offset(
           binlog.group(1), Long.parseLong(binlog.group(2)), number(source, "pos"), NONE);
     }

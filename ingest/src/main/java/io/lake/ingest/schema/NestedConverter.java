@@ -79,7 +79,7 @@ final class NestedConverter implements Converter {
                 + (field < 0 ? " is not in " : " comes twice in ")
                 + SchemaText.of(type)
                 + ".",
-field < 0 ? BadValueException.Kind.NEW_FIELD : BadValueException.Kind.OTHER);
+            field < 0 ? BadValueException.Kind.NEW_FIELD : BadValueException.Kind.OTHER);
       }
       given[field] = true;
       values[field] = member.getValue();
@@ -99,7 +99,8 @@ field < 0 ? BadValueException.Kind.NEW_FIELD : BadValueException.Kind.OTHER);
   private @Nullable Object part(int index, @Nullable Object value) {
     Object converted = value == null ? null : parts.get(index).convert(value);
     if (converted == null && !partTypes.get(index).isNullable()) {
-      throw new BadValueException("a null does not fit in " + SchemaText.of(type) + ".", BadValueException.Kind.OTHER);
+      throw new BadValueException(
+          "a null does not fit in " + SchemaText.of(type) + ".", BadValueException.Kind.OTHER);
     }
     return converted;
   }
@@ -113,6 +114,7 @@ field < 0 ? BadValueException.Kind.NEW_FIELD : BadValueException.Kind.OTHER);
             + (type instanceof ArrayType ? "array" : "object")
             + ", at most "
             + Json.MAX_DEPTH
-            + " levels deep.", BadValueException.Kind.OTHER);
+            + " levels deep.",
+        BadValueException.Kind.OTHER);
   }
 }

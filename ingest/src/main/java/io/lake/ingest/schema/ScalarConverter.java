@@ -250,11 +250,16 @@ final class ScalarConverter implements Converter {
   }
 
   private BadValueException notA(Object value, String advice) {
-    return new BadValueException(value, "is not a valid " + SchemaText.of(type) + "." + advice, advice.contains(" --") ? BadValueException.Kind.AMBIGUOUS : BadValueException.Kind.OTHER);
+    return new BadValueException(
+        value,
+        "is not a valid " + SchemaText.of(type) + "." + advice,
+        advice.contains(" --") ? BadValueException.Kind.AMBIGUOUS : BadValueException.Kind.OTHER);
   }
 
   private BadValueException doesNotFit(Object value, String reason) {
     return new BadValueException(
-        value, "does not fit in " + SchemaText.of(type) + ": " + reason + ".", reason.equals(TOO_FINE) ? BadValueException.Kind.TOO_FINE : BadValueException.Kind.OTHER);
+        value,
+        "does not fit in " + SchemaText.of(type) + ": " + reason + ".",
+        reason.equals(TOO_FINE) ? BadValueException.Kind.TOO_FINE : BadValueException.Kind.OTHER);
   }
 }

@@ -1,10 +1,9 @@
 package io.lake.ingest.schema;
 
-import java.util.List;
-
 import io.lake.ingest.schema.Spelling.DateOrder;
 import io.lake.ingest.schema.Spelling.Numbers;
 import java.util.EnumSet;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;

@@ -77,12 +77,20 @@ public final class TypeGuess {
       return;
     }
     Kind found = classify(value, untyped, position);
-    if (found == Kind.NUMBER && !decimalPoint && value instanceof String text && text.contains(".")) {
+    if (found == Kind.NUMBER
+        && !decimalPoint
+        && value instanceof String text
+        && text.contains(".")) {
       decimalPoint =
           spelling.numbers().isSettled()
               || NumberText.normalize(text.strip(), Spelling.Numbers.DOUBTFUL) != null;
       if (doubt == null && !decimalPoint) {
-        doubt = position.get() + " has " + Text.quote(text) + "." + NumberText.advice(text.strip(), Spelling.Numbers.DOUBTFUL);
+        doubt =
+            position.get()
+                + " has "
+                + Text.quote(text)
+                + "."
+                + NumberText.advice(text.strip(), Spelling.Numbers.DOUBTFUL);
       }
     }
     oddSpelling =

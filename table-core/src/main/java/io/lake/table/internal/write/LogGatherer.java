@@ -43,7 +43,7 @@ public final class LogGatherer implements Closeable {
   private final String writeToken;
   private final long budget;
   private final Storage storage;
-  private final Stager stager = new Stager();
+  private final Stager stager = new Stager("lake-log-gatherer");
   private final Map<Key, Target> targets = new HashMap<>();
 
   /** The targets that have parts. The budget bounds these, whereas all targets only grow. */

@@ -25,10 +25,14 @@ final class Stager implements Closeable {
 
   private record Failure(Storage table, Throwable cause) {}
 
-  private final ExecutorService threads = Threads.lane("lake-stager", THREADS);
+  private final ExecutorService threads;
   private final Deque<Task> tasks = new ArrayDeque<>();
   private final AtomicReference<@Nullable Failure> failure = new AtomicReference<>();
   private long bytes;
+
+  Stager(String name) {
+    threads = Threads.lane(name, THREADS);
+  }
 
   /** {@code onStaged} sees the buffers in the order of their submission. */
   void submit(Storage table, FileBuffer buffer, Consumer<FileBuffer> onStaged) throws IOException {

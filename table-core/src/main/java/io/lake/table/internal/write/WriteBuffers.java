@@ -16,7 +16,7 @@ import java.util.Map;
 public final class WriteBuffers {
   final long budget;
   final ChunkPool pool;
-  final Stager stager = new Stager();
+  final Stager stager = new Stager("lake-log-writer");
   private final List<InstantWriter> writers = new ArrayList<>();
   private long filling;
 
