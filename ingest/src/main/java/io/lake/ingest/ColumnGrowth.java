@@ -31,11 +31,7 @@ final class ColumnGrowth {
   }
 
   RowType toHold(List<? extends RecordSource> files, InputSettings input) throws IOException {
-    for (RecordSource file : files) {
-      try (Records records = file.open(input)) {
-        scan(records, input);
-      }
-    }
+    RecordSource.readAll(files, input, records -> scan(records, input));
     return new RowType(false, columns.stream().map(Column::grown).toList());
   }
 

@@ -15,7 +15,6 @@ import io.lake.ingest.schema.Converter;
 import io.lake.ingest.schema.NumberText;
 import io.lake.ingest.value.ValueText;
 import io.lake.table.spi.common.Text;
-import io.lake.table.spi.data.LogPosition;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayDeque;
@@ -79,6 +78,7 @@ final class RecordRows implements Closeable {
   private final List<String> omitted = new ArrayList<>();
 
   private final Deque<RowData> ready = new ArrayDeque<>();
+  private Records.@Nullable Event event;
   private boolean omitsColumns;
   private boolean sawUpsert;
 
@@ -160,7 +160,7 @@ final class RecordRows implements Closeable {
         if (records.half() == Records.Half.OLD_KEY) {
           String problem = "the row with the new key is set aside, so the old key stays.";
           oldKey = lineOf(refuse(plan.input().identity().key().get(0), problem));
-        } else if (!records.isInsideEvent()) {
+        } else if (event == null || !event.hasMore()) {
           return;
         }
       }
@@ -224,9 +224,9 @@ final class RecordRows implements Closeable {
       GenericRowData row =
           new GenericRowData(plan.makesCarriers() ? width + BadRows.CARRIED : width);
       Arrays.fill(givenInRow, false);
-      LogPosition position = records.logPosition();
-      if (position != null && plan.makesCarriers()) {
-        row.setField(width + BadRows.LOG_POSITION, position.encode());
+      event = records.event();
+      if (event != null && event.position() != null && plan.makesCarriers()) {
+        row.setField(width + BadRows.LOG_POSITION, event.position().encode());
       }
       if (records.half() != Records.Half.OLD) {
         return fill(row);

@@ -147,7 +147,7 @@ final class SchemaFinder {
 
   /** Most input is spelled plainly, and is read only once. */
   private void scan(List<? extends RecordSource> files) throws IOException {
-    scanOnce(files);
+    RecordSource.readAll(files, input, this::scan);
     // A query may take such text apart itself, and needs the same type in every run.
     if (!request.isBeforeTransform() && guesses.stream().anyMatch(TypeGuess::hasOddSpelling)) {
       spelled = new SpellingFinder(files, input);
@@ -156,15 +156,7 @@ final class SchemaFinder {
         guesses.set(i, new TypeGuess(spellings.ofColumn(names.get(i))));
       }
       rows = 0;
-      scanOnce(files);
-    }
-  }
-
-  private void scanOnce(List<? extends RecordSource> files) throws IOException {
-    for (RecordSource file : files) {
-      try (Records records = file.open(input)) {
-        scan(records);
-      }
+      RecordSource.readAll(files, input, this::scan);
     }
   }
 

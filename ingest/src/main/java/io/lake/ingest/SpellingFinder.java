@@ -19,12 +19,7 @@ final class SpellingFinder {
   private final Map<String, SpellingGuess> guesses = new HashMap<>();
 
   SpellingFinder(List<? extends RecordSource> files, InputSettings input) throws IOException {
-    for (RecordSource file : files) {
-      try (Records records = file.open(input)) {
-        scan(records, input);
-      }
-      guesses.values().forEach(SpellingGuess::endFile);
-    }
+    RecordSource.readAll(files, input, records -> scan(records, input));
   }
 
   /** Fills in what the user has not said. */
@@ -71,5 +66,6 @@ final class SpellingFinder {
         }
       }
     }
+    byColumn.forEach(SpellingGuess::endFile);
   }
 }

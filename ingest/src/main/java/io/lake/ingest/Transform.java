@@ -11,7 +11,6 @@ import io.lake.ingest.input.MapRecords;
 import io.lake.ingest.input.RecordSource;
 import io.lake.ingest.input.Records;
 import io.lake.ingest.schema.SchemaText;
-import io.lake.table.spi.data.LogPosition;
 import java.io.IOException;
 import java.time.ZoneId;
 import java.util.ArrayList;
@@ -270,14 +269,15 @@ final class Transform {
 
     @Override
     public boolean canSetAside() {
-      Records input = SENDING.get();
-      return half != Half.NEW || (input != null && input.isSnapshotRow());
+      Event event = event();
+      return half != Half.NEW || (event != null && event.snapshot());
     }
 
     @Override
-    public @Nullable LogPosition logPosition() {
+    public @Nullable Event event() {
       Records input = SENDING.get();
-      return input == null ? null : input.logPosition();
+      Event event = input == null ? null : input.event();
+      return event == null ? null : new Event(event.position(), event.snapshot(), false);
     }
 
     private static Map<String, @Nullable Object> fieldsOf(Row row) {

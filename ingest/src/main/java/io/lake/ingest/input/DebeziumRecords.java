@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.lake.ingest.schema.ColumnNames;
 import io.lake.ingest.value.ValueText;
 import io.lake.table.spi.common.Text;
-import io.lake.table.spi.data.LogPosition;
 import java.io.IOException;
 import java.time.DateTimeException;
 import java.util.ArrayDeque;
@@ -63,18 +62,10 @@ public final class DebeziumRecords extends MapRecords {
   }
 
   @Override
-  public boolean isSnapshotRow() {
-    return "r".equals(ConnectValues.member(current.getOrDefault("payload", current), "op"));
-  }
-
-  @Override
-  public boolean isInsideEvent() {
-    return !parts.isEmpty();
-  }
-
-  @Override
-  public @Nullable LogPosition logPosition() {
-    return LogPositions.of(current.getOrDefault("payload", current));
+  public Event event() {
+    Object event = current.getOrDefault("payload", current);
+    boolean snapshot = "r".equals(ConnectValues.member(event, "op"));
+    return new Event(LogPositions.of(event, snapshot), snapshot, !parts.isEmpty());
   }
 
   @Override

@@ -1,7 +1,6 @@
 package io.lake.ingest.input;
 
 import io.lake.ingest.schema.ColumnNames;
-import io.lake.table.spi.data.LogPosition;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -93,18 +92,8 @@ final class DirectoryColumns implements Records {
   }
 
   @Override
-  public boolean isSnapshotRow() {
-    return file.isSnapshotRow();
-  }
-
-  @Override
-  public boolean isInsideEvent() {
-    return file.isInsideEvent();
-  }
-
-  @Override
-  public @Nullable LogPosition logPosition() {
-    return file.logPosition();
+  public @Nullable Event event() {
+    return file.event();
   }
 
   @Override

@@ -26,7 +26,7 @@ final class LogPositions {
   private LogPositions() {}
 
   /** Null if the event has none, as those of an incremental snapshot may not. */
-  static @Nullable LogPosition of(@Nullable Object event) {
+  static @Nullable LogPosition of(@Nullable Object event, boolean snapshot) {
     Object source = member(event, "source");
     Offset offset = offsetIn(source);
     if (offset == null || offset.major() == NONE) {
@@ -37,7 +37,7 @@ final class LogPositions {
         Math.max(0, number(source, "ts_ms")),
         offset.major(),
         offset.minor(),
-        "r".equals(member(event, "op")),
+        snapshot,
         offset.committedAfter());
   }
 

@@ -25,6 +25,14 @@ public interface Records extends Closeable {
     NEW
   }
 
+  /**
+   * What a database's change event says beside its rows.
+   *
+   * @param snapshot whether it only shows a row, and replaces none
+   * @param hasMore whether a further record belongs to it
+   */
+  record Event(@Nullable LogPosition position, boolean snapshot, boolean hasMore) {}
+
   /** Moves to the next record; false at the end. */
   boolean next() throws IOException;
 
@@ -56,23 +64,13 @@ public interface Records extends Closeable {
     return Half.NONE;
   }
 
-  /** Whether the current record's event has a further record, which is there without a wait. */
-  default boolean isInsideEvent() {
-    return false;
-  }
-
-  /** Whether the current record is a change event that only shows a row, and replaces none. */
-  default boolean isSnapshotRow() {
-    return false;
-  }
-
   /** False for the new row of an update whose old row cannot be called back. */
   default boolean canSetAside() {
     return true;
   }
 
-  /** Where the current record stands in its database's log, if it is a change event that says. */
-  default @Nullable LogPosition logPosition() {
+  /** The change event that the current record is a row of, if it is one. */
+  default @Nullable Event event() {
     return null;
   }
 
