@@ -182,28 +182,7 @@ public final class TableState {
 
   public FileSlice sliceAsOf(FileGroupId group, InstantTime time) {
     Edit.ReplaceGroup end = replaced.get(group);
-    if (end != null && !end.time().isAfter(time)) {
-      return new FileSlice(group, null, List.of());
-    }
-    List<TrackedFile> files =
-        groups.getOrDefault(group, List.of()).stream()
-            .filter(tracked -> !tracked.file().instant().isAfter(time))
-            .toList();
-    DataFile base =
-        files.stream()
-            .map(TrackedFile::file)
-            .filter(file -> !file.isLog())
-            .max(Comparator.comparing(DataFile::instant))
-            .orElse(null);
-    List<DataFile> logs =
-        files.stream()
-            .filter(
-                tracked ->
-                    tracked.file().isLog()
-                        && (base == null || !tracked.isSupersededBy(base.instant())))
-            .map(TrackedFile::file)
-            .toList();
-    return new FileSlice(group, base, logs);
+    return FileSlice.select(group, groups.getOrDefault(group, List.of()), end == null ? null : end.time(), time, TrackedFile::file, TrackedFile::completion);
   }
 
   /** Whether an instant staged in the given epoch has been published, even if undone since. */

@@ -1,5 +1,8 @@
 package io.lake.table.internal.layout;
 
+import java.util.function.Function;
+import java.util.ArrayList;
+import io.lake.table.spi.table.InstantTime;
 import io.lake.table.spi.table.FileGroupId;
 import java.io.Serializable;
 import java.util.Comparator;
@@ -15,9 +18,56 @@ import org.jspecify.annotations.Nullable;
 public record FileSlice(FileGroupId group, @Nullable DataFile base, List<DataFile> logs)
     implements Serializable {
 
+  private static final Comparator<DataFile> MERGE_ORDER = Comparator.comparing(DataFile::name, FileName.MERGE_ORDER);
+
   public FileSlice {
     logs =
-        logs.stream().sorted(Comparator.comparing(DataFile::name, FileName.MERGE_ORDER)).toList();
+        logs.stream().sorted(MERGE_ORDER).toList();
+  }
+
+  /** Gives the completion time of the commit that wrote a log. */
+  @FunctionalInterface
+  public interface CompletionTime<F, E extends Exception> {
+    InstantTime of(F log) throws E;
+  }
+
+  /**
+   * Selects a file group's slice as Hudi does: the newest base file, and the logs whose commits had
+   * not completed before that file's instant. Writers and readers both select slices here.
+   *
+   * @param files the group's committed files that have not been cleaned
+   * @param replacedAt the replace commit that ended the group, if one did
+   * @param asOf later files are ignored; null for the newest slice
+   * @param completion asked only about logs that began before the base file
+   */
+  public static <F, E extends Exception> FileSlice select(
+      FileGroupId group,
+      List<F> files,
+      @Nullable InstantTime replacedAt,
+      @Nullable InstantTime asOf,
+      Function<F, DataFile> dataFile,
+      CompletionTime<F, E> completion)
+      throws E {
+    if (replacedAt != null && (asOf == null || !replacedAt.isAfter(asOf))) {
+      return new FileSlice(group, null, List.of());
+    }
+    List<F> visible =
+        files.stream()
+            .filter(file -> asOf == null || !dataFile.apply(file).instant().isAfter(asOf))
+            .toList();
+    DataFile base =
+        visible.stream().map(dataFile).filter(file -> !file.isLog()).max(MERGE_ORDER).orElse(null);
+    List<DataFile> logs = new ArrayList<>();
+    for (F candidate : visible) {
+      DataFile file = dataFile.apply(candidate);
+      if (file.isLog()
+          && (base == null
+              || !file.instant().isBefore(base.instant())
+              || !completion.of(candidate).isBefore(base.instant()))) {
+        logs.add(file);
+      }
+    }
+    return new FileSlice(group, base, logs);
   }
 
   /** The base file, if there is one, and then the logs. */

@@ -29,25 +29,6 @@ record FileGroup(FileGroupId id, List<DataFile> files, @Nullable InstantTime rep
 
   /** The slice as of a time, or the newest if it is null. It has no files if the group has none. */
   FileSlice slice(@Nullable InstantTime last, Completions completions) throws IOException {
-    if (replacedAt != null && (last == null || !replacedAt.isAfter(last))) {
-      return new FileSlice(id, null, List.of());
-    }
-    List<DataFile> visible =
-        files.stream().filter(file -> last == null || !file.instant().isAfter(last)).toList();
-    DataFile base =
-        visible.stream()
-            .filter(file -> !file.isLog())
-            .max(Comparator.comparing(DataFile::name, FileName.MERGE_ORDER))
-            .orElse(null);
-    List<DataFile> logs = new ArrayList<>();
-    for (DataFile file : visible) {
-      if (file.isLog()
-          && (base == null
-              || !file.instant().isBefore(base.instant())
-              || !completions.of(file.instant()).isBefore(base.instant()))) {
-        logs.add(file);
-      }
-    }
-    return new FileSlice(id, base, logs);
+    return FileSlice.select(id, files, replacedAt, last, file -> file, log -> completions.of(log.instant()));
   }
 }
