@@ -1,5 +1,6 @@
 package io.lake.table.internal.admin;
 
+import io.lake.table.internal.timeline.HistoryFile;
 import io.lake.LakeException;
 import io.lake.table.internal.basefile.BaseFileReader;
 import io.lake.table.internal.journal.Checksum;
@@ -13,7 +14,7 @@ import io.lake.table.internal.layout.TableProperties;
 import io.lake.table.internal.merge.MergeRules;
 import io.lake.table.internal.merge.SliceReader;
 import io.lake.table.internal.owner.Commit;
-import io.lake.table.internal.retention.History;
+import io.lake.table.internal.retention.HistoryManifest;
 import io.lake.table.internal.retention.Inventory;
 import io.lake.table.internal.scan.TableSnapshot;
 import io.lake.table.internal.storage.DamagedFileException;
@@ -164,8 +165,8 @@ public final class Verifier {
   }
 
   private void checkHistory() throws IOException {
-    for (History.File file : History.read(storage).files()) {
-      String path = History.DIRECTORY + "/" + file.name();
+    for (HistoryFile file : HistoryManifest.read(storage).files()) {
+      String path = HistoryManifest.DIRECTORY + "/" + file.name();
       try (InputFile input = storage.open(path)) {
         if (input.length() != file.length()) {
           throw new DamagedFileException(

@@ -1,5 +1,6 @@
 package io.lake.table.internal.retention;
 
+import io.lake.table.internal.timeline.HistoryFile;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.lake.table.internal.journal.Checksum;
@@ -67,9 +68,9 @@ public final class Archiver {
     if (instants.size() < FEWEST_PER_RUN) {
       return false;
     }
-    History before = History.read(storage);
-    List<History.File> files = new ArrayList<>(before.files());
-    List<History.File> merged = new ArrayList<>();
+    HistoryManifest before = HistoryManifest.read(storage);
+    List<HistoryFile> files = new ArrayList<>(before.files());
+    List<HistoryFile> merged = new ArrayList<>();
     int level = 0;
     while (level < TOP_LEVEL && takeFullLevel(files, level, merged)) {
       level++;
@@ -78,12 +79,12 @@ public final class Archiver {
     String staged = owner.staging().directory() + "/" + owner.staging().newName();
     InstantTime first = merged.isEmpty() ? instants.get(0).time() : merged.get(0).first();
     InstantTime last = instants.get(instants.size() - 1).time();
-    History.File added = new History.File(first, last, level, write(staged, merged, instants));
+    HistoryFile added = new HistoryFile(first, last, level, write(staged, merged, instants));
     files.add(added);
     publish(
         instants,
         before,
-        new History(before.version() + 1, files),
+        new HistoryManifest(before.version() + 1, files),
         FileChange.move(staged, inHistory(added.name()))
             .withChecksum(Checksum.of(storage, staged)));
     return true;
@@ -121,8 +122,8 @@ public final class Archiver {
 
   /** Moves a level's files to the front of {@code merged} if one more would fill the level. */
   private static boolean takeFullLevel(
-      List<History.File> files, int level, List<History.File> merged) {
-    List<History.File> peers = files.stream().filter(file -> file.level() == level).toList();
+      List<HistoryFile> files, int level, List<HistoryFile> merged) {
+    List<HistoryFile> peers = files.stream().filter(file -> file.level() == level).toList();
     if (peers.size() < FILES_PER_LEVEL - 1) {
       return false;
     }
@@ -132,7 +133,7 @@ public final class Archiver {
   }
 
   /** An altered file would get a new checksum in the history, and pass for sound. */
-  private void requireIntact(List<History.File> merged, List<TimelineInstant> instants)
+  private void requireIntact(List<HistoryFile> merged, List<TimelineInstant> instants)
       throws IOException {
     List<String> paths = new ArrayList<>();
     merged.forEach(file -> paths.add(inHistory(file.name())));
@@ -147,12 +148,12 @@ public final class Archiver {
     }
   }
 
-  private long write(String path, List<History.File> merged, List<TimelineInstant> instants)
+  private long write(String path, List<HistoryFile> merged, List<TimelineInstant> instants)
       throws IOException {
     Schema schema = MetadataFiles.historyRowSchema();
     try (OutputStream out = storage.create(path);
         ParquetWriter writer = new ParquetWriter(out, schema)) {
-      for (History.File file : merged) {
+      for (HistoryFile file : merged) {
         try (InputFile input = storage.open(inHistory(file.name()));
             ParquetReader reader = ParquetReader.open(input)) {
           for (ParquetReader.Rows rows = reader.rows(schema); rows.next(); ) {
@@ -196,13 +197,13 @@ public final class Archiver {
   }
 
   private void publish(
-      List<TimelineInstant> instants, History before, History after, FileChange newFile)
+      List<TimelineInstant> instants, HistoryManifest before, HistoryManifest after, FileChange newFile)
       throws IOException {
     Staging staging = owner.staging();
     byte[] manifest = after.manifest();
     // What the previous manifest names stays for one more run, for readers that are using it.
     List<FileChange> obsolete =
-        storage.list(History.DIRECTORY).stream()
+        storage.list(HistoryManifest.DIRECTORY).stream()
             .map(Storage.Child::name)
             .filter(name -> !before.names().contains(name) && !after.names().contains(name))
             .map(name -> FileChange.delete(inHistory(name)))
@@ -219,7 +220,7 @@ public final class Archiver {
             .then(
                 FileChange.move(
                     staging.stage(Long.toString(after.version()).getBytes(US_ASCII)),
-                    inHistory(History.VERSION_FILE)))
+                    inHistory(HistoryManifest.VERSION_FILE)))
             .then(
                 instants.stream()
                     .flatMap(
@@ -247,6 +248,6 @@ public final class Archiver {
   }
 
   private static String inHistory(String name) {
-    return History.DIRECTORY + "/" + name;
+    return HistoryManifest.DIRECTORY + "/" + name;
   }
 }

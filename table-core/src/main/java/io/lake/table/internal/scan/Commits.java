@@ -15,11 +15,11 @@ import java.util.Set;
 
 /** Answers for any instant, active or archived, whether it committed, when, and as what. */
 final class Commits {
-  private final History history;
+  private final ArchivedCommits history;
   private final Map<InstantTime, TimelineInstant> active = new HashMap<>();
   private final InstantTime archivedBefore;
 
-  Commits(Timeline timeline, History history) {
+  Commits(Timeline timeline, ArchivedCommits history) {
     this.history = history;
     Set<InstantTime> savepoints = new HashSet<>();
     for (TimelineInstant instant : timeline.instants()) {

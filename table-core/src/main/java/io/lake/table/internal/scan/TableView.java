@@ -94,7 +94,7 @@ record TableView(
         features,
         timeline,
         timelineFiles,
-        new Commits(timeline, new History(storage, properties)),
+        new Commits(timeline, new ArchivedCommits(storage, properties)),
         journal.schema().orElseThrow(),
         journal.mark(Edit.Mark.EARLIEST_RETAINED),
         group(filesOf(journal).map(TrackedFile::file), timelineFiles.replacedGroups()),
@@ -108,7 +108,7 @@ record TableView(
     Timeline timeline = Timeline.load(storage, properties.timelineDirectory());
     refuseLostCommit(storage, outdated.timeline(), timeline);
     TimelineFiles timelineFiles = new TimelineFiles(storage, properties, timeline);
-    Commits commits = new Commits(timeline, new History(storage, properties));
+    Commits commits = new Commits(timeline, new ArchivedCommits(storage, properties));
     Map<String, DataFile> withChecksum = new HashMap<>();
     filesOf(outdated).forEach(tracked -> withChecksum.put(tracked.file().path(), tracked.file()));
     boolean blocksTellCommits = features.appendsToLogs();

@@ -1,5 +1,6 @@
 package io.lake.table.internal.scan;
 
+import io.lake.table.internal.timeline.HistoryFile;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -32,8 +33,7 @@ import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
 /** The archived part of the timeline. Only the files that cover a wanted instant are read. */
-public final class History {
-  private static final Pattern FILE = Pattern.compile("(\\d+)_(\\d+)_\\d+\\.parquet");
+final class ArchivedCommits {
   private static final Pattern MANIFEST = Pattern.compile("manifest_(\\d{1,9})");
   private static final Schema ROW =
       Schemas.project(
@@ -42,10 +42,10 @@ public final class History {
   private final Storage storage;
   private final String directory;
   private final Map<InstantTime, TimelineInstant> commits = new HashMap<>();
-  private final Set<String> loaded = new HashSet<>();
-  private @Nullable List<String> files;
+  private final Set<HistoryFile> loaded = new HashSet<>();
+  private @Nullable List<HistoryFile> files;
 
-  History(Storage storage, TableProperties properties) {
+  ArchivedCommits(Storage storage, TableProperties properties) {
     this.storage = storage;
     String name = properties.get("hoodie.timeline.history.path");
     this.directory = properties.timelineDirectory() + "/" + (name == null ? "history" : name);
@@ -62,35 +62,19 @@ public final class History {
 
   private Optional<TimelineInstant> find(InstantTime time) throws IOException {
     if (files == null) {
-      files = readManifest();
+      String version = currentVersion();
+ files = version == null ? List.of() : HistoryFile.listedIn(storage, directory + "/manifest_" + version);
     }
-    for (String file : files) {
-      if (!commits.containsKey(time) && !loaded.contains(file) && covers(file, time)) {
-        load(directory + "/" + file);
+    for (HistoryFile file : files) {
+      if (!commits.containsKey(time) && !loaded.contains(file) && file.covers(time)) {
+        load(directory + "/" + file.name());
         loaded.add(file);
       }
     }
     return Optional.ofNullable(commits.get(time));
   }
 
-  private static boolean covers(String file, InstantTime time) {
-    Matcher name = FILE.matcher(file);
-    return name.matches()
-        && name.group(1).compareTo(time.text()) <= 0
-        && name.group(2).compareTo(time.text()) >= 0;
-  }
 
-  private List<String> readManifest() throws IOException {
-    String version = currentVersion();
-    List<String> names = new ArrayList<>();
-    if (version != null) {
-      for (JsonNode file :
-          MetadataReader.read(storage, directory + "/manifest_" + version).path("files")) {
-        names.add(file.path("fileName").asText());
-      }
-    }
-    return names;
-  }
 
   private @Nullable String currentVersion() throws IOException {
     try {

@@ -1,5 +1,6 @@
 package io.lake.table.internal.retention;
 
+import io.lake.table.internal.timeline.HistoryFile;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -24,51 +25,34 @@ import java.util.stream.Stream;
  *
  * @param files oldest first
  */
-public record History(long version, List<History.File> files) {
+public record HistoryManifest(long version, List<HistoryFile> files) {
   public static final String DIRECTORY = TableProperties.TIMELINE + "/history";
   static final String VERSION_FILE = "_version_";
 
   private static final ObjectMapper JSON = new ObjectMapper();
-  private static final Pattern NAME = Pattern.compile("(\\d{17})_(\\d{17})_(\\d)\\.parquet");
+  private static final String WRITABLE_NAME = "\\d{17}_\\d{17}_\\d\\.parquet";
 
-  /** A Parquet file of archived instants. Merging files of one level makes one of the next. */
-  public record File(InstantTime first, InstantTime last, int level, long length) {
-    public String name() {
-      return first + "_" + last + "_" + level + ".parquet";
-    }
-  }
 
-  public static History read(Storage storage) throws IOException {
+  public static HistoryManifest read(Storage storage) throws IOException {
     String path = DIRECTORY + "/" + VERSION_FILE;
     if (!storage.exists(path)) {
-      return new History(0, List.of());
+      return new HistoryManifest(0, List.of());
     }
     String version = new String(storage.read(path), US_ASCII).trim();
     if (!version.matches("\\d{1,18}")) {
       throw new DamagedFileException(storage, path, "it is not a number");
     }
     String manifest =
-        DIRECTORY + "/" + new History(Long.parseLong(version), List.of()).manifestName();
-    List<File> files = new ArrayList<>();
-    for (JsonNode file : MetadataReader.read(storage, manifest).path("files")) {
-      Matcher name = NAME.matcher(file.path("fileName").asText());
-      if (!name.matches()) {
-        throw new DamagedFileException(
-            storage, manifest, "it names a file that is no history file");
-      }
-      files.add(
-          new File(
-              new InstantTime(name.group(1)),
-              new InstantTime(name.group(2)),
-              Integer.parseInt(name.group(3)),
-              file.path("fileLen").asLong()));
+        DIRECTORY + "/" + new HistoryManifest(Long.parseLong(version), List.of()).manifestName();
+    List<HistoryFile> files = new ArrayList<>(HistoryFile.listedIn(storage, manifest));
+    if (!files.stream().allMatch(file -> file.name().matches(WRITABLE_NAME))) {
+      throw new DamagedFileException(storage, manifest, "it names a file that is no history file");
     }
-    // Hudi keeps no order.
-    files.sort(Comparator.comparing(File::first));
+    files.sort(Comparator.comparing(HistoryFile::first));
     if (files.isEmpty()) {
       throw new DamagedFileException(storage, manifest, "it names no file");
     }
-    return new History(Long.parseLong(version), files);
+    return new HistoryManifest(Long.parseLong(version), files);
   }
 
   String manifestName() {
@@ -77,7 +61,7 @@ public record History(long version, List<History.File> files) {
 
   /** The names in the history directory that this version consists of. */
   List<String> names() {
-    return Stream.concat(Stream.of(VERSION_FILE, manifestName()), files.stream().map(File::name))
+    return Stream.concat(Stream.of(VERSION_FILE, manifestName()), files.stream().map(HistoryFile::name))
         .toList();
   }
 
