@@ -21,12 +21,6 @@ import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
  * anything.
  */
 final class ColumnDomains {
-  private static final Set<FunctionDefinition> BELOW =
-      Set.of(BuiltInFunctionDefinitions.LESS_THAN, BuiltInFunctionDefinitions.LESS_THAN_OR_EQUAL);
-  private static final Set<FunctionDefinition> ABOVE =
-      Set.of(
-          BuiltInFunctionDefinitions.GREATER_THAN,
-          BuiltInFunctionDefinitions.GREATER_THAN_OR_EQUAL);
 
   private final Schema row;
 
@@ -35,26 +29,15 @@ final class ColumnDomains {
   }
 
   Map<String, Domain> of(ResolvedExpression condition) {
-    if (!(condition instanceof CallExpression call)) {
-      return Map.of();
-    }
-    FunctionDefinition function = call.getFunctionDefinition();
-    List<ResolvedExpression> operands = call.getResolvedChildren();
-    if (function.equals(BuiltInFunctionDefinitions.AND)) {
+    
+    List<ResolvedExpression> operands = condition.getResolvedChildren();
+    if (Comparison.isCall(condition, BuiltInFunctionDefinitions.AND)) {
       return ofAll(operands);
     }
-    if (function.equals(BuiltInFunctionDefinitions.OR)) {
+    if (Comparison.isCall(condition, BuiltInFunctionDefinitions.OR)) {
       return operands.stream().map(this::of).reduce(ColumnDomains::either).orElse(Map.of());
     }
-    boolean equal = function.equals(BuiltInFunctionDefinitions.EQUALS);
-    boolean below = equal || BELOW.contains(function);
-    boolean above = equal || ABOVE.contains(function);
-    if (!below && !above) {
-      return Map.of();
-    }
-    return operands.get(0) instanceof ValueLiteralExpression
-        ? comparison(operands.get(1), operands.get(0), /* isMin= */ below, /* isMax= */ above)
-        : comparison(operands.get(0), operands.get(1), /* isMin= */ above, /* isMax= */ below);
+    return Comparison.of(condition).map(this::domain).orElse(Map.of());
   }
 
   Map<String, Domain> ofAll(List<ResolvedExpression> conditions) {
@@ -66,13 +49,12 @@ final class ColumnDomains {
 
   /** Flink casts a number to the wider type of the constant that it is compared with. */
   private static ResolvedExpression withoutWidening(ResolvedExpression operand) {
-    if (!(operand instanceof CallExpression call)
-        || !call.getFunctionDefinition().equals(BuiltInFunctionDefinitions.CAST)) {
+    if (!Comparison.isCall(operand, BuiltInFunctionDefinitions.CAST)) {
       return operand;
     }
-    ResolvedExpression inner = call.getResolvedChildren().get(0);
+    ResolvedExpression inner = operand.getResolvedChildren().get(0);
     LogicalType from = inner.getOutputDataType().getLogicalType();
-    LogicalType to = call.getOutputDataType().getLogicalType();
+    LogicalType to = operand.getOutputDataType().getLogicalType();
     boolean keepsValues =
         from.is(LogicalTypeFamily.EXACT_NUMERIC)
             && to.is(LogicalTypeFamily.EXACT_NUMERIC)
@@ -99,17 +81,17 @@ final class ColumnDomains {
     return common;
   }
 
-  private Map<String, Domain> comparison(
-      ResolvedExpression left, ResolvedExpression right, boolean isMin, boolean isMax) {
-    if (!(withoutWidening(left) instanceof FieldReferenceExpression field)
-        || !(right instanceof ValueLiteralExpression literal)
+  private Map<String, Domain> domain(Comparison comparison) {
+    boolean isMin = !comparison.operator().less();
+    boolean isMax = !comparison.operator().greater();
+    if ((!isMin && !isMax) || !(withoutWidening(comparison.operand()) instanceof FieldReferenceExpression field)
         || row.getField(field.getName()) == null) {
       return Map.of();
     }
     Schema.Field column = row.getField(field.getName());
     LogicalType type = field.getOutputDataType().getLogicalType();
-    Constant min = Constant.of(column, type, literal, -1).orElse(null);
-    Constant max = Constant.of(column, type, literal, 1).orElse(null);
+    Constant min = Constant.of(column, type, comparison.literal(), -1).orElse(null);
+    Constant max = Constant.of(column, type, comparison.literal(), 1).orElse(null);
     if (min == null || max == null) {
       return Map.of();
     }

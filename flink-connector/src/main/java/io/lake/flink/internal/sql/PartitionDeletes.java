@@ -42,13 +42,15 @@ final class PartitionDeletes {
   }
 
   private static Optional<String> textOf(CallExpression call, FieldReferenceExpression column) {
-    if (call.getFunctionDefinition().equals(BuiltInFunctionDefinitions.IS_NULL)) {
+    if (Comparison.isCall(call, BuiltInFunctionDefinitions.IS_NULL)) {
       return Optional.of(Values.NULL_PARTITION);
     }
-    if (!call.getFunctionDefinition().equals(BuiltInFunctionDefinitions.EQUALS)
-        || !(call.getResolvedChildren().get(1) instanceof ValueLiteralExpression constant)) {
-      return Optional.empty();
-    }
+    return Comparison.of(call)
+        .filter(comparison -> comparison.operator().equals(Comparison.EQUALS))
+        .flatMap(comparison -> pathText(comparison.literal(), column));
+  }
+
+  private static Optional<String> pathText(ValueLiteralExpression constant, FieldReferenceExpression column) {
     LogicalType type = column.getOutputDataType().getLogicalType();
     LogicalType given = constant.getOutputDataType().getLogicalType();
     if (type.is(LogicalTypeRoot.VARCHAR)) {

@@ -25,25 +25,7 @@ import org.apache.flink.table.types.logical.LogicalTypeRoot;
  * match, so the result is never narrower than the condition.
  */
 final class PartitionFilters {
-  /** The outcomes of comparing the left operand with the right that satisfy an operator. */
-  private record Outcomes(boolean less, boolean equal, boolean greater) implements Serializable {
-    Outcomes mirrored() {
-      return new Outcomes(/* less= */ greater, equal, /* greater= */ less);
-    }
 
-    boolean include(int comparison) {
-      return comparison < 0 ? less : comparison == 0 ? equal : greater;
-    }
-  }
-
-  private static final Map<FunctionDefinition, Outcomes> COMPARISONS =
-      Map.of(
-          BuiltInFunctionDefinitions.EQUALS, new Outcomes(false, true, false),
-          BuiltInFunctionDefinitions.NOT_EQUALS, new Outcomes(true, false, true),
-          BuiltInFunctionDefinitions.LESS_THAN, new Outcomes(true, false, false),
-          BuiltInFunctionDefinitions.LESS_THAN_OR_EQUAL, new Outcomes(true, true, false),
-          BuiltInFunctionDefinitions.GREATER_THAN, new Outcomes(false, false, true),
-          BuiltInFunctionDefinitions.GREATER_THAN_OR_EQUAL, new Outcomes(false, true, true));
 
   private final List<String> partitionColumns;
 
@@ -53,35 +35,29 @@ final class PartitionFilters {
 
   /** Empty if the condition rules out no partition. */
   Optional<PartitionFilter> of(ResolvedExpression condition) {
-    if (!(condition instanceof CallExpression call)) {
+    if (!(condition instanceof CallExpression)) {
       return column(condition).map(column -> is(column.getName(), true));
     }
-    FunctionDefinition function = call.getFunctionDefinition();
-    List<ResolvedExpression> operands = call.getResolvedChildren();
-    if (function.equals(BuiltInFunctionDefinitions.AND)) {
+    List<ResolvedExpression> operands = condition.getResolvedChildren();
+    if (Comparison.isCall(condition, BuiltInFunctionDefinitions.AND)) {
       List<PartitionFilter> parts = understood(operands);
       return parts.isEmpty() ? Optional.empty() : Optional.of(PartitionFilter.allOf(parts));
     }
-    if (function.equals(BuiltInFunctionDefinitions.OR)) {
+    if (Comparison.isCall(condition, BuiltInFunctionDefinitions.OR)) {
       List<PartitionFilter> branches = understood(operands);
       return branches.size() == operands.size()
           ? Optional.of(PartitionFilter.anyOf(branches))
           : Optional.empty();
     }
-    if (function.equals(BuiltInFunctionDefinitions.NOT)) {
+    if (Comparison.isCall(condition, BuiltInFunctionDefinitions.NOT)) {
       return column(operands.get(0)).map(column -> is(column.getName(), false));
     }
-    if (function.equals(BuiltInFunctionDefinitions.IS_NULL)) {
+    if (Comparison.isCall(condition, BuiltInFunctionDefinitions.IS_NULL)) {
       return column(operands.get(0))
           .map(FieldReferenceExpression::getName)
           .map(name -> values -> values.get(name) == null);
     }
-    Outcomes outcomes = COMPARISONS.get(function);
-    if (outcomes == null) {
-      return Optional.empty();
-    }
-    return comparison(operands.get(0), outcomes, operands.get(1))
-        .or(() -> comparison(operands.get(1), outcomes.mirrored(), operands.get(0)));
+    return Comparison.of(condition).flatMap(this::filter);
   }
 
   private List<PartitionFilter> understood(List<ResolvedExpression> conditions) {
@@ -95,12 +71,14 @@ final class PartitionFilters {
         : Optional.empty();
   }
 
-  private Optional<PartitionFilter> comparison(
-      ResolvedExpression left, Outcomes outcomes, ResolvedExpression right) {
-    if (column(left).isEmpty() || !(right instanceof ValueLiteralExpression literal)) {
+  private Optional<PartitionFilter> filter(Comparison condition) {
+ ResolvedExpression left = condition.operand();
+ if (column(left).isEmpty()) {
       return Optional.empty();
     }
-    String name = column(left).orElseThrow().getName();
+    ValueLiteralExpression literal = condition.literal();
+ Comparison.Operator operator = condition.operator();
+ String name = column(left).orElseThrow().getName();
     LogicalType type = left.getOutputDataType().getLogicalType();
     LogicalType literalType = literal.getOutputDataType().getLogicalType();
     Optional<ValueComparison> comparison = Optional.empty();
@@ -125,7 +103,7 @@ final class PartitionFilters {
         withLiteral ->
             values -> {
               Object value = values.get(name);
-              return value != null && outcomes.include(withLiteral.compare(value));
+              return value != null && operator.accepts(withLiteral.compare(value));
             });
   }
 
