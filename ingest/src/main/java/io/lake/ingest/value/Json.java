@@ -1,5 +1,6 @@
 package io.lake.ingest.value;
 
+import io.lake.flink.internal.types.JsonValueWriter;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParseException;
@@ -27,6 +28,8 @@ public final class Json {
           .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
           .build()
           .setRootValueSeparator(null);
+
+  private static final JsonValueWriter VALUES = new JsonValueWriter(ValueText::of, JsonNumber.class::isInstance);
 
   private Json() {}
 
@@ -101,31 +104,6 @@ public final class Json {
   }
 
   public static void write(JsonGenerator out, @Nullable Object value) throws IOException {
-    if (value == null) {
-      out.writeNull();
-    } else if (value instanceof String text) {
-      out.writeString(text);
-    } else if (value instanceof Boolean flag) {
-      out.writeBoolean(flag);
-    } else if (value instanceof Number number && !Double.isFinite(number.doubleValue())) {
-      out.writeString(value.toString());
-    } else if (value instanceof Number || value instanceof JsonNumber) {
-      out.writeNumber(value.toString());
-    } else if (value instanceof List<?> elements) {
-      out.writeStartArray();
-      for (Object element : elements) {
-        write(out, element);
-      }
-      out.writeEndArray();
-    } else if (value instanceof Map<?, ?> members) {
-      out.writeStartObject();
-      for (Map.Entry<?, ?> member : members.entrySet()) {
-        out.writeFieldName(member.getKey() == null ? "null" : ValueText.of(member.getKey()));
-        write(out, member.getValue());
-      }
-      out.writeEndObject();
-    } else {
-      out.writeString(ValueText.ofScalar(value));
-    }
+ VALUES.write(out, value);
   }
 }

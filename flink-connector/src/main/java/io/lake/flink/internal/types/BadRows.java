@@ -55,6 +55,7 @@ public final class BadRows {
   // No table has a column of this name.
   private static final String CARRIER = "lake bad row";
   private static final JsonFactory JSON = new JsonFactory();
+  private static final JsonValueWriter VALUES = new JsonValueWriter(Object::toString, value -> false);
 
   private BadRows() {}
 
@@ -126,39 +127,13 @@ public final class BadRows {
     all.put(REASON, reason.getMessage());
     ByteArrayOutputStream line = new ByteArrayOutputStream();
     try (JsonGenerator json = JSON.createGenerator(line)) {
-      write(json, all);
+      VALUES.write(json, all);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
     return line.toByteArray();
   }
 
-  private static void write(JsonGenerator json, @Nullable Object value) throws IOException {
-    if (value == null) {
-      json.writeNull();
-    } else if (value instanceof Boolean flag) {
-      json.writeBoolean(flag);
-    } else if (value instanceof Number number && Double.isFinite(number.doubleValue())) {
-      json.writeNumber(number.toString());
-    } else if (value instanceof byte[] bytes) {
-      json.writeBinary(bytes);
-    } else if (value instanceof List<?> elements) {
-      json.writeStartArray();
-      for (Object element : elements) {
-        write(json, element);
-      }
-      json.writeEndArray();
-    } else if (value instanceof Map<?, ?> members) {
-      json.writeStartObject();
-      for (Map.Entry<?, ?> member : members.entrySet()) {
-        json.writeFieldName(String.valueOf(member.getKey()));
-        write(json, member.getValue());
-      }
-      json.writeEndObject();
-    } else {
-      json.writeString(value.toString());
-    }
-  }
 
   /**
    * An external value with its rows as maps and its arrays as lists, as far as it is of its type.
