@@ -1,6 +1,5 @@
 package io.lake.table.internal.scan;
 
-import io.lake.table.internal.merge.KeyDifference;
 import io.lake.table.internal.merge.KeySearch;
 import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.RowCursor;
@@ -33,7 +32,7 @@ final class ChosenRows implements RowCursor {
       Storage storage,
       ScanSplit split,
       Schema readSchema,
-      KeyDifference.Keys wanted,
+      KeySearch.Keys wanted,
       long memoryBytes)
       throws IOException {
     GroupsCursor.Side side = GroupsCursor.Side.FORMER;

@@ -8,7 +8,7 @@ import io.lake.table.internal.basefile.BaseFileBatches;
 import io.lake.table.internal.basefile.BaseFileReader;
 import io.lake.table.internal.datum.Projection;
 import io.lake.table.internal.layout.DataFile;
-import io.lake.table.internal.merge.KeyDifference;
+import io.lake.table.internal.merge.KeySearch;
 import io.lake.table.internal.merge.Selection;
 import io.lake.table.internal.merge.SliceReader;
 import io.lake.table.internal.parquet.BatchReader;
@@ -183,7 +183,7 @@ public final class SplitReader implements RowCursor {
       return false;
     }
     BitSet deleted =
-        KeyDifference.of(
+        KeySearch.missing(
             () -> keys(GroupsCursor.Side.MAYBE_DELETED),
             () -> keys(GroupsCursor.Side.AFTER),
             memoryBytes / 2);
