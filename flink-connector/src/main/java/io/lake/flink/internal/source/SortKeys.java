@@ -87,6 +87,6 @@ final class SortKeys {
         false,
         List.of(
             new Schema.Field(
-                path.get(0), Schema.createUnion(Schema.create(Schema.Type.NULL), value))));
+                path.get(0), Schemas.nullable( value))));
   }
 }

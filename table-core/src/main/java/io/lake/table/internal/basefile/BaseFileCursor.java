@@ -24,7 +24,7 @@ final class BaseFileCursor implements RowCursor {
   private static final int ROWS_AHEAD = 64;
   private static final int BYTES_AHEAD = 64 << 10;
   private static final Schema TEXT =
-      SchemaBuilder.unionOf().nullType().and().stringType().endUnion();
+      Schemas.nullableString();
 
   private final ParquetReader reader;
   private final ParquetReader.Rows meta;

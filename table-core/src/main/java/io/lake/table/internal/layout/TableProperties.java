@@ -288,24 +288,11 @@ public final class TableProperties {
    * Hudi leaves dropped columns out of its commits, and takes them for text if nothing says more.
    */
   private Schema withColumns(Schema schema, List<String> names) {
-    List<Schema.Field> fields = new ArrayList<>();
-    schema.getFields().forEach(field -> fields.add(new Schema.Field(field, field.schema())));
-    for (String name : names) {
-      if (schema.getField(name) == null) {
-        Schema type =
-            createSchema()
-                .map(created -> created.getField(name))
-                .map(Schema.Field::schema)
-                .orElseGet(
-                    () ->
-                        Schema.createUnion(
-                            Schema.create(Schema.Type.NULL), Schema.create(Schema.Type.STRING)));
-        fields.add(new Schema.Field(name, type));
-      }
-    }
-    return fields.size() == schema.getFields().size()
-        ? schema
-        : Schema.createRecord(schema.getName(), null, schema.getNamespace(), false, fields);
+    return Schemas.withColumns(schema, names, name -> new Schema.Field(name, createdType(name)));
+  }
+
+  private Schema createdType(String column) {
+    return createSchema().map(created -> created.getField(column)).map(Schema.Field::schema).orElseGet(Schemas::nullableString);
   }
 
   private static String keyGenerator(TableDefinition table) {

@@ -1,5 +1,6 @@
 package io.lake.table.internal.parquet;
 
+import io.lake.table.spi.data.Schemas;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -95,7 +96,7 @@ record Shape(Kind kind, SchemaNode node, int presence) {
           case ROW ->
               Schema.createRecord(name, null, null, false, toAvroFields(name, field -> true));
         };
-    return presence > 0 ? Schema.createUnion(Schema.create(Schema.Type.NULL), type) : type;
+    return presence > 0 ? Schemas.nullable( type) : type;
   }
 
   /** Those of a row's fields whose names are wanted. The types of the others are not looked at. */

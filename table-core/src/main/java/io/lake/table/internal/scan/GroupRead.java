@@ -73,7 +73,6 @@ public record GroupRead(
       fields.add(
           new Schema.Field(isNull ? "_lake_null_" + field.name() : field.name(), field.schema()));
     }
-    return Schema.createRecord(
-        readSchema.getName(), null, readSchema.getNamespace(), false, fields);
+    return Schemas.withFields(readSchema, fields);
   }
 }

@@ -15,8 +15,7 @@ import org.apache.avro.Schema;
  * Keeps the rows whose key column holds a wanted string. Their record keys cannot tell: {@code
  * id:1} is the value {@code 1} to one release of Hudi and the value {@code id:1} to another.
  */
-final class KeysByValue implements RowCursor {
-  private final RowCursor changes;
+final class KeysByValue extends ForwardingCursor {
   private final String label;
   private final Set<String> wanted;
   private final Projection toKey;
@@ -25,8 +24,8 @@ final class KeysByValue implements RowCursor {
 
   /** The changes have the schema that {@link #widen} gives. */
   KeysByValue(RowCursor changes, Schema readSchema, String column, Set<String> wanted) {
+    super(changes);
     Schema wide = widen(readSchema, column);
-    this.changes = changes;
     this.label = column + ":";
     this.wanted = wanted;
     this.toKey = new Projection(wide, widen(Schemas.project(wide, List.of()), column));
@@ -35,22 +34,12 @@ final class KeysByValue implements RowCursor {
 
   /** Adds the key column, if the schema lacks it. */
   static Schema widen(Schema row, String column) {
-    if (row.getField(column) != null) {
-      return row;
-    }
-    List<Schema.Field> fields = new ArrayList<>();
-    row.getFields().forEach(field -> fields.add(new Schema.Field(field, field.schema())));
-    fields.add(
-        new Schema.Field(
-            column,
-            Schema.createUnion(
-                Schema.create(Schema.Type.NULL), Schema.create(Schema.Type.STRING))));
-    return Schema.createRecord(row.getName(), null, row.getNamespace(), false, fields);
+    return Schemas.withColumns(row, List.of(column), name -> new Schema.Field(name, Schemas.nullableString()));
   }
 
   @Override
   public boolean next() throws IOException {
-    while (changes.next()) {
+    while (source.next()) {
       if (isWanted()) {
         return true;
       }
@@ -58,38 +47,22 @@ final class KeysByValue implements RowCursor {
     return false;
   }
 
-  @Override
-  public boolean isDelete() {
-    return changes.isDelete();
-  }
 
-  @Override
-  public Bytes key() {
-    return changes.key();
-  }
 
-  @Override
-  public Bytes commitTime() {
-    return changes.commitTime();
-  }
 
   @Override
   public Bytes row() {
-    return toRow.apply(changes.row());
+    return toRow.apply(source.row());
   }
 
-  @Override
-  public void close() throws IOException {
-    changes.close();
-  }
 
   private boolean isWanted() {
-    if (changes.isDelete()) {
+    if (source.isDelete()) {
       // It has no columns, so this goes by the value that it would be reported with.
-      String key = changes.key().toString();
+      String key = source.key().toString();
       return wanted.contains(key.startsWith(label) ? key.substring(label.length()) : key);
     }
-    in.reset(toKey.apply(changes.row()));
+    in.reset(toKey.apply(source.row()));
     return in.readLong() == 1 && wanted.contains(in.readString());
   }
 }

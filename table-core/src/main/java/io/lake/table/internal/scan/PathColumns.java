@@ -15,8 +15,7 @@ import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
 /** Puts the values of a partition's path into rows whose files leave them out. For one thread. */
-final class PathColumns implements RowCursor {
-  private final RowCursor rows;
+final class PathColumns extends ForwardingCursor {
   private final FieldOffsets offsets;
 
   /** By position in the whole row: the encoded value, or null for a column that is stored. */
@@ -27,7 +26,7 @@ final class PathColumns implements RowCursor {
   private final Bytes view = new Bytes();
 
   PathColumns(RowCursor rows, Schema row, Map<String, String> texts) {
-    this.rows = rows;
+    super(rows);
     Schema stored = Schemas.without(row, texts.keySet());
     offsets = new FieldOffsets(stored, stored.getFields().size());
     for (Schema.Field column : row.getFields()) {
@@ -38,32 +37,16 @@ final class PathColumns implements RowCursor {
 
   @Override
   public boolean next() throws IOException {
-    return rows.next();
+    return source.next();
   }
 
-  @Override
-  public boolean isDelete() {
-    return rows.isDelete();
-  }
 
-  @Override
-  public Bytes key() {
-    return rows.key();
-  }
 
-  @Override
-  public Bytes commitTime() {
-    return rows.commitTime();
-  }
 
-  @Override
-  public void close() throws IOException {
-    rows.close();
-  }
 
   @Override
   public Bytes row() {
-    offsets.locate(in.reset(rows.row()));
+    offsets.locate(in.reset(source.row()));
     out.clear();
     int field = 0;
     for (byte[] value : values) {

@@ -24,8 +24,7 @@ import org.jspecify.annotations.Nullable;
  * Spells each row's record key anew from its columns, and keeps the wanted ones. Hudi may spell a
  * timestamp as a number, or as text in a time zone that the table does not record.
  */
-final class RespelledKeys implements RowCursor {
-  private final RowCursor changes;
+final class RespelledKeys extends ForwardingCursor {
   private final @Nullable Set<String> wanted;
 
   /** A delete has only its stored key, so where deletes are matched with rows, all keep theirs. */
@@ -45,9 +44,9 @@ final class RespelledKeys implements RowCursor {
 
   /** The changes have the schema that {@link #widen} gives. */
   RespelledKeys(RowCursor changes, Schema readSchema, ScanSplit split) {
+    super(changes);
     TableDefinition table = requireNonNull(split.spelling());
     Schema wide = widen(readSchema, table);
-    this.changes = changes;
     this.wanted = split.keys();
     this.keepsStoredKeys = split.deletes() != null;
     this.keySchema = Schemas.project(table.schema(), table.keyFields());
@@ -65,28 +64,20 @@ final class RespelledKeys implements RowCursor {
 
   /** Adds the key columns that the schema lacks. */
   static Schema widen(Schema row, TableDefinition table) {
-    List<Schema.Field> fields =
-        Stream.concat(
-                row.getFields().stream(),
-                table.keyFields().stream()
-                    .filter(name -> row.getField(name) == null)
-                    .map(name -> Schemas.column(table.schema(), name)))
-            .map(field -> new Schema.Field(field, field.schema()))
-            .toList();
-    return Schema.createRecord(row.getName(), null, row.getNamespace(), false, fields);
+    return Schemas.withColumns(row, table.keyFields(), name -> Schemas.column(table.schema(), name));
   }
 
   @Override
   public boolean next() throws IOException {
-    while (changes.next()) {
+    while (source.next()) {
       try {
-        key = changes.isDelete() ? keyOfDelete() : keyOfRow();
+        key = source.isDelete() ? keyOfDelete() : keyOfRow();
       } catch (MalformedDataException unknownSpelling) {
-        if (!changes.isDelete()) {
+        if (!source.isDelete()) {
           throw unknownSpelling;
         }
         // It may be a wanted key. Whoever has to report it will refuse to.
-        key = changes.key();
+        key = source.key();
         return true;
       }
       if (wanted == null || wanted.contains(key.toString())) {
@@ -96,33 +87,21 @@ final class RespelledKeys implements RowCursor {
     return false;
   }
 
-  @Override
-  public boolean isDelete() {
-    return changes.isDelete();
-  }
 
   @Override
   public Bytes key() {
-    return keepsStoredKeys ? changes.key() : key;
+    return keepsStoredKeys ? source.key() : key;
   }
 
-  @Override
-  public Bytes commitTime() {
-    return changes.commitTime();
-  }
 
   @Override
   public Bytes row() {
-    return toRow.apply(changes.row());
+    return toRow.apply(source.row());
   }
 
-  @Override
-  public void close() throws IOException {
-    changes.close();
-  }
 
   private Bytes keyOfRow() {
-    Bytes row = toKey.apply(changes.row());
+    Bytes row = toKey.apply(source.row());
     fields.locate(in.reset(row));
     for (Schema.Field column : keySchema.getFields()) {
       offsets[column.pos()] = fields.valueStart(column, row.array());
@@ -131,7 +110,7 @@ final class RespelledKeys implements RowCursor {
   }
 
   private Bytes keyOfDelete() {
-    String stored = changes.key().toString();
+    String stored = source.key().toString();
     List<byte @Nullable []> values =
         parser.parse(
             Bytes.utf8(stored.startsWith(label) ? stored.substring(label.length()) : stored));
@@ -150,7 +129,7 @@ final class RespelledKeys implements RowCursor {
     try {
       return speller.possiblySharedKeyOf(values, offsets);
     } catch (LakeException nobodyCanAskForIt) {
-      return changes.key();
+      return source.key();
     }
   }
 }

@@ -1,5 +1,6 @@
 package io.lake.table.internal.timeline;
 
+import io.lake.table.spi.data.Schemas;
 import java.util.List;
 import org.apache.avro.Schema;
 
@@ -180,7 +181,7 @@ final class MetadataSchemas {
           required("timeTakenInMillis", LONG),
           required("instantsToRollback", STRINGS),
           required(
-              "hoodieRestoreMetadata", Schema.createMap(Schema.createArray(nullable(ROLLBACK)))),
+              "hoodieRestoreMetadata", Schema.createMap(Schema.createArray(Schemas.nullable(ROLLBACK)))),
           version(1),
           required("restoreInstantInfo", Schema.createArray(INSTANT_INFO)));
 
@@ -206,14 +207,11 @@ final class MetadataSchemas {
   }
 
   private static Schema.Field optional(String name, Schema type) {
-    return new Schema.Field(name, nullable(type), null, Schema.Field.NULL_DEFAULT_VALUE);
+    return new Schema.Field(name, Schemas.nullable(type), null, Schema.Field.NULL_DEFAULT_VALUE);
   }
 
   private static Schema.Field version(int version) {
     return new Schema.Field("version", INT, null, version);
   }
 
-  private static Schema nullable(Schema type) {
-    return Schema.createUnion(Schema.create(Schema.Type.NULL), type);
-  }
 }

@@ -1,5 +1,6 @@
 package io.lake.table.spi.data;
 
+import java.util.function.Function;
 import io.lake.LakeException;
 import io.lake.table.spi.common.Text;
 import java.util.ArrayList;
@@ -65,14 +66,34 @@ public final class Schemas {
             || (type.getType() == Schema.Type.LONG && wholeDigits >= 19));
   }
 
+  public static Schema nullable(Schema type) {
+    return Schema.createUnion(Schema.create(Schema.Type.NULL), type);
+  }
+
+  public static Schema nullableString() {
+    return nullable(Schema.create(Schema.Type.STRING));
+  }
+
+  /** A record of the same name with copies of these fields, as Avro lets no two records share one. */
+  public static Schema withFields(Schema row, List<Schema.Field> fields) {
+    List<Schema.Field> copies = fields.stream().map(field -> new Schema.Field(field, field.schema())).toList();
+    return Schema.createRecord(row.getName(), null, row.getNamespace(), false, copies);
+  }
+
+  /** Appends those of the named columns that the row lacks; the same schema if it lacks none. */
+  public static Schema withColumns(Schema row, List<String> names, Function<String, Schema.Field> column) {
+    List<Schema.Field> fields = new ArrayList<>(row.getFields());
+    names.stream().filter(name -> row.getField(name) == null).map(column).forEach(fields::add);
+    return fields.size() == row.getFields().size() ? row : withFields(row, fields);
+  }
+
   public static Schema withMetaColumns(Schema row) {
-    Schema text =
-        Schema.createUnion(Schema.create(Schema.Type.NULL), Schema.create(Schema.Type.STRING));
+    Schema text = nullableString();
     List<Schema.Field> fields = new ArrayList<>();
     META_COLUMNS.forEach(
         name -> fields.add(new Schema.Field(name, text, null, Schema.Field.NULL_DEFAULT_VALUE)));
-    row.getFields().forEach(field -> fields.add(new Schema.Field(field, field.schema())));
-    return Schema.createRecord(row.getName(), null, row.getNamespace(), false, fields);
+    fields.addAll(row.getFields());
+    return withFields(row, fields);
   }
 
   public static Schema withoutMetaColumns(Schema row) {
@@ -85,12 +106,7 @@ public final class Schemas {
 
   /** The named columns, in the order given. */
   public static Schema project(Schema row, List<String> columns) {
-    List<Schema.Field> fields =
-        columns.stream()
-            .map(name -> column(row, name))
-            .map(field -> new Schema.Field(field, field.schema()))
-            .toList();
-    return Schema.createRecord(row.getName(), null, row.getNamespace(), false, fields);
+    return withFields(row, columns.stream().map(name -> column(row, name)).toList());
   }
 
   public static List<String> columnNames(Schema row) {
@@ -118,8 +134,8 @@ public final class Schemas {
       fields.add(
           new Schema.Field(
               field.name(),
-              type.isUnion() ? type : Schema.createUnion(Schema.create(Schema.Type.NULL), type)));
+              type.isUnion() ? type : nullable(type)));
     }
-    return Schema.createRecord(row.getName(), null, row.getNamespace(), false, fields);
+    return withFields(row, fields);
   }
 }
