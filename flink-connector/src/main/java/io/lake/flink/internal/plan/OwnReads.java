@@ -106,7 +106,7 @@ public final class OwnReads {
     try {
       return idOf(target) == null ? null : Tables.basis(target.open());
     } catch (IOException e) {
-      throw unreadable(target, e);
+      throw target.unreadable(e);
     }
   }
 
@@ -114,17 +114,8 @@ public final class OwnReads {
     try {
       return Tables.idOf(table.open()).orElse(null);
     } catch (IOException e) {
-      throw unreadable(table, e);
+      throw table.unreadable(e);
     }
   }
 
-  private static LakeException unreadable(TableLocation table, IOException cause) {
-    return new LakeException(
-        "Cannot read the table at "
-            + Text.quote(table.path())
-            + ": "
-            + cause
-            + ". Check the path and its permissions.",
-        cause);
-  }
 }

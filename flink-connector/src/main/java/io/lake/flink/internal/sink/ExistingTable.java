@@ -43,13 +43,7 @@ public final class ExistingTable {
     try {
       return Tables.definitionToWrite(location.open());
     } catch (IOException e) {
-      throw new LakeException(
-          "Cannot read the table at "
-              + Text.quote(location.path())
-              + ": "
-              + e
-              + ". Check the path and its permissions.",
-          e);
+      throw location.unreadable(e);
     }
   }
 

@@ -33,7 +33,7 @@ public final class DeclaredKey {
     try {
       check(scan, key, scan.location().open());
     } catch (IOException e) {
-      throw ScanSettings.unreadable(scan.location(), e);
+      throw scan.location().unreadable(e);
     }
   }
 

@@ -52,7 +52,7 @@ public record ScanSettings(
       mode.narrow(ScanRequest.ALL, snapshot);
       table = snapshot.definition();
     } catch (IOException e) {
-      throw unreadable(location, e);
+      throw location.unreadable(e);
     }
     return new ScanSettings(
         location,
@@ -99,7 +99,7 @@ public record ScanSettings(
           marksDeletes,
           needs);
     } catch (IOException e) {
-      throw unreadable(location, e);
+      throw location.unreadable(e);
     }
   }
 
@@ -125,15 +125,6 @@ public record ScanSettings(
         : snapshot.withFormerRows(plan, needs.wholeDeletes(), unseen);
   }
 
-  static LakeException unreadable(TableLocation location, IOException cause) {
-    return new LakeException(
-        "Cannot read the table at "
-            + Text.quote(location.path())
-            + ": "
-            + cause
-            + ". Check the path and its permissions.",
-        cause);
-  }
 
   Schema readSchema() {
     return Schemas.project(table.schema(), type.getFieldNames());

@@ -153,7 +153,7 @@ public final class RowDecoder {
   private ArrayData readArray(ValueLayout element) {
     @Nullable Object[] values = emptyArray(element);
     int size = 0;
-    for (int count = readBlockCount(); count > 0; count = readBlockCount()) {
+    for (int count = in.readBlockCount(); count > 0; count = in.readBlockCount()) {
       if (count > values.length - size) {
         values = Arrays.copyOf(values, Math.max(size + count, 2 * size));
       }
@@ -166,7 +166,7 @@ public final class RowDecoder {
 
   private MapData readMap(ValueLayout value) {
     Map<StringData, @Nullable Object> entries = new LinkedHashMap<>();
-    for (int count = readBlockCount(); count > 0; count = readBlockCount()) {
+    for (int count = in.readBlockCount(); count > 0; count = in.readBlockCount()) {
       for (int i = 0; i < count; i++) {
         entries.put(readText(), read(value));
       }
@@ -174,19 +174,6 @@ public final class RowDecoder {
     return new GenericMapData(entries);
   }
 
-  /** A negative count is followed by the block's size in bytes. */
-  private int readBlockCount() {
-    long count = in.readInt();
-    if (count < 0) {
-      count = -count;
-      in.readLong();
-    }
-    if (count > in.remaining()) {
-      throw new MalformedDataException(
-          count + " items do not fit in the " + in.remaining() + " bytes left");
-    }
-    return (int) count;
-  }
 
   /** Flink's converters hand an array of boxed numbers on as it is, so it needs their class. */
   private static Object[] emptyArray(ValueLayout element) {

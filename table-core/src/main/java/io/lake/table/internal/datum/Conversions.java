@@ -142,7 +142,7 @@ final class Conversions {
     return (in, out) -> {
       int count;
       do {
-        count = Skipper.readBlockCount(in);
+        count = in.readBlockCount();
         out.writeLong(count);
         for (int i = 0; i < count; i++) {
           if (keyed) {

@@ -61,7 +61,7 @@ public final class JavaValues {
   }
 
   private static void forEachItem(DatumInput in, Runnable readItem) {
-    for (int count = Skipper.readBlockCount(in); count > 0; count = Skipper.readBlockCount(in)) {
+    for (int count = in.readBlockCount(); count > 0; count = in.readBlockCount()) {
       for (int i = 0; i < count; i++) {
         readItem.run();
       }

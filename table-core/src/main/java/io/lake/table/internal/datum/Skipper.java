@@ -16,19 +16,6 @@ public interface Skipper {
     return compile(type);
   }
 
-  /** Reads the item count that starts each block of an array or map; 0 ends the value. */
-  static int readBlockCount(DatumInput in) {
-    long count = in.readLong();
-    if (count < 0) {
-      count = -count;
-      in.readLong(); // The block's size in bytes.
-    }
-    if (count < 0 || count > in.remaining()) {
-      throw new MalformedDataException(
-          count + " items do not fit in the " + in.remaining() + " bytes left");
-    }
-    return (int) count;
-  }
 
   /** Reads the branch of a union that has the given number of them. */
   static int readBranch(DatumInput in, int branches) {
@@ -72,7 +59,7 @@ public interface Skipper {
 
   private static Skipper items(boolean keyed, Skipper item) {
     return in -> {
-      for (int count = readBlockCount(in); count > 0; count = readBlockCount(in)) {
+      for (int count = in.readBlockCount(); count > 0; count = in.readBlockCount()) {
         for (int i = 0; i < count; i++) {
           if (keyed) {
             in.skip(in.readInt());

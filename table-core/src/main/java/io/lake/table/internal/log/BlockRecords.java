@@ -77,7 +77,7 @@ final class BlockRecords {
     if (readInt32() != in.remaining()) {
       throw new MalformedDataException("a delete block has the wrong length");
     }
-    for (int left = Skipper.readBlockCount(in); left > 0; left = Skipper.readBlockCount(in)) {
+    for (int left = in.readBlockCount(); left > 0; left = in.readBlockCount()) {
       for (int i = 0; i < left; i++) {
         int start = in.position();
         DeleteRecords.skip(in);

@@ -6,15 +6,10 @@ import java.io.IOException;
 import java.io.OutputStream;
 
 /** One file of bad rows in the making. */
-final class BadRowBuffer implements FileBuffer {
-  private final String stagingDirectory;
-  private final String name;
-  private final ChunkedBuffer content;
+final class BadRowBuffer extends ChunkedFileBuffer {
 
   BadRowBuffer(String stagingDirectory, String name, ChunkPool pool) {
-    this.stagingDirectory = stagingDirectory;
-    this.name = name;
-    this.content = new ChunkedBuffer(pool);
+    super(stagingDirectory, name, pool);
   }
 
   void add(Bytes line) {
@@ -26,20 +21,6 @@ final class BadRowBuffer implements FileBuffer {
     return new BadRowFile(name, content.size());
   }
 
-  @Override
-  public long bytes() {
-    return content.capacity();
-  }
 
-  @Override
-  public void stage(Storage storage) throws IOException {
-    try (OutputStream out = storage.create(stagingDirectory + "/" + name)) {
-      content.copyTo(out, 0, content.size());
-    }
-  }
 
-  @Override
-  public void release() {
-    content.release();
-  }
 }

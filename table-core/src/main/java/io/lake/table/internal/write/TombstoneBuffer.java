@@ -13,19 +13,14 @@ import java.io.OutputStream;
 import org.jspecify.annotations.Nullable;
 
 /** One tombstone file in the making. */
-final class TombstoneBuffer implements FileBuffer {
-  private final String stagingDirectory;
-  private final String name;
+final class TombstoneBuffer extends ChunkedFileBuffer {
   private final InstantTime instant;
-  private final ChunkedBuffer content;
   private final TombstoneWriter writer;
   private @Nullable TombstoneFile written;
 
   TombstoneBuffer(String stagingDirectory, String name, InstantTime instant, ChunkPool pool) {
-    this.stagingDirectory = stagingDirectory;
-    this.name = name;
+    super(stagingDirectory, name, pool);
     this.instant = instant;
-    this.content = new ChunkedBuffer(pool);
     this.writer = new TombstoneWriter(content);
   }
 
@@ -43,20 +38,6 @@ final class TombstoneBuffer implements FileBuffer {
     return requireNonNull(written);
   }
 
-  @Override
-  public long bytes() {
-    return content.capacity();
-  }
 
-  @Override
-  public void stage(Storage storage) throws IOException {
-    try (OutputStream out = storage.create(stagingDirectory + "/" + name)) {
-      content.copyTo(out, 0, content.size());
-    }
-  }
 
-  @Override
-  public void release() {
-    content.release();
-  }
 }

@@ -99,6 +99,20 @@ public final class DatumInput {
     return count;
   }
 
+  /** Reads the item count that starts each block of an array or map; 0 ends the value. */
+  public int readBlockCount() {
+    long count = readLong();
+    if (count < 0) {
+      count = -count;
+      readLong(); // The block's size in bytes.
+    }
+    if (count < 0 || count > remaining()) {
+      throw new MalformedDataException(
+          count + " items do not fit in the " + remaining() + " bytes left");
+    }
+    return (int) count;
+  }
+
   public float readFloat() {
     return Float.intBitsToFloat(readFixedInt());
   }
