@@ -142,7 +142,7 @@ final class BlobCodec {
 
   private byte[] finish() {
     named.forEach(group -> references[group.place] = 0);
-    out.writeFixedInt(checksum(out.array(), out.size()));
+    out.writeFixedInt((int) Bytes.crc32c(out.array(), out.size()));
     return out.toByteArray();
   }
 
@@ -151,7 +151,7 @@ final class BlobCodec {
     readHeader(in, kind);
     int start = in.skip(in.remaining() - Integer.BYTES);
     int end = in.position();
-    if (in.readFixedInt() != checksum(blob, end)) {
+    if (in.readFixedInt() != (int) Bytes.crc32c(blob, end)) {
       throw new MalformedDataException("it fails its checksum");
     }
     return in.reset(blob, start, end - start);
@@ -182,9 +182,4 @@ final class BlobCodec {
     return view.set(in.array(), in.skip(length), length);
   }
 
-  private static int checksum(byte[] array, int length) {
-    CRC32C crc = new CRC32C();
-    crc.update(array, 0, length);
-    return (int) crc.getValue();
-  }
 }

@@ -179,9 +179,8 @@ final class JournalImport {
     if (!file.isLog() || file.length() > LARGEST_CHECKED_LOG) {
       return file;
     }
-    CRC32C checksum = new CRC32C();
-    checksum.update(storage.read(file.path()));
+    long checksum = Checksum.of(storage.read(file.path())).crc();
     return new DataFile(
-        file.partition(), file.name(), file.length(), checksum.getValue(), file.records());
+        file.partition(), file.name(), file.length(), checksum, file.records());
   }
 }

@@ -1,5 +1,6 @@
 package io.lake.table.internal.journal;
 
+import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.storage.InputFile;
 import io.lake.table.spi.storage.Storage;
 import java.io.IOException;
@@ -9,9 +10,7 @@ import java.util.zip.CRC32C;
 public record Checksum(long length, long crc) {
 
   public static Checksum of(byte[] content) {
-    CRC32C crc = new CRC32C();
-    crc.update(content);
-    return new Checksum(content.length, crc.getValue());
+    return new Checksum(content.length, Bytes.crc32c(content, content.length));
   }
 
   /** Reads the file a piece at a time, as the timeline's history can be large. */

@@ -1,5 +1,6 @@
 package io.lake.table.internal.journal;
 
+import io.lake.table.spi.data.Bytes;
 import io.lake.LakeException;
 import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.layout.FileName;
@@ -124,7 +125,7 @@ public final class Fields {
 
   /** Appends a CRC-32C of everything written. */
   public static void appendChecksum(DatumOutput out) {
-    out.writeFixedInt(checksum(out.array(), out.size()));
+    out.writeFixedInt((int) Bytes.crc32c(out.array(), out.size()));
   }
 
   /** Checks the checksum at the end, and returns a cursor over what precedes it. */
@@ -132,7 +133,7 @@ public final class Fields {
     int length = content.length - Integer.BYTES;
     if (length < 0
         || new DatumInput().reset(content, length, Integer.BYTES).readFixedInt()
-            != checksum(content, length)) {
+            != (int) Bytes.crc32c(content, length)) {
       throw new MalformedDataException("its checksum does not match");
     }
     return new DatumInput().reset(content, 0, length);
@@ -168,9 +169,4 @@ public final class Fields {
     return path;
   }
 
-  private static int checksum(byte[] content, int length) {
-    CRC32C checksum = new CRC32C();
-    checksum.update(content, 0, length);
-    return (int) checksum.getValue();
-  }
 }

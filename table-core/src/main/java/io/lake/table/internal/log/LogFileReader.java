@@ -48,9 +48,7 @@ final class LogFileReader implements Closeable {
     }
     int length = fill(file, 0, log.length());
     close();
-    CRC32C checksum = new CRC32C();
-    checksum.update(buffer, 0, length);
-    if (checksum.getValue() != log.checksum()) {
+    if (Bytes.crc32c(buffer, length) != log.checksum()) {
       throw new MalformedDataException("its checksum differs from the one that was committed");
     }
     BlockScanner scanner = new BlockScanner(new BufferedFile(buffer, 0, length), length);

@@ -43,9 +43,4 @@ final class Binary {
     out.writeLong((value >>> 1) ^ -(value & 1));
   }
 
-  static long crc32c(byte[] array, int length) {
-    CRC32C crc = new CRC32C();
-    crc.update(array, 0, length);
-    return crc.getValue();
-  }
 }

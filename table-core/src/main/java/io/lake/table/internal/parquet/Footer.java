@@ -1,5 +1,6 @@
 package io.lake.table.internal.parquet;
 
+import io.lake.table.spi.data.Bytes;
 import io.lake.LakeException;
 import io.lake.table.spi.common.Text;
 import io.lake.table.spi.data.DatumInput;
@@ -74,7 +75,7 @@ final class Footer {
     byte[] bytes = new byte[size];
     long start = length - TAIL - size;
     file.readFully(start, bytes, 0, size);
-    if (checksum.isPresent() && checksum.getAsLong() != Binary.crc32c(bytes, size)) {
+    if (checksum.isPresent() && checksum.getAsLong() != Bytes.crc32c(bytes, size)) {
       throw new MalformedDataException("its footer does not match its checksum");
     }
     DatumInput in = new DatumInput().reset(bytes, 0, size);
@@ -213,7 +214,7 @@ final class Footer {
     file.readFully(start, buffer.array(), 0, buffer.size());
     if (checksums != null
         && checksums[rowGroup * columns.size() + column.column()]
-            != (int) Binary.crc32c(buffer.array(), buffer.size())) {
+            != (int) Bytes.crc32c(buffer.array(), buffer.size())) {
       throw new MalformedDataException(
           "column " + column.label() + " does not match its checksum in row group " + rowGroup);
     }

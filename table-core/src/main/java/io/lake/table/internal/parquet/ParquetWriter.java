@@ -130,7 +130,7 @@ public final class ParquetWriter implements Closeable {
                         .map(pair -> new KeyValue(pair.getKey()).setValue(pair.getValue()))
                         .toList()));
     Limits.checkBytes("footer", bytes.length);
-    footerChecksum = Binary.crc32c(bytes, bytes.length);
+    footerChecksum = Bytes.crc32c(bytes, bytes.length);
     out.write(bytes);
     position += bytes.length;
     writeInt(bytes.length);

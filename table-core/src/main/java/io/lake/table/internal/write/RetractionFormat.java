@@ -68,9 +68,7 @@ public final class RetractionFormat {
   }
 
   static RetractionFile describe(String name, byte[] content) {
-    CRC32C checksum = new CRC32C();
-    checksum.update(content);
-    return new RetractionFile(name, content.length, checksum.getValue());
+    return new RetractionFile(name, content.length, Bytes.crc32c(content, content.length));
   }
 
   private static List<byte[]> decode(DatumInput in) {

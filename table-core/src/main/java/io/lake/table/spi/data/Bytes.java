@@ -1,5 +1,6 @@
 package io.lake.table.spi.data;
 
+import java.util.zip.CRC32C;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.Arrays;
@@ -49,6 +50,13 @@ public final class Bytes {
 
   public byte[] copy() {
     return Arrays.copyOfRange(array, offset, end());
+  }
+
+  /** The CRC-32C of the start of an array, which is the checksum in all of Lake's formats. */
+  public static long crc32c(byte[] array, int length) {
+    CRC32C crc = new CRC32C();
+    crc.update(array, 0, length);
+    return crc.getValue();
   }
 
   /** Compares as unsigned bytes. */
