@@ -1,5 +1,6 @@
 package io.lake.cli.output;
 
+import org.jline.utils.WCWidth;
 import java.util.HexFormat;
 
 /** How text shows in a terminal. */
@@ -24,28 +25,9 @@ public final class Terminal {
 
   /** The columns that a text takes: none for a combining mark, two for East Asian and emoji. */
   static int width(String text) {
-    int width = 0;
-    for (int i = 0; i < text.length(); ) {
-      int c = text.codePointAt(i);
-      width += c < 0x300 ? 1 : width(c);
-      i += Character.charCount(c);
-    }
-    return width;
+    return text.codePoints().map(c -> Math.max(0, WCWidth.wcwidth(c))).sum();
   }
 
-  private static int width(int c) {
-    int type = Character.getType(c);
-    if (type == Character.NON_SPACING_MARK || type == Character.FORMAT) {
-      return 0;
-    }
-    boolean wide =
-        Character.isIdeographic(c)
-            || (c >= 0x3000 && c <= 0x33FF)
-            || (c >= 0xAC00 && c <= 0xD7A3)
-            || (c >= 0xFF01 && c <= 0xFF60)
-            || (c >= 0x1F300 && c <= 0x1FAFF);
-    return wide ? 2 : 1;
-  }
 
   /** Line and paragraph separators, and the marks that override the direction of writing. */
   private static boolean changesLayout(char c) {

@@ -1,5 +1,6 @@
 package io.lake.table.spi.common;
 
+import org.apache.commons.text.similarity.LevenshteinDistance;
 import java.util.Locale;
 import java.util.stream.IntStream;
 
@@ -28,16 +29,7 @@ public final class Text {
 
   /** Levenshtein's edit distance, to suggest what a misspelled name meant. */
   public static int distance(String from, String to) {
-    int[] costs = IntStream.rangeClosed(0, to.length()).toArray();
-    for (int i = 0; i < from.length(); i++) {
-      int diagonal = costs[0]++;
-      for (int j = 0; j < to.length(); j++) {
-        int replaced = diagonal + (from.charAt(i) == to.charAt(j) ? 0 : 1);
-        diagonal = costs[j + 1];
-        costs[j + 1] = Math.min(replaced, Math.min(costs[j], diagonal) + 1);
-      }
-    }
-    return costs[to.length()];
+    return LevenshteinDistance.getDefaultInstance().apply(from, to);
   }
 
   /** Formats a count with its noun: {@code 1 row}, {@code 12,000 rows}. */
