@@ -86,11 +86,14 @@ public final class Batches {
   private TableDefinition original() {
     return switch (kind) {
       case MERGE_ON_READ -> TABLE;
-      case COPY_ON_WRITE -> TABLE.withType(TableDefinition.Type.COPY_ON_WRITE);
+      case COPY_ON_WRITE -> copyOnWrite(TABLE);
       case APPEND_ONLY ->
-          TableDefinition.of("t", TABLE.schema(), List.of(), List.of("part"), null)
-              .withType(TableDefinition.Type.COPY_ON_WRITE);
+          copyOnWrite(TableDefinition.of("t", TABLE.schema(), List.of(), List.of("part"), null));
     };
+  }
+
+  private static TableDefinition copyOnWrite(TableDefinition table) {
+    return new TableDefinition(table.name(), TableDefinition.Type.COPY_ON_WRITE, table.schema(), table.keyFields(), table.partitionFields(), table.orderingField(), table.indexScope(), table.hiveStyle(), table.escapePartitions(), table.dropPartitionColumns(), table.bareKey());
   }
 
   public List<Update> get(int batch) {

@@ -31,10 +31,6 @@ public final class RowDecoder {
   /** A copy of the current datum that all its strings share, made for the first of them. */
   private MemorySegment @Nullable [] text;
 
-  /** Gives rows of {@link AvroSchemas#toRowType}. */
-  public RowDecoder(Schema schema) {
-    this(AvroSchemas.toRowType(schema), schema);
-  }
 
   /** Gives rows of the type, whose fields are any of the schema's, in any order. */
   public RowDecoder(RowType type, Schema schema) {

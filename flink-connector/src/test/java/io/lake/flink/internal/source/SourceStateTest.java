@@ -68,9 +68,7 @@ class SourceStateTest {
                     null,
                     null,
                     null,
-                    List.of(),
-                    0,
-                    1))),
+                    List.of(), 0, 1, null, null, null))),
         300);
   }
 }

@@ -90,7 +90,7 @@ class RowCodecTest {
 
   @Test
   void theDecoderReadsWhatAvroWritesInPlainAndSizedBlocks() throws IOException {
-    RowDecoder decoder = new RowDecoder(SCHEMA);
+    RowDecoder decoder = new RowDecoder(AvroSchemas.toRowType(SCHEMA), SCHEMA);
     for (int seed = 0; seed < 500; seed++) {
       Row row = new RandomRows(seed).next(seed);
       byte[] datum = write(SCHEMA, toAvro(row, SCHEMA), seed % 2 == 0);
@@ -104,7 +104,7 @@ class RowCodecTest {
 
   @Test
   void damagedDataIsAlwaysALakeException() throws IOException {
-    RowDecoder decoder = new RowDecoder(SCHEMA);
+    RowDecoder decoder = new RowDecoder(AvroSchemas.toRowType(SCHEMA), SCHEMA);
     for (int seed = 0; seed < 300; seed++) {
       Random random = new Random(seed);
       byte[] datum = write(SCHEMA, toAvro(new RandomRows(seed).next(0), SCHEMA), false);
@@ -150,7 +150,7 @@ class RowCodecTest {
             rowType(
                 "late BIGINT, `at` TIMESTAMP_LTZ(3) NOT NULL, fine TIMESTAMP(9) NOT NULL, clock TIME(3) NOT NULL,"
                     + " price DECIMAL(9, 2) NOT NULL, suit STRING NOT NULL, hash BYTES NOT NULL"));
-    RowData row = new RowDecoder(schema).decode(Bytes.of(datum));
+    RowData row = new RowDecoder(AvroSchemas.toRowType(schema), schema).decode(Bytes.of(datum));
     assertThat(row)
         .isEqualTo(
             GenericRowData.of(

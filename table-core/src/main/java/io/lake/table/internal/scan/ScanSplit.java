@@ -64,19 +64,6 @@ public record ScanSplit(
   public record Former(List<GroupRead> groups, boolean inDeletes, @Nullable InstantTime through)
       implements Serializable {}
 
-  /** A split with no former rows and no order, whose record keys are taken as they are. */
-  public ScanSplit(
-      List<GroupRead> groups,
-      MergeRules rules,
-      @Nullable InstantTime after,
-      @Nullable Deletes deletes,
-      @Nullable Set<String> keys,
-      @Nullable String keyColumn,
-      List<ScanRequest.Range> ranges,
-      int lane,
-      int lanes) {
-    this(groups, rules, after, deletes, keys, keyColumn, ranges, lane, lanes, null, null, null);
-  }
 
   public ScanSplit {
     groups = List.copyOf(groups);

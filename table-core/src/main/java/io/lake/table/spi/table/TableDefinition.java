@@ -162,20 +162,6 @@ public record TableDefinition(
         bare && keyFields.size() == 1);
   }
 
-  public TableDefinition withType(Type newType) {
-    return new TableDefinition(
-        name,
-        newType,
-        schema,
-        keyFields,
-        partitionFields,
-        orderingField,
-        indexScope,
-        hiveStyle,
-        escapePartitions,
-        dropPartitionColumns,
-        bareKey);
-  }
 
   public TableDefinition withSchema(Schema newSchema) {
     return new TableDefinition(
