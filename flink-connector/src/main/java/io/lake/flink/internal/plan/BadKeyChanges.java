@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * Drops the old row of an update that changes the key, if the sink will set the new row aside. The
  * sink cannot, as a materializer's shuffle takes the two to different tasks.
  */
-final class BadKeyChanges implements Intercepted.Gate {
+final class BadKeyChanges implements InterceptedOperator.Gate {
   private final OneInputStreamOperator<RowData, RowData> next;
   private final RowDataSerializer serializer;
   private final RowEncoder rows;

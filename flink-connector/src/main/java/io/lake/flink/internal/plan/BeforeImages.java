@@ -41,18 +41,18 @@ final class BeforeImages {
   void keepThoseOfSources() {
     origins.stream()
         .filter(step -> Upstream.operator(step).equals("DropUpdateBefore"))
-        .flatMap(step -> Internals.operatorOf(step).stream())
-        .forEach(filter -> Internals.set(filter, "userFunction", new KeepAll()));
+        .flatMap(step -> FlinkInternals.operatorOf(step).stream())
+        .forEach(filter -> FlinkInternals.set(filter, "userFunction", new KeepAll()));
   }
 
   /** Has aggregates and top-N emit theirs, which changes nothing in their state. */
   void keepThoseOfResults() {
     origins.stream()
         .filter(step -> is(step, RESULTS))
-        .flatMap(step -> Internals.operatorOf(step).stream())
+        .flatMap(step -> FlinkInternals.operatorOf(step).stream())
         .flatMap(operator -> Parts.of(operator, Serializable.class).stream())
-        .filter(part -> Internals.has(part, SWITCH))
-        .forEach(function -> Internals.set(function, SWITCH, true));
+        .filter(part -> FlinkInternals.has(part, SWITCH))
+        .forEach(function -> FlinkInternals.set(function, SWITCH, true));
   }
 
   boolean areInferred() {

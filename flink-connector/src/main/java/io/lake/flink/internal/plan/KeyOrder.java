@@ -116,7 +116,7 @@ public final class KeyOrder {
     Transformation<?> routed =
         route(input, width(step), key, ColumnOrigins.typeOf(input).orElse(null), false);
     if (!routed.equals(input)) {
-      Internals.set(step, "input", routed);
+      FlinkInternals.set(step, "input", routed);
     }
   }
 

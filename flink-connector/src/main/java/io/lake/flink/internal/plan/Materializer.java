@@ -58,7 +58,7 @@ final class Materializer {
   }
 
   void passUnseenRetractions() {
-    Intercepted.install(step, UnseenRetractions::new);
+    InterceptedOperator.install(step, UnseenRetractions::new);
   }
 
   /** Uses the step that checks the primary key for nulls, which is the last before the shuffle. */
@@ -69,7 +69,7 @@ final class Materializer {
         .findFirst()
         .ifPresent(
             enforcer ->
-                Intercepted.install(
+                InterceptedOperator.install(
                     ofRows(enforcer), (next, output) -> new BadKeyChanges(next, type, sink)));
   }
 
@@ -100,7 +100,7 @@ final class Materializer {
   }
 
   private <T> @Nullable T field(String name, Class<T> type) {
-    return Internals.get(step.getOperator(), name, type);
+    return FlinkInternals.get(step.getOperator(), name, type);
   }
 
   private static OneInputTransformation<RowData, RowData> copy(
@@ -123,7 +123,7 @@ final class Materializer {
   }
 
   private static String classOf(Transformation<?> step) {
-    return Internals.operatorOf(step)
+    return FlinkInternals.operatorOf(step)
         .map(operator -> operator.getClass().getSimpleName())
         .orElse("");
   }

@@ -77,7 +77,7 @@ final class OrderedJoin extends SimpleOperatorFactory<RowData> {
             join.getOperator(),
             changes,
             ColumnOrigins.typeOf(step.getInputs().get(changes)).orElseThrow());
-    Internals.replaceFactory(step, join.getOperatorFactory(), factory);
+    FlinkInternals.replaceFactory(step, join.getOperatorFactory(), factory);
   }
 
   @Override
@@ -127,7 +127,7 @@ final class OrderedJoin extends SimpleOperatorFactory<RowData> {
             .add(serializer.copy(change));
         return null;
       }
-      return Intercepted.forward(join, method, arguments);
+      return InterceptedOperator.forward(join, method, arguments);
     }
 
     private void release() throws Exception {

@@ -74,7 +74,7 @@ final class UnseenDeletes implements Serializable {
             .filter(at -> at != ColumnOrigins.UNKNOWN)
             .mapToObj(at -> RowData.createFieldGetter(source.getTypeAt(at).copy(true), at))
             .toArray(RowData.FieldGetter[]::new);
-    Internals.operatorOf(step)
+    FlinkInternals.operatorOf(step)
         .ifPresent(
             new UnseenDeletes(sink.location().path(), type, columns, values, identity.size())
                 ::watch);
@@ -83,7 +83,7 @@ final class UnseenDeletes implements Serializable {
   @SuppressWarnings("unchecked") // The step takes rows, keys them by rows and gives rows.
   private void watch(Object operator) {
     if (operator instanceof AbstractUdfStreamOperator<?, ?> single) {
-      Internals.set(
+      FlinkInternals.set(
           operator,
           "userFunction",
           new EachRow(
@@ -91,8 +91,8 @@ final class UnseenDeletes implements Serializable {
     } else {
       MapBundleFunction<RowData, RowData, RowData, RowData> bundles =
           (MapBundleFunction<RowData, RowData, RowData, RowData>)
-              requireNonNull(Internals.get(operator, "function", Object.class));
-      Internals.set(operator, "function", new EachBundle(bundles, this));
+              requireNonNull(FlinkInternals.get(operator, "function", Object.class));
+      FlinkInternals.set(operator, "function", new EachBundle(bundles, this));
     }
   }
 

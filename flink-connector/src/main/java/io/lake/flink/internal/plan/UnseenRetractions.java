@@ -16,7 +16,7 @@ import org.apache.flink.table.data.RowData;
  */
 record UnseenRetractions(
     OneInputStreamOperator<RowData, RowData> materializer, Output<StreamRecord<RowData>> output)
-    implements Intercepted.Gate {
+    implements InterceptedOperator.Gate {
   /** The state of the strategies other than {@code LEGACY}. */
   private static final String ROWS = "orderedMultiSetState";
 
@@ -30,7 +30,7 @@ record UnseenRetractions(
   }
 
   private boolean hasNoRow() throws Exception {
-    if (Internals.has(materializer, ROWS)) {
+    if (FlinkInternals.has(materializer, ROWS)) {
       Object rows = state(ROWS);
       Method isEmpty = rows.getClass().getMethod("isEmpty");
       isEmpty.setAccessible(true);
@@ -42,6 +42,6 @@ record UnseenRetractions(
   }
 
   private Object state(String field) {
-    return requireNonNull(Internals.get(materializer, field, Object.class));
+    return requireNonNull(FlinkInternals.get(materializer, field, Object.class));
   }
 }

@@ -54,7 +54,7 @@ final class CommitOperator extends SinkOperator<Void>
     if (task.getJobType() == JobType.BATCH) {
       return Job.Recovery.BATCH;
     }
-    return AnyFlink.takesCheckpoints(task.getJobConfiguration())
+    return FlinkCompatibility.takesCheckpoints(task.getJobConfiguration())
         ? Job.Recovery.CHECKPOINT
         : Job.Recovery.RERUN;
   }

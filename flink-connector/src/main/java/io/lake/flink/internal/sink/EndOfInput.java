@@ -33,7 +33,7 @@ final class EndOfInput {
     Configuration job = environment.getJobConfiguration();
     checkpointFollows =
         environment.getJobType() == JobType.STREAMING
-            && AnyFlink.takesCheckpoints(job)
+            && FlinkCompatibility.takesCheckpoints(job)
             && environment
                 .getTaskConfiguration()
                 .get(CheckpointingOptions.ENABLE_CHECKPOINTS_AFTER_TASKS_FINISH);

@@ -56,7 +56,7 @@ public final class JobChecks {
 
   private void checkCheckpoints() {
     Configuration job = input.getExecutionEnvironment().getCheckpointConfig().toConfiguration();
-    boolean checkpointing = AnyFlink.takesCheckpoints(job);
+    boolean checkpointing = FlinkCompatibility.takesCheckpoints(job);
     if (checkpointing
         && job.get(CheckpointingOptions.CHECKPOINTING_CONSISTENCY_MODE)
             == CheckpointingMode.AT_LEAST_ONCE) {

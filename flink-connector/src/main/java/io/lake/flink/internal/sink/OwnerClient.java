@@ -30,7 +30,7 @@ final class OwnerClient {
 
   OwnerClient(Environment task, String coordinatorUid) {
     gateway = task.getOperatorCoordinatorEventGateway();
-    coordinator = AnyFlink.operatorId(coordinatorUid);
+    coordinator = FlinkCompatibility.operatorId(coordinatorUid);
   }
 
   /** Blocks until the coordinator answers. */

@@ -48,7 +48,7 @@ final class TableCoordinator implements OperatorCoordinator, CoordinationRequest
     this.settings = settings;
     this.holderId =
         UUID.nameUUIDFromBytes(
-                (AnyFlink.jobId(context) + "/" + context.getOperatorId() + "/" + plan)
+                (FlinkCompatibility.jobId(context) + "/" + context.getOperatorId() + "/" + plan)
                     .getBytes(UTF_8))
             .toString();
   }
@@ -144,7 +144,7 @@ final class TableCoordinator implements OperatorCoordinator, CoordinationRequest
           new Job(
               holderId,
               createdAt,
-              "Flink job " + AnyFlink.jobId(context),
+              "Flink job " + FlinkCompatibility.jobId(context),
               recovery,
               settings.definition(),
               settings.tuning().services(),

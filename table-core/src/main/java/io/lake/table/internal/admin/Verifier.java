@@ -66,8 +66,8 @@ public final class Verifier {
   }
 
   private void checkTable() throws IOException {
-    problems.addAll(TimelineFaults.find(storage));
-    TimelineFaults.unfinishedEntry(storage).ifPresent(problems::add);
+    problems.addAll(TimelineVerifier.find(storage));
+    TimelineVerifier.unfinishedEntry(storage).ifPresent(problems::add);
     Set<String> altered = checkChecksums();
     Set<String> listed = Inventory.listDataFiles(storage);
     TableSnapshot snapshot = TableSnapshot.latestDespiteAlteredTimeline(storage);
@@ -98,7 +98,7 @@ public final class Verifier {
             .filter(slice -> Collections.disjoint(slice.files(), damaged))
             .toList();
     if (!snapshot.definition().keyFields().isEmpty()) {
-      problems.addAll(DoubledKeys.find(storage, snapshot, sound, memoryBytes, MOST_DOUBLED_KEYS));
+      problems.addAll(DuplicateKeys.find(storage, snapshot, sound, memoryBytes, MOST_DOUBLED_KEYS));
     }
   }
 

@@ -46,7 +46,7 @@ public record Adoption(Storage storage, Holder holder, Clock clock, long memoryB
     if (isAdopted(scope)) {
       return false;
     }
-    Survey survey = Survey.of(storage, scope, consent, memoryBytes, clock);
+    AdoptionSurvey survey = AdoptionSurvey.of(storage, scope, consent, memoryBytes, clock);
     if (dryRun) {
       survey.steps().forEach(announce);
       return true;
@@ -54,7 +54,7 @@ public record Adoption(Storage storage, Holder holder, Clock clock, long memoryB
     try (TableOwner owner = TableOwner.takeOverToAdopt(storage, holder, clock)) {
       if (hasChanged(survey) && survey.listed().properties().tableId() != null) {
         // The takeover has finished what Lake's last owner left half done.
-        survey = Survey.of(storage, scope, consent, memoryBytes, clock);
+        survey = AdoptionSurvey.of(storage, scope, consent, memoryBytes, clock);
       }
       survey.steps().forEach(announce);
       record(owner, survey);
@@ -92,12 +92,12 @@ public record Adoption(Storage storage, Holder holder, Clock clock, long memoryB
     return state.timeline().equals(listed) && !TimelineChecks.anyAltered(storage, state);
   }
 
-  private boolean hasChanged(Survey survey) throws IOException {
+  private boolean hasChanged(AdoptionSurvey survey) throws IOException {
     return !Timeline.load(storage, TableProperties.TIMELINE)
         .equals(survey.listed().snapshot().timeline());
   }
 
-  private void record(TableOwner owner, Survey survey) throws IOException {
+  private void record(TableOwner owner, AdoptionSurvey survey) throws IOException {
     TableDefinition before = survey.listed().snapshot().definition();
     TableProperties properties = survey.listed().properties();
     boolean rekeyed =
@@ -105,7 +105,7 @@ public record Adoption(Storage storage, Holder holder, Clock clock, long memoryB
     Transaction entry =
         owner.exclusively(state -> new JournalImport(owner, survey.listed(), state).build(rekeyed));
     if (hasChanged(survey)) {
-      throw Survey.refusal(
+      throw AdoptionSurvey.refusal(
           storage,
           "its timeline changed just now. Stop every writer and table service, and try again.");
     }

@@ -128,7 +128,7 @@ final class JournalImport {
         String path = Staging.pathOf(instant);
         if (state.checksums().containsKey(path)
             && MetadataReader.read(storage, path).isMissingNode()) {
-          throw Survey.refusal(
+          throw AdoptionSurvey.refusal(
               storage,
               "the timeline file " + path + " has been emptied. Put it back from a backup.");
         }

@@ -40,7 +40,7 @@ final class OtherWriters {
     for (Storage.Child beat : storage.list(".hoodie/.heartbeat")) {
       if (beat.modified() > clock.millis() - SILENCE.toMillis()
           && unfinished.stream().anyMatch(instant -> instant.time().text().equals(beat.name()))) {
-        throw Survey.refusal(
+        throw AdoptionSurvey.refusal(
             storage,
             "a Hudi writer is at work on the instant "
                 + beat.name()

@@ -63,12 +63,12 @@ record StoredKeys(long rows, boolean bare) {
           }
           if (spellings.values().removeIf(keys -> differs(keys, row, offsets, reader.key()))
               && spellings.isEmpty()) {
-            throw Survey.refusal(
+            throw AdoptionSurvey.refusal(
                 storage,
                 "the key "
                     + Text.quote(reader.key().toString())
                     + " is not spelled as its columns and the other keys suggest, so Lake could not find rows again. "
-                    + Survey.COPY);
+                    + AdoptionSurvey.COPY);
           }
           // A split is one file group, and so one partition.
           if (first) {
@@ -103,12 +103,12 @@ record StoredKeys(long rows, boolean bare) {
     try {
       spelled = partitions.path(row, offsets).toString();
     } catch (LakeException e) {
-      throw Survey.refusal(storage, problem + e.getMessage());
+      throw AdoptionSurvey.refusal(storage, problem + e.getMessage());
     }
     if (!spelled.equals(stored)) {
-      throw Survey.refusal(
+      throw AdoptionSurvey.refusal(
           storage,
-          problem + "It would put those rows in " + Text.quote(spelled) + ". " + Survey.COPY);
+          problem + "It would put those rows in " + Text.quote(spelled) + ". " + AdoptionSurvey.COPY);
     }
   }
 }

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param voidsPrevious whether the entry before this one could not be carried out, and counts for
  *     nothing
  * @param stages what to do to the files, in order; the changes of one stage run in parallel
- * @param decisive the change that shows the edits to Hudi's readers; null if none does
+ * @param commitPoint the move that makes the commit visible; null if none does
  */
 record Entry(
     long number,
@@ -20,8 +20,8 @@ record Entry(
     boolean voidsPrevious,
     List<Edit> edits,
     List<List<FileChange>> stages,
-    @Nullable FileChange decisive) {
-  /** Ends the name of a decisive file that must not be moved into place any more. */
+    @Nullable FileChange commitPoint) {
+  /** Ends the name of a commit point's file that must not be moved into place any more. */
   static final String REVOKED = ".revoked";
 
   /**
@@ -29,34 +29,34 @@ record Entry(
    * it visible. Returns false if it is too late for that.
    */
   boolean revoke(Storage storage) throws IOException {
-    if (decisive == null || decisive.source() == null) {
+    if (commitPoint == null || commitPoint.source() == null) {
       return false;
     }
     // Renamed and not deleted, so that it cannot be taken for a lost commit.
-    storage.move(decisive.source(), decisive.source() + REVOKED);
-    return !decisive.isDone(storage);
+    storage.move(commitPoint.source(), commitPoint.source() + REVOKED);
+    return !commitPoint.isDone(storage);
   }
 
   boolean isVisible(Storage storage) throws IOException {
-    return decisive == null || decisive.isDone(storage) || isLost(storage);
+    return commitPoint == null || commitPoint.isDone(storage) || isLost(storage);
   }
 
   /**
-   * Whether the decisive file of a commit is neither staged nor in place, though the files before
+   * Whether the file of a commit point is neither staged nor in place, though the files before
    * it are. Someone has deleted it, and that is damage to report: taking the entry for one that
    * never happened would drop committed rows.
    */
   boolean isLost(Storage storage) throws IOException {
-    if (decisive == null
-        || decisive.source() == null
+    if (commitPoint == null
+        || commitPoint.source() == null
         || edits.stream().noneMatch(Edit.AddFile.class::isInstance)) {
       return false;
     }
-    int stage = stages.indexOf(List.of(decisive));
+    int stage = stages.indexOf(List.of(commitPoint));
     if (stage < 1
-        || storage.exists(decisive.source())
-        || decisive.isDone(storage)
-        || storage.exists(decisive.source() + REVOKED)) {
+        || storage.exists(commitPoint.source())
+        || commitPoint.isDone(storage)
+        || storage.exists(commitPoint.source() + REVOKED)) {
       return false;
     }
     for (FileChange earlier : stages.get(stage - 1)) {

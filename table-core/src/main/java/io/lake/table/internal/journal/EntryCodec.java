@@ -60,7 +60,7 @@ final class EntryCodec {
     Fields.writeList(out, entry.edits(), EntryCodec::writeEdit);
     Fields.writeList(
         out, entry.stages(), (o, stage) -> Fields.writeList(o, stage, EntryCodec::writeChange));
-    Fields.writeList(out, Stream.ofNullable(entry.decisive()).toList(), EntryCodec::writeChange);
+    Fields.writeList(out, Stream.ofNullable(entry.commitPoint()).toList(), EntryCodec::writeChange);
     Fields.appendChecksum(out);
     return out.toByteArray();
   }
@@ -77,9 +77,9 @@ final class EntryCodec {
     List<Edit> edits = Fields.readList(in, i -> readEdit(i, version));
     List<List<FileChange>> stages =
         Fields.readList(in, i -> Fields.readList(i, EntryCodec::readChange));
-    List<FileChange> decisive = Fields.readList(in, EntryCodec::readChange);
+    List<FileChange> commitPoint = Fields.readList(in, EntryCodec::readChange);
     return new Entry(
-        number, nonce, voidsPrevious, edits, stages, decisive.isEmpty() ? null : decisive.get(0));
+        number, nonce, voidsPrevious, edits, stages, commitPoint.isEmpty() ? null : commitPoint.get(0));
   }
 
   private static void writeChange(DatumOutput out, FileChange change) {

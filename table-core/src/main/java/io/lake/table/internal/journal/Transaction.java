@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 public final class Transaction {
   private final List<Edit> edits = new ArrayList<>();
   private final List<List<FileChange>> stages = new ArrayList<>();
-  private @Nullable FileChange decisive;
+  private @Nullable FileChange commitPoint;
 
   public Transaction edit(Edit edit) {
     edits.add(edit);
@@ -39,7 +39,7 @@ public final class Transaction {
 
   /** Adds the move that makes the commit visible, to Hudi's readers and Lake's alike. */
   public Transaction commitPoint(FileChange change) {
-    decisive = change;
+    commitPoint = change;
     return then(change);
   }
 
@@ -50,6 +50,6 @@ public final class Transaction {
         voidsPrevious,
         List.copyOf(edits),
         List.copyOf(stages),
-        decisive);
+        commitPoint);
   }
 }

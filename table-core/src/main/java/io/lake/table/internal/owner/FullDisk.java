@@ -44,7 +44,7 @@ public final class FullDisk {
   public static <T> T startJob(
       Storage storage, Holder job, List<PendingWork> pending, Threads.IoSupplier<T> start)
       throws IOException {
-    return run(storage, earlier -> Leftovers.isUselessToJob(job, earlier), pending, false, start);
+    return run(storage, earlier -> OrphanedFiles.isUselessToJob(job, earlier), pending, false, start);
   }
 
   /**
@@ -55,7 +55,7 @@ public final class FullDisk {
    */
   public static <T> T runCommand(Storage storage, boolean freesRoom, Threads.IoSupplier<T> command)
       throws IOException {
-    return run(storage, Leftovers::isInNoCheckpoint, List.of(), freesRoom, command);
+    return run(storage, OrphanedFiles::isInNoCheckpoint, List.of(), freesRoom, command);
   }
 
   private static <T> T run(
@@ -101,7 +101,7 @@ public final class FullDisk {
             || !Lease.isHeld(storage, end.state().owner().get(), Clock.systemUTC());
     for (long epoch : Staging.epochsIn(storage)) {
       if (epoch < newest || (epoch == newest && newestIsGone)) {
-        boolean all = useless.test(Leftovers.holderOf(epoch, end.state().owners()));
+        boolean all = useless.test(OrphanedFiles.holderOf(epoch, end.state().owners()));
         for (Storage.Child file : storage.list(Staging.directoryOf(epoch))) {
           String path = Staging.directoryOf(epoch) + "/" + file.name();
           if ((all || file.name().startsWith(Staging.OWNERS_FILE)) && !needed.contains(path)) {

@@ -36,7 +36,7 @@ public final class Retractions {
   }
 
   /**
-   * Forgets what undone instants held. Returns the deletes, which must follow the decisive change.
+   * Forgets what undone instants held. Returns the deletes, which must follow the commit point.
    */
   public static List<FileChange> dropAfter(
       InstantTime kept, TableState state, Transaction transaction) {

@@ -180,7 +180,7 @@ public final class SettledPast {
   private boolean hasRestorableWork(TableState state) throws IOException {
     for (long epoch : Staging.epochsIn(storage)) {
       if (epoch >= state.lastWritingEpoch()
-          && !Leftovers.isInNoCheckpoint(Leftovers.holderOf(epoch, state.owners()))
+          && !OrphanedFiles.isInNoCheckpoint(OrphanedFiles.holderOf(epoch, state.owners()))
           && Staging.hasWork(storage, epoch)) {
         return true;
       }

@@ -183,7 +183,7 @@ public final class TableOwner implements Closeable {
 
   private static TableOwner forCommand(TableOwner owner) throws IOException {
     try {
-      Leftovers.dropForCommand(owner);
+      OrphanedFiles.dropForCommand(owner);
       if (owner.staging.hasEarlierFiles()) {
         owner.times.stayBefore(owner.exclusively(state -> state.mark(Edit.Mark.RESERVED_FROM)));
       } else {

@@ -51,7 +51,7 @@ public final class TombstoneCompactor {
 
   /**
    * Adds to a transaction the replacing of some files by one with the instants to keep. Returns the
-   * deletes, which must follow the transaction's decisive change.
+   * deletes, which must follow the transaction's commit point.
    */
   public List<FileChange> rewrite(
       List<TombstoneFile> inputs, Predicate<InstantTime> keep, Transaction transaction)

@@ -128,7 +128,7 @@ final class GroupsCursor implements RowCursor {
     String keyColumn = split.keyColumn();
     Schema schema = keyColumn == null ? readSchema : KeysByValue.widen(readSchema, keyColumn);
     if (split.spelling() != null) {
-      schema = RespelledKeys.widen(schema, split.spelling());
+      schema = NormalizedKeys.widen(schema, split.spelling());
     }
     Schema wanted = read.schemaFor(schema);
     Schema stored =
@@ -139,7 +139,7 @@ final class GroupsCursor implements RowCursor {
       changes = new PathColumns(changes, wanted, read.pathValues());
     }
     if (split.spelling() != null) {
-      return new RespelledKeys(changes, readSchema, split);
+      return new NormalizedKeys(changes, readSchema, split);
     }
     return keyColumn == null
         ? changes

@@ -49,7 +49,7 @@ public final class SplitReader implements RowCursor {
   private final byte @Nullable [] after;
   private final byte @Nullable [] formerThrough;
   private Phase phase = Phase.START;
-  private ChosenRows cursor;
+  private SelectedRows cursor;
 
   /** Gives the row of the current delete. */
   private Supplier<Bytes> deletedRow = Bytes::new;
@@ -157,7 +157,7 @@ public final class SplitReader implements RowCursor {
     if (phase == Phase.START && formerThrough != null) {
       Schema noColumns = Schemas.project(readSchema, List.of());
       cursor =
-          ChosenRows.former(
+          SelectedRows.former(
               storage,
               split,
               readSchema,
@@ -189,16 +189,16 @@ public final class SplitReader implements RowCursor {
             memoryBytes / 2);
     if (split.former() != null && split.former().inDeletes()) {
       cursor =
-          ChosenRows.former(
+          SelectedRows.former(
               storage,
               split,
               readSchema,
-              () -> new ChosenRows(keys(GroupsCursor.Side.MAYBE_DELETED), deleted),
+              () -> new SelectedRows(keys(GroupsCursor.Side.MAYBE_DELETED), deleted),
               memoryBytes);
       Projection toDelete = new Projection(readSchema, Schemas.allNullable(readSchema));
       deletedRow = () -> toDelete.apply(cursor.row());
     } else {
-      cursor = new ChosenRows(keys(GroupsCursor.Side.MAYBE_DELETED), deleted);
+      cursor = new SelectedRows(keys(GroupsCursor.Side.MAYBE_DELETED), deleted);
       DeletedRows rows = new DeletedRows(deletes, readSchema);
       deletedRow = () -> rowOfKey(rows);
     }
@@ -220,8 +220,8 @@ public final class SplitReader implements RowCursor {
     }
   }
 
-  private ChosenRows changedRows() {
-    return new ChosenRows(
+  private SelectedRows changedRows() {
+    return new SelectedRows(
         new GroupsCursor(storage, split, GroupsCursor.Side.AFTER, readSchema, memoryBytes), null);
   }
 

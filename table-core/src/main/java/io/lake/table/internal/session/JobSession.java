@@ -8,7 +8,7 @@ import io.lake.table.internal.journal.TableState;
 import io.lake.table.internal.layout.TableProperties;
 import io.lake.table.internal.owner.Committer;
 import io.lake.table.internal.owner.FullDisk;
-import io.lake.table.internal.owner.Leftovers;
+import io.lake.table.internal.owner.OrphanedFiles;
 import io.lake.table.internal.owner.Lineage;
 import io.lake.table.internal.owner.PendingWork;
 import io.lake.table.internal.owner.TableOwner;
@@ -112,7 +112,7 @@ public final class JobSession implements Closeable {
     stats = new SessionStats(owner.clock(), job.settings().freshness(), syncs);
     rewrites = new RewriteScheduler(owner, job.settings(), job.intent(), committer);
     housekeeping = new Housekeeping(owner, job, stats, rewrites);
-    Leftovers.dropForJob(owner);
+    OrphanedFiles.dropForJob(owner);
     if (!committed && !job.given().isEmpty()) {
       TableSettings.remember(owner.storage(), job.given());
       SyncMemory.read(owner.storage()).remember(job.given(), true);

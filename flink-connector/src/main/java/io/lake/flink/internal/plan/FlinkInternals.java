@@ -16,8 +16,8 @@ import org.jspecify.annotations.Nullable;
  * The private fields of Flink's steps and operators. A step that is changed in place keeps its id
  * in savepoints, and stays one step if other sinks share it.
  */
-final class Internals {
-  private Internals() {}
+final class FlinkInternals {
+  private FlinkInternals() {}
 
   static boolean has(Object owner, String name) {
     return find(owner, name).isPresent();

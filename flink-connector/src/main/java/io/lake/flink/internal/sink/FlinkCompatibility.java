@@ -13,8 +13,8 @@ import org.apache.flink.runtime.metrics.scope.ScopeFormat;
 import org.apache.flink.runtime.operators.coordination.OperatorCoordinator;
 
 /** What Flink 2 has methods for and Flink 1.20 does not, in terms that both understand. */
-final class AnyFlink {
-  private AnyFlink() {}
+final class FlinkCompatibility {
+  private FlinkCompatibility() {}
 
   /** The id of the operator with this uid. Savepoints depend on it, so Flink cannot change it. */
   static OperatorID operatorId(String uid) {

@@ -1,7 +1,7 @@
 package io.lake.table.internal.adopt;
 
 import io.lake.LakeException;
-import io.lake.table.internal.admin.DoubledKeys;
+import io.lake.table.internal.admin.DuplicateKeys;
 import io.lake.table.internal.journal.Journal;
 import io.lake.table.internal.journal.TrackedFile;
 import io.lake.table.internal.layout.DataFile;
@@ -38,7 +38,7 @@ import org.jspecify.annotations.Nullable;
  * @param settings what the table is to remember
  * @param steps a sentence for each change, for the user
  */
-record Survey(
+record AdoptionSurvey(
     ListedTable listed,
     TableDefinition definition,
     Map<String, String> settings,
@@ -51,7 +51,7 @@ record Survey(
   private static final Pattern BUCKET = Pattern.compile("000\\d{5}-.*");
 
   /** Refuses a table that Lake could not go on writing rightly. */
-  static Survey of(
+  static AdoptionSurvey of(
       Storage storage, @Nullable IndexScope wanted, Consent consent, long memoryBytes, Clock clock)
       throws IOException {
     int version = TableProperties.require(storage).version();
@@ -112,7 +112,7 @@ record Survey(
       throw refusal(storage, "it needs your word. " + String.join(" ", questions));
     }
     Map<String, String> settings = retention(storage, listed);
-    return new Survey(listed, table, settings, describe(listed, table, consent, settings, clock));
+    return new AdoptionSurvey(listed, table, settings, describe(listed, table, consent, settings, clock));
   }
 
   /** Whether both scopes fit the rows, and would treat later ones differently. */
@@ -230,8 +230,8 @@ record Survey(
     }
     String problem = "";
     for (IndexScope scope : candidates) {
-      Optional<DoubledKeys.Doubled> doubled =
-          DoubledKeys.first(storage, snapshot, scope, rows, memoryBytes);
+      Optional<DuplicateKeys.Doubled> doubled =
+          DuplicateKeys.first(storage, snapshot, scope, rows, memoryBytes);
       if (doubled.isEmpty()) {
         return scope;
       }

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * Spells each row's record key anew from its columns, and keeps the wanted ones. Hudi may spell a
  * timestamp as a number, or as text in a time zone that the table does not record.
  */
-final class RespelledKeys extends ForwardingCursor {
+final class NormalizedKeys extends ForwardingCursor {
   private final @Nullable Set<String> wanted;
 
   /** A delete has only its stored key, so where deletes are matched with rows, all keep theirs. */
@@ -43,7 +43,7 @@ final class RespelledKeys extends ForwardingCursor {
   private Bytes key = new Bytes();
 
   /** The changes have the schema that {@link #widen} gives. */
-  RespelledKeys(RowCursor changes, Schema readSchema, ScanSplit split) {
+  NormalizedKeys(RowCursor changes, Schema readSchema, ScanSplit split) {
     super(changes);
     TableDefinition table = requireNonNull(split.spelling());
     Schema wide = widen(readSchema, table);

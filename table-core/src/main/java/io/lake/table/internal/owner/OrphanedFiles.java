@@ -9,8 +9,8 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Decides which of the files that earlier owners staged nobody will commit. */
-public final class Leftovers {
-  private Leftovers() {}
+public final class OrphanedFiles {
+  private OrphanedFiles() {}
 
   /** For a job that has published the work of its checkpoint. */
   public static void dropForJob(TableOwner owner) throws IOException {
@@ -18,7 +18,7 @@ public final class Leftovers {
   }
 
   static void dropForCommand(TableOwner owner) throws IOException {
-    drop(owner, Leftovers::isInNoCheckpoint);
+    drop(owner, OrphanedFiles::isInNoCheckpoint);
   }
 
   /**

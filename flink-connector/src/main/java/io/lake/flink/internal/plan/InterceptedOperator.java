@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * One of Flink's operators with a gate before it. It keeps its state and its place in the job. A
  * proxy stands in for it, since its class is not in every version of Flink.
  */
-final class Intercepted extends SimpleOperatorFactory<RowData> {
+final class InterceptedOperator extends SimpleOperatorFactory<RowData> {
   private static final long serialVersionUID = 1L;
 
   /** Takes the operator's input. */
@@ -37,14 +37,14 @@ final class Intercepted extends SimpleOperatorFactory<RowData> {
 
   private final Gates gates;
 
-  private Intercepted(StreamOperator<RowData> operator, Gates gates) {
+  private InterceptedOperator(StreamOperator<RowData> operator, Gates gates) {
     super(operator);
     this.gates = gates;
   }
 
   static void install(OneInputTransformation<RowData, RowData> step, Gates gates) {
-    Internals.replaceFactory(
-        step, step.getOperatorFactory(), new Intercepted(step.getOperator(), gates));
+    FlinkInternals.replaceFactory(
+        step, step.getOperatorFactory(), new InterceptedOperator(step.getOperator(), gates));
   }
 
   @Override

@@ -13,7 +13,7 @@ import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
 /** Some or all of the rows of a split's groups. */
-final class ChosenRows implements RowCursor {
+final class SelectedRows implements RowCursor {
   /** Up to this many keys are each tried against a base file's Bloom filter. */
   private static final int FEW_KEYS = 1024;
 
@@ -22,13 +22,13 @@ final class ChosenRows implements RowCursor {
   private int position = -1;
 
   /** With no positions, all rows. */
-  ChosenRows(GroupsCursor cursor, @Nullable BitSet positions) {
+  SelectedRows(GroupsCursor cursor, @Nullable BitSet positions) {
     this.cursor = cursor;
     this.positions = positions;
   }
 
   /** The rows that some keys had before the split's changes, in the order of their files. */
-  static ChosenRows former(
+  static SelectedRows former(
       Storage storage,
       ScanSplit split,
       Schema readSchema,
@@ -43,12 +43,12 @@ final class ChosenRows implements RowCursor {
       }
     }
     if (few.size() <= FEW_KEYS) {
-      return new ChosenRows(
+      return new SelectedRows(
           new GroupsCursor(storage, split, side, readSchema, Selections.of(few), memoryBytes),
           few.isEmpty() ? new BitSet() : null);
     }
     Schema noColumns = Schemas.project(readSchema, List.of());
-    return new ChosenRows(
+    return new SelectedRows(
         new GroupsCursor(storage, split, side, readSchema, memoryBytes),
         KeySearch.positions(
             () -> new GroupsCursor(storage, split, side, noColumns, memoryBytes / 2),

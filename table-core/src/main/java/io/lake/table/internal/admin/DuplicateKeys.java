@@ -20,7 +20,7 @@ import java.util.Optional;
 import org.apache.avro.Schema;
 
 /** Finds keys that have more than one live row, in as many passes as the memory requires. */
-public final class DoubledKeys {
+public final class DuplicateKeys {
   private static final int BYTES_PER_KEY = 128;
 
   /** For files whose row count is not recorded. */
@@ -40,7 +40,7 @@ public final class DoubledKeys {
     }
   }
 
-  private DoubledKeys() {}
+  private DuplicateKeys() {}
 
   /** Searches a whole snapshot, which has this many rows, for a key that is twice in one scope. */
   public static Optional<Doubled> first(

@@ -22,8 +22,8 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /** Compares the timeline that a table's storage holds with the one that its journal records. */
-final class TimelineFaults {
-  private TimelineFaults() {}
+final class TimelineVerifier {
+  private TimelineVerifier() {}
 
   /** One sentence for each difference that a running job does not explain. */
   static List<String> find(Storage storage) throws IOException {
