@@ -10,7 +10,7 @@ import java.util.Iterator;
 import java.util.Map;
 
 /**
- * The entries that memory has no room for, one by one in keyed map state.
+ * The index entries that do not fit in memory, stored individually in keyed map state.
  *
  * <p>The map's key is the 16 bytes of hash. Its value is the header of a blob, then a tombstone's
  * {@link Place} or else zero and a {@link Group#name}, and last the ordering value.

@@ -4,8 +4,8 @@ import io.lake.table.spi.table.InstantTime;
 import java.time.Duration;
 
 /**
- * Where a key is, in one int: nowhere (zero), in a file group (its positive {@link Group#place}),
- * or deleted (the minute of deletion, complemented).
+ * A key's location, packed in an int: absent (zero), in a file group (its positive {@link
+ * Group#place}), or deleted (the minute of deletion, complemented).
  *
  * <p>A <em>horizon</em> is the first minute whose tombstones still count.
  */

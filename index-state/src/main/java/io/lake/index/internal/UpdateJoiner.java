@@ -10,9 +10,9 @@ import java.time.Duration;
 import java.util.function.LongSupplier;
 
 /**
- * Stands before an {@link Upserter} and makes one change of an update whose halves arrive apart. It
- * holds each retraction until the key's next row cancels it, or until it has waited so long that it
- * must be a delete.
+ * Joins the {@code -U} and {@code +U} of an update that arrive apart into one change for an {@link
+ * Upserter}. It holds each retraction until the key's next row cancels it, or until it times out
+ * and becomes a delete.
  *
  * <p>What it holds is committed with every instant, and the next writer {@link #inherit inherits}
  * it. All else needs the writer to have an instant open. For the task's thread.

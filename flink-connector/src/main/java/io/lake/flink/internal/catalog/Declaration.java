@@ -23,8 +23,8 @@ import org.apache.flink.table.types.logical.utils.LogicalTypeParser;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What DDL said that a Hudi table has no place for. It only adds to the table: columns, key and
- * partitioning come from the table itself. A table that no catalog created has an empty one.
+ * The parts of a table's DDL that a Hudi table cannot store. Columns, key and partitioning come
+ * from the table itself. It is empty for a table that no catalog created.
  */
 record Declaration(Map<String, String> values) {
   static final String PATH = TableSettings.DECLARATION;

@@ -8,7 +8,9 @@ import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.MapType;
 import org.apache.flink.table.types.logical.RowType;
 
-/** Lays a declared type over a stored one, which has no lengths and its own order of fields. */
+/**
+ * Overlays a declared type on a stored one, which has no lengths and its own field order.
+ */
 final class DeclaredTypes {
   private DeclaredTypes() {}
 

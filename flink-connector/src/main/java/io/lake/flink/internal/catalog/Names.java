@@ -5,7 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.lake.LakeException;
 import io.lake.table.spi.common.Text;
 
-/** A name is one directory, spelled as it is. A name that cannot be one names nothing. */
+/**
+ * Each database or table name is used verbatim as a directory name. Other names never exist.
+ */
 final class Names {
   private static final int MOST_BYTES = 255;
 

@@ -12,7 +12,9 @@ import org.apache.flink.table.catalog.stats.CatalogColumnStatistics;
 import org.apache.flink.table.catalog.stats.CatalogTableStatistics;
 import org.apache.flink.table.expressions.Expression;
 
-/** The parts of Flink's catalog that Lake has nothing to keep for. */
+/**
+ * The methods of Flink's catalog for objects that Lake does not store.
+ */
 abstract class TablesOnlyCatalog implements Catalog {
   @Override
   public void open() {}

@@ -13,8 +13,9 @@ import org.apache.flink.streaming.api.transformations.OneInputTransformation;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The private fields of Flink's steps and operators. A step that is changed in place keeps its id
- * in savepoints, and stays one step if other sinks share it.
+ * Reflective access to the private fields of Flink's transformations and operators. A
+ * transformation that is changed in place keeps its id in savepoints, and stays shared with other
+ * sinks.
  */
 final class FlinkInternals {
   private FlinkInternals() {}

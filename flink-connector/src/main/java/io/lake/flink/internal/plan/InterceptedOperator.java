@@ -15,8 +15,8 @@ import org.apache.flink.table.data.RowData;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One of Flink's operators with a gate before it. It keeps its state and its place in the job. A
- * proxy stands in for it, since its class is not in every version of Flink.
+ * Wraps one of Flink's operators to intercept its input. The operator keeps its state and its place
+ * in the job. The wrapper is a proxy, since the operator's class is not in every version of Flink.
  */
 final class InterceptedOperator extends SimpleOperatorFactory<RowData> {
   private static final long serialVersionUID = 1L;

@@ -10,8 +10,8 @@ import java.util.Arrays;
 import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
 
 /**
- * Packs changes that are bound for the same writer into one record, which spares Flink's work for
- * each record. A batch is its changes in order, each after its length.
+ * Packs changes for the same writer into one record, to avoid Flink's per-record overhead. A batch
+ * is its changes in order, each prefixed with its length.
  */
 final class ChangeBatches {
   /** The most that the buffers of all lanes keep between batches. */

@@ -6,9 +6,9 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * The sessions of ended jobs that are still giving up their tables. Flink cannot wait long for a
- * coordinator to close, but a process that is about to exit should: the next writer would otherwise
- * wait for the lease to expire.
+ * Tracks the sessions of ended jobs that are still releasing their tables. Flink cannot wait long
+ * for a coordinator to close, but a process that is about to exit should: the next writer would
+ * otherwise wait for the lease to expire.
  */
 public final class ClosingSessions {
   private static final Set<Thread> THREADS = ConcurrentHashMap.newKeySet();

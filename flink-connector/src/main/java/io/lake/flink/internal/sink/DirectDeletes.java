@@ -6,9 +6,9 @@ import java.util.function.Consumer;
 import org.apache.flink.table.data.RowData;
 
 /**
- * Takes deletes to a table's encoder from an earlier operator of its chain, past the steps between.
- * Those may filter on columns that a delete lacks, or feed other sinks too. A chain has one thread,
- * so the deletes keep their place among the rows.
+ * Passes deletes straight to a table's encoder from an earlier operator of its chain. The operators
+ * between may filter on columns that a delete lacks, or feed other sinks too. A chain has one
+ * thread, so the deletes stay in order with the rows.
  */
 public final class DirectDeletes {
   private static final ThreadLocal<Map<String, Consumer<RowData>>> ENCODERS =

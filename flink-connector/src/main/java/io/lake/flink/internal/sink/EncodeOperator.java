@@ -20,7 +20,10 @@ import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
-/** Encodes each row once, before the shuffle, and has {@link UpdatePairs} join what it can. */
+/**
+ * Encodes each row once, before the shuffle. {@link UpdatePairs} joins adjacent {@code -U} and
+ * {@code +U} rows.
+ */
 final class EncodeOperator extends SinkOperator<Bytes>
     implements OneInputStreamOperator<RowData, Bytes> {
   private static final long serialVersionUID = 1L;

@@ -12,7 +12,9 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 
-/** Holds a sink's declaration against the table that is already there. */
+/**
+ * Validates a sink's declaration against the existing table.
+ */
 public final class ExistingTable {
   private ExistingTable() {}
 

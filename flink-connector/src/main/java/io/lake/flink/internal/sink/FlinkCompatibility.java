@@ -12,7 +12,9 @@ import org.apache.flink.runtime.jobgraph.OperatorID;
 import org.apache.flink.runtime.metrics.scope.ScopeFormat;
 import org.apache.flink.runtime.operators.coordination.OperatorCoordinator;
 
-/** What Flink 2 has methods for and Flink 1.20 does not, in terms that both understand. */
+/**
+ * Equivalents of Flink 2 methods that also work on Flink 1.20.
+ */
 final class FlinkCompatibility {
   private FlinkCompatibility() {}
 

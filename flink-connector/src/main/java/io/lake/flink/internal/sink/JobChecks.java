@@ -14,7 +14,9 @@ import org.apache.flink.streaming.api.transformations.OneInputTransformation;
 import org.apache.flink.streaming.api.transformations.WithBoundedness;
 import org.jspecify.annotations.Nullable;
 
-/** Refuses the job settings under which the sink could not keep its promises. */
+/**
+ * Refuses job settings under which the sink's guarantees would not hold.
+ */
 public final class JobChecks {
   private final DataStream<?> input;
   private final String path;

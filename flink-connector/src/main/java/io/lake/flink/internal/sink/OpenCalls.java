@@ -17,8 +17,8 @@ import org.apache.flink.util.InstantiationUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The coordinator's end of {@link OwnerClient}: puts requests together from their parts, and hands
- * out replies in parts.
+ * The coordinator's side of {@link OwnerClient}: reassembles chunked requests, and returns replies
+ * in chunks.
  */
 final class OpenCalls {
   /** Well inside Flink's RPC timeout. */

@@ -14,9 +14,9 @@ import org.apache.flink.streaming.api.operators.StreamOperatorParameters;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 
 /**
- * Sends the committer how far the input has been read, as one more writer would send files. It
- * initializes only once the table is recovered, so an operator that it is chained behind finds the
- * table's final positions when it opens.
+ * Sends the source's read offsets to the committer, as a writer sends files. It initializes only
+ * after the table is recovered, so an operator that it is chained behind finds the table's final
+ * offsets when it opens.
  */
 final class PositionOperator extends SinkOperator<byte[]>
     implements OneInputStreamOperator<Tuple2<String, String>, byte[]> {

@@ -7,7 +7,7 @@ import java.io.Serializable;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Everything that a sink is told.
+ * The complete configuration of a sink.
  *
  * @param parallelism null for the job's default
  * @param uidPrefix null to derive the operators' ids from the table's path

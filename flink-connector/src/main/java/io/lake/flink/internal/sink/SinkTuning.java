@@ -20,7 +20,7 @@ import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.configuration.ReadableConfig;
 
 /**
- * The options that change what a sink costs and what it keeps, but not the table's rows.
+ * The options that affect a sink's resource use and retention, but not the table's rows.
  *
  * @param given the options that the table is to remember
  */

@@ -11,7 +11,9 @@ import org.apache.flink.streaming.api.operators.OperatorAttributes;
 import org.apache.flink.streaming.api.operators.OperatorAttributesBuilder;
 import org.jspecify.annotations.Nullable;
 
-/** Makes the writers and the coordinator that they carry. */
+/**
+ * Creates the write operators and their operator coordinator.
+ */
 final class WriterFactory extends OperatorFactory<Bytes, byte[]>
     implements CoordinatedOperatorFactory<byte[]> {
   private static final long serialVersionUID = 1L;

@@ -16,8 +16,8 @@ import java.util.PriorityQueue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes rows and gives back the least, in any mix of the two. Rows with equal keys keep their
- * order. What does not fit in memory goes to temporary files, which vanish as they are used up.
+ * A priority queue of rows that spills to temporary files, deleting each once it is read. Rows with
+ * equal keys keep their order.
  */
 final class RowSorter implements Closeable {
   private static final int BYTES_PER_ENTRY = 96;

@@ -9,7 +9,9 @@ import java.util.TreeMap;
 import java.util.function.IntUnaryOperator;
 import java.util.regex.Pattern;
 
-/** Gives each reader one split, which it can then put in order as a whole. */
+/**
+ * Combines splits into one for each reader, which can then sort it as a whole.
+ */
 final class Shares {
   private static final Pattern DIGITS = Pattern.compile("\\d+");
 

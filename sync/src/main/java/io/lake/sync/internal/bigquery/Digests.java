@@ -6,7 +6,10 @@ import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 
-/** Short names for long texts. They end up in files and in BigQuery, so they must never change. */
+/**
+ * Hashes that serve as short names. They are stored in files and in BigQuery, so they must never
+ * change.
+ */
 final class Digests {
   private static final int BYTES = 10;
 

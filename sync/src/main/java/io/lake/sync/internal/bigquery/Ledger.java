@@ -15,8 +15,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What BigQuery may be reading of a table. It is saved before anything new is listed, so after a
- * crash it errs towards keeping.
+ * Records what BigQuery may be reading of a table. It is saved before anything new is listed, so
+ * after a crash it may keep too much but never too little.
  *
  * @param manifest the manifest that BigQuery's definition names; null before the first is made
  * @param pin keeps the base files of that manifest

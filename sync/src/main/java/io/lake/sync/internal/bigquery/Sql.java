@@ -2,7 +2,9 @@ package io.lake.sync.internal.bigquery;
 
 import java.util.Locale;
 
-/** Puts text into GoogleSQL so that it stays text. */
+/**
+ * Quotes and escapes text for GoogleSQL.
+ */
 final class Sql {
   private Sql() {}
 

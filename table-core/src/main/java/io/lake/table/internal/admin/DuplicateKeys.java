@@ -19,7 +19,9 @@ import java.util.Map;
 import java.util.Optional;
 import org.apache.avro.Schema;
 
-/** Finds keys that have more than one live row, in as many passes as the memory requires. */
+/**
+ * Finds keys that have more than one live row, in several passes if the keys do not fit in memory.
+ */
 public final class DuplicateKeys {
   private static final int BYTES_PER_KEY = 128;
 

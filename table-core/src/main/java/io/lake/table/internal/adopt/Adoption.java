@@ -27,7 +27,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes a stopped table Lake's to write, in place.
+ * Converts a Hudi table whose writers have stopped into one that Lake can write, in place.
  *
  * <p>The first change marks the table's properties, so that no job starts, and the last removes the
  * mark. Readers see the same rows after every step, and each step goes by the table as it finds it,

@@ -32,7 +32,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What adopting a table takes, found without changing it.
+ * A read-only inspection that finds what adopting a table requires.
  *
  * @param definition the table as Lake will write it
  * @param settings what the table is to remember

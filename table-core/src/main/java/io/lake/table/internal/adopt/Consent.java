@@ -1,7 +1,7 @@
 package io.lake.table.internal.adopt;
 
 /**
- * What the user lets an adoption drop.
+ * What the user allows an adoption to discard.
  *
  * @param history the earlier instants, if they read differently once the table merges by commit
  *     time

@@ -27,7 +27,9 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.zip.CRC32C;
 
-/** The one journal entry that makes the journal say what a listing of the table says. */
+/**
+ * Builds the journal entry that brings the journal in line with a listing of the table's files.
+ */
 final class JournalImport {
   /** A reader holds a log that has a checksum in memory, whole. */
   private static final long LARGEST_CHECKED_LOG = 64 << 20;

@@ -12,7 +12,9 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 
-/** The signs that a writer other than Lake may still be at work. */
+/**
+ * Detects that a writer other than Lake may still be running.
+ */
 final class OtherWriters {
   /** Hudi beats once a minute by default. */
   private static final Duration SILENCE = Duration.ofMinutes(2);

@@ -23,8 +23,8 @@ import java.util.stream.Stream;
 import org.apache.avro.Schema;
 
 /**
- * What the rows of a table say of its keys. If Lake spelled a key or a partition in another way
- * than is stored, an update would add a second row.
+ * Checks the record keys and partition paths of stored rows. If Lake formatted either in another
+ * way, an update would add a second row.
  *
  * @param bare whether a key of one column is stored without the column's name
  */

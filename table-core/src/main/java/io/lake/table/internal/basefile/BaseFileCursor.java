@@ -18,7 +18,7 @@ import org.apache.avro.SchemaBuilder;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The rows of a Parquet file that has Hudi's meta columns. One that is passed over is not decoded.
+ * Reads the rows of a Parquet file with Hudi's meta columns. Skipped rows are not decoded.
  */
 final class BaseFileCursor implements RowCursor {
   private static final int ROWS_AHEAD = 64;

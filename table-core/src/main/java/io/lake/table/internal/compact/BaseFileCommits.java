@@ -32,9 +32,9 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Plans the commits that publish base files only: those of a copy-on-write table, a first bulk load
- * and an overwrite. A plan is in memory alone, and its groups must have no other plan until it is
- * complete.
+ * Plans the commits that publish only base files: those of a copy-on-write table, a first bulk load
+ * and an overwrite. A plan exists only in memory, and its file groups must be in no other plan
+ * until it completes.
  */
 public final class BaseFileCommits {
   private final TableOwner owner;

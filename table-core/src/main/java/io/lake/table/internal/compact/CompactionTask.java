@@ -20,7 +20,7 @@ import java.util.List;
 import org.apache.avro.Schema;
 
 /**
- * One base file of a plan, which any process can write.
+ * The work of writing one base file of a plan. Any process can run it.
  *
  * @param stagedPath where the base file is written; no other attempt uses it
  */

@@ -12,7 +12,9 @@ import org.apache.avro.NameValidator;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
-/** Gives a file's fields, at any depth, names that Avro allows. Their data stays as it is. */
+/**
+ * Renames a file's fields, at any depth, to valid Avro names. The data is unchanged.
+ */
 public final class FieldNames {
   private final UnaryOperator<String> naming;
 

@@ -12,7 +12,9 @@ import org.apache.avro.LogicalTypes;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
-/** The changes of a simple type that keep its value. */
+/**
+ * Lossless conversions between primitive types.
+ */
 final class ScalarConversions {
   private ScalarConversions() {}
 

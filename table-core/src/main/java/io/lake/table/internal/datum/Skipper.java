@@ -5,7 +5,9 @@ import io.lake.table.spi.data.MalformedDataException;
 import io.lake.table.spi.data.TypeLimits;
 import org.apache.avro.Schema;
 
-/** Steps over one value of a type. Instances hold no state. */
+/**
+ * Skips one Avro-encoded value of a given type. Stateless.
+ */
 @FunctionalInterface
 public interface Skipper {
 

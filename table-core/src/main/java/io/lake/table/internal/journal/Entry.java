@@ -6,7 +6,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One step in a table's life.
+ * One record of the journal: edits to the table's state, and the file changes that apply them.
  *
  * @param nonce random, so that no two entries are alike
  * @param voidsPrevious whether the entry before this one could not be carried out, and counts for

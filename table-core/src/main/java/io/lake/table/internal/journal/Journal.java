@@ -12,8 +12,8 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * What the journal says of a table now, for readers. It shows a change from the same moment as
- * Hudi's timeline does, so {@code state.slices()} are the slices that Hudi would find by listing.
+ * A reader's view of the journal, Lake's write-ahead log. A change appears here at the same moment
+ * as on Hudi's timeline, so {@code state.slices()} are the slices that Hudi would find by listing.
  *
  * @param foreignCommits whether the timeline's commits differ from the journal's because another
  *     kind of writer has been at the table. If so, the state is out of date but for its checksums.

@@ -12,7 +12,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * The end of a journal, for those who must know what its last owner was doing and cannot take the
+ * Reads the tail of a journal, to learn what its last owner was doing without taking over the
  * table.
  */
 public final class JournalEnd {

@@ -14,8 +14,8 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The journal's directory: {@code <n>.entry} for every step, and now and then {@code <n>.summary},
- * the state after step n.
+ * The journal's directory: {@code <n>.entry} for every entry, and periodically {@code <n>.summary},
+ * a snapshot of the state after entry n.
  */
 final class JournalFiles {
   static final String DIRECTORY = ".hoodie/.lake/journal";

@@ -20,9 +20,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Appends to a journal, for one thread at a time. An entry is created only after the one before it
- * has been carried out, and only if its number is free: that is the fence. After any exception the
- * writer is in doubt and must be discarded.
+ * Appends to a journal, from one thread at a time. An entry is created only after the previous one
+ * has been applied, and only if its number is unused, which fences out former owners. After any
+ * exception the outcome is unknown and the writer must be discarded.
  */
 public final class JournalWriter {
   private static final int FEWEST_ENTRIES_PER_SUMMARY = 32;

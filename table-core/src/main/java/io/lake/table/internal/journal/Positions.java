@@ -11,8 +11,8 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 
 /**
- * How far a table's inputs have been read, as text under names that the reader of each input
- * chooses. A commit records only the positions that it moved, so that undoing it undoes them.
+ * The read offsets of a table's sources, as text under names that each source chooses. A commit
+ * records only the offsets that it advanced, so rolling it back restores them.
  */
 public final class Positions {
   private final NavigableMap<InstantTime, Edit.MovePositions> moves = new TreeMap<>();

@@ -9,8 +9,8 @@ import java.util.Set;
 import java.util.TreeMap;
 
 /**
- * The commits of jobs with checkpoints, as far as they tell whether a restored checkpoint is at the
- * table's present, behind it, or on a path that the table has left.
+ * The commit history of checkpointing jobs. It tells whether a restored checkpoint is up to date
+ * with the table, behind it, or has diverged from it.
  */
 public final class StreamCommits {
   private static final int MOST_ARCHIVED = 1024;

@@ -27,7 +27,10 @@ import java.util.TreeMap;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
-/** The sum of a journal's entries. Not thread-safe; the collections that it returns are views. */
+/**
+ * The state that results from replaying a journal. Not thread-safe; the collections that it returns
+ * are views.
+ */
 public final class TableState {
   /** How many writing epochs back a checkpoint may be and still learn what became of its work. */
   private static final int REMEMBERED_EPOCHS = 4096;

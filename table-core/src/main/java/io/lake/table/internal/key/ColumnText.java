@@ -25,8 +25,8 @@ import org.apache.avro.LogicalTypes;
 import org.apache.avro.Schema;
 
 /**
- * Spells the values of one column as record keys and partition paths do, and reads them back.
- * Distinct values have distinct text. Stored keys depend on the spelling, so it can never change.
+ * Formats and parses one column's values as they appear in record keys and partition paths.
+ * Distinct values have distinct text. Stored keys depend on the format, so it can never change.
  */
 final class ColumnText {
   enum Kind {

@@ -16,7 +16,9 @@ import java.time.ZoneOffset;
 import java.util.List;
 import org.apache.avro.Schema;
 
-/** Reads values from the text that they have in record keys, or that users give. */
+/**
+ * Parses column values from their text in record keys or in users' input.
+ */
 public final class ColumnValues {
   private ColumnValues() {}
 

@@ -9,8 +9,8 @@ import java.util.Locale;
 import java.util.Optional;
 
 /**
- * The paths that a table's store takes. A journal entry promises that its files can be moved into
- * place, so a path must be refused before anything is staged for it.
+ * Checks paths against the limits of a table's store. Once a journal entry is written its files
+ * must be movable into place, so a bad path has to be refused before anything is staged for it.
  *
  * <p>A problem is worded to follow the word "which".
  */

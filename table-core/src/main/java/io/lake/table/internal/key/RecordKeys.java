@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Hudi's record key text: the bare value of a lone key column if the table says so, and otherwise
  * {@code k1:a,k2:1}. Hudi escapes nothing, so a value that would make two keys share their text is
- * refused. For one thread.
+ * refused. Not thread-safe.
  */
 public final class RecordKeys {
   private static final String NULL = "__null__";

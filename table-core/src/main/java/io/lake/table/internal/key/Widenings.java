@@ -10,8 +10,8 @@ import org.apache.avro.LogicalTypes;
 import org.apache.avro.Schema;
 
 /**
- * The changes of a schema that lose no value, that Hudi's reader follows in base files and in logs,
- * and that leave stored keys, paths and ordering values as they are.
+ * The schema changes that are safe: they lose no value, Hudi's reader supports them in base files
+ * and logs, and they leave stored keys, paths and ordering values unchanged.
  */
 public final class Widenings {
   /**

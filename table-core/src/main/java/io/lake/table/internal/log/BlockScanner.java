@@ -14,8 +14,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Finds the blocks of a log file. Like Hudi, it passes over a block that a writer did not finish
- * and goes on at the next magic.
+ * Finds the blocks of a log file. Like Hudi, it skips an incomplete block and resumes at the next
+ * magic marker.
  */
 final class BlockScanner {
   private static final byte[] MAGIC = LogFormat.MAGIC.getBytes(US_ASCII);

@@ -13,7 +13,9 @@ import org.apache.avro.Schema;
 import org.apache.avro.SchemaBuilder;
 import org.jspecify.annotations.Nullable;
 
-/** How to take apart the records of the data blocks that share one schema. */
+/**
+ * Locates the fields in the records of data blocks that share one schema.
+ */
 final class RowLayout {
   private static final String DELETE_MARKER = "_hoodie_is_deleted";
   private static final String OPERATION = "_hoodie_operation";

@@ -19,8 +19,9 @@ import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One file group's rows by key. Each file is read at most once: logs as they are committed, and the
- * base file when its key range and Bloom filter first admit a key that the logs do not settle.
+ * Looks up one file group's rows by key. Each file is read at most once: logs as they are
+ * committed, and the base file when a key that the logs do not resolve first passes its key range
+ * and Bloom filter.
  */
 public final class GroupRows {
   private final Storage storage;

@@ -16,7 +16,7 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keys with their rows in a local temporary file, which goes when it is closed or the process ends.
+ * A local spill file of keys and rows, deleted when it is closed or the process ends.
  */
 public final class RowSpool implements Closeable {
   private static final int HEADER = 2 * Integer.BYTES;

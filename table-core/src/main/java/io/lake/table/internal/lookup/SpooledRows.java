@@ -11,8 +11,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds a key's entries in the spool. Its table of hashes and positions is in the spool too, unless
- * it is tiny.
+ * A hash index of a {@link RowSpool}. The index is stored in the spill file too, unless it is tiny.
  */
 final class SpooledRows {
   private static final int FREE = 0;

@@ -5,7 +5,10 @@ import io.lake.table.spi.data.KeyHash;
 import io.lake.table.spi.data.RowCursor;
 import java.io.IOException;
 
-/** Decides a commit-time merge whose keys do not fit in memory at once. */
+/**
+ * Picks the winning records of a commit-time merge in several passes, when its keys do not fit in
+ * memory.
+ */
 final class CommitTimePasses {
   private final SliceInput input;
   private final KeyTable seen;

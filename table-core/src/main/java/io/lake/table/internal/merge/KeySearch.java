@@ -8,7 +8,9 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
 
-/** Looks for keys in a list, in as many passes as the memory requires. */
+/**
+ * Intersects and subtracts lists of keys, in several passes if they do not fit in memory.
+ */
 public final class KeySearch {
   /** Takes the place of a candidate's position once its key is found. */
   private static final long LIVE = -1;

@@ -4,8 +4,8 @@ import java.util.Arrays;
 import java.util.function.IntConsumer;
 
 /**
- * A set of 128-bit key hashes, each with a few longs of the caller's, that never outgrows its
- * memory limit. An entry is known by an index that holds until the next {@link #add}.
+ * A hash table from 128-bit key hashes to a few longs each, with a fixed memory limit. An entry's
+ * index is valid until the next {@link #add}.
  */
 final class KeyTable {
   static final int ABSENT = -1;

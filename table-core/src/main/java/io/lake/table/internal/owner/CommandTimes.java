@@ -3,7 +3,9 @@ package io.lake.table.internal.owner;
 import io.lake.LakeException;
 import io.lake.table.spi.table.InstantTime;
 
-/** Times for commands, which unlike a job cannot wait for a checkpoint to free some. */
+/**
+ * Allocates instant times for commands, which cannot wait for a checkpoint to make more available.
+ */
 public final class CommandTimes {
   private CommandTimes() {}
 

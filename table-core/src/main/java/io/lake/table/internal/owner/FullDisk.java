@@ -19,8 +19,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Gets a job or a command going on a disk with no room even for the takeover. Deleting normally
- * follows the takeover, so the files that fill the disk would otherwise stay for good.
+ * Lets a job or command start on a disk that is too full even to record the takeover. Cleaning
+ * normally runs after the takeover, so the files that fill the disk would otherwise never be
+ * deleted.
  */
 public final class FullDisk {
   /**

@@ -21,9 +21,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * An owner's sign of life. It keeps a second writer from taking over a table that is in use; safety
- * does not rest on it, but on the journal's fence. It also tells readers how far a job has got,
- * since an idle one leaves nothing in the journal.
+ * An owner's heartbeat. It stops a second writer from taking over a table in use; correctness
+ * depends on the journal's fencing, not on the lease. It also reports a job's progress to readers,
+ * since an idle job writes nothing to the journal.
  */
 public final class Lease implements Closeable {
   static final String DIRECTORY = ".hoodie/.lake/lease";

@@ -4,8 +4,8 @@ import io.lake.table.spi.table.InstantTime;
 import java.io.Serializable;
 
 /**
- * Where a job with checkpoints stands in the line of commits that it and the jobs it was restored
- * from have made.
+ * A checkpointing job's position in the chain of commits made by it and by the jobs that it was
+ * restored from.
  *
  * @param id drawn when a job starts with no state; empty in a checkpoint of version 1
  * @param last the instant of its last rows; {@link InstantTime#ZERO} if it has had none

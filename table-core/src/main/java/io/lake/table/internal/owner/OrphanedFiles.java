@@ -8,7 +8,9 @@ import java.util.Map;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Decides which of the files that earlier owners staged nobody will commit. */
+/**
+ * Finds the files that earlier owners staged and that will never be committed.
+ */
 public final class OrphanedFiles {
   private OrphanedFiles() {}
 

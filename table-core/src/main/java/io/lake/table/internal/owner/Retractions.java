@@ -13,9 +13,9 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * Keeps with each commit the retractions that its writers still held. They are in the table and not
- * in Flink's state, so that no restart loses one, and they stay for as long as a rollback could
- * return to their commit.
+ * Stores with each commit the retractions (the before-images of updates) that its writers still
+ * held. They are in the table rather than in Flink's state, so that no restart loses one, and are
+ * kept while a rollback could return to their commit.
  */
 public final class Retractions {
   private Retractions() {}

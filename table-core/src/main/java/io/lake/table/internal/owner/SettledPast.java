@@ -17,8 +17,8 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives a table as of a time once no commit can take that time or an earlier one. A commit bears
- * the time at which it began to gather rows, so it appears in the past.
+ * Gives a snapshot as of a time only once no commit can still land at or before that time. A
+ * commit's instant is when it began to collect rows, so it lies in the past when it appears.
  */
 public final class SettledPast {
   /** Enough for a checkpoint at the usual intervals, and for the lease to tell of it. */

@@ -15,7 +15,9 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongPredicate;
 
-/** Where files wait, out of every reader's sight, for the entry that publishes them. */
+/**
+ * The directory where files stay, invisible to readers, until a journal entry publishes them.
+ */
 public final class Staging {
   public static final String ROOT = ".hoodie/.lake/staging";
 

@@ -27,8 +27,9 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The right to change a table, for one epoch. Threads do slow work on their own, staging what they
- * write, and take the owner's lock only to look at the state and to publish.
+ * The exclusive right to change a table for one epoch, the period between two takeovers. Threads do
+ * slow work unlocked, staging what they write, and take the owner's lock only to read the state and
+ * to publish.
  */
 public final class TableOwner implements Closeable {
 

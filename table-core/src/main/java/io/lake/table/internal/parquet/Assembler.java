@@ -3,7 +3,9 @@ package io.lake.table.internal.parquet;
 import io.lake.LakeException;
 import io.lake.table.spi.data.DatumOutput;
 
-/** Joins entries of columns into one Avro value. */
+/**
+ * Record assembly: builds one Avro value from the entries of its Parquet columns.
+ */
 interface Assembler {
 
   /** Appends the value that the columns are at, and moves them past it. */

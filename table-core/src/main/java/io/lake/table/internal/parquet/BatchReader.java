@@ -7,7 +7,7 @@ import java.util.stream.Stream;
 import org.apache.avro.Schema;
 
 /**
- * Reads columns that are not nested a batch of rows at a time, each column in a loop of its own.
+ * Reads flat columns in batches of rows, one column at a time.
  */
 public final class BatchReader {
   private static final int MOST_ROWS = 256;

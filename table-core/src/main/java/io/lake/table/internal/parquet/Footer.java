@@ -24,7 +24,9 @@ import org.apache.parquet.format.RowGroup;
 import org.apache.parquet.format.Type;
 import org.jspecify.annotations.Nullable;
 
-/** A file's checked metadata, and the way to its column chunks. */
+/**
+ * A file's validated footer, which locates its column chunks.
+ */
 final class Footer {
   /** {@code PAR1}, little-endian. */
   static final int MAGIC = 0x31524150;

@@ -12,7 +12,7 @@ import org.apache.parquet.format.TimeUnit;
 import org.apache.parquet.format.Type;
 
 /**
- * What a column's values mean, from its physical type and either generation of annotations.
+ * A column's logical type, from its physical type and its logical or converted type annotation.
  *
  * @param scale digits after the point: of a decimal, or of the seconds in a time or timestamp
  */

@@ -2,7 +2,9 @@ package io.lake.table.internal.parquet;
 
 import io.lake.LakeException;
 
-/** The sizes past which a file is neither written nor read. */
+/**
+ * Size limits for reading and writing Parquet files.
+ */
 final class Limits {
   /** The most bytes in a footer, an uncompressed page or a row. */
   static final int BYTES = 256 << 20;

@@ -3,7 +3,9 @@ package io.lake.table.internal.parquet;
 import java.io.IOException;
 import java.util.List;
 
-/** Takes columns through the row groups that all filters keep. */
+/**
+ * Advances column readers through the row groups that pass all filters.
+ */
 final class RowGroups {
   private final Footer footer;
   private final List<ColumnReader> columns;

@@ -2,7 +2,9 @@ package io.lake.table.internal.parquet;
 
 import io.lake.table.spi.data.DatumOutput;
 
-/** Writes Parquet's hybrid of repeated and bit-packed runs. */
+/**
+ * Writes Parquet's RLE/bit-packing hybrid encoding.
+ */
 final class RunEncoder {
   private static final int GROUP = 8;
 

@@ -14,7 +14,8 @@ import org.apache.parquet.format.LogicalType;
 import org.apache.parquet.format.SchemaElement;
 
 /**
- * What a part of a Parquet schema means, once the format's rules for old lists and maps apply.
+ * The logical type of a Parquet schema node, after the format's backward-compatibility rules for
+ * lists and maps.
  *
  * @param node for a list or a map, its repeated node
  * @param presence the definition level from which the value is not null; zero if it never is

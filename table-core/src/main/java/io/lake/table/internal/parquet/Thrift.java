@@ -9,7 +9,9 @@ import shaded.parquet.org.apache.thrift.TException;
 import shaded.parquet.org.apache.thrift.protocol.TCompactProtocol;
 import shaded.parquet.org.apache.thrift.transport.TIOStreamTransport;
 
-/** Parquet's footers and page headers as bytes. */
+/**
+ * Thrift serialization of Parquet's footers and page headers.
+ */
 final class Thrift {
   private Thrift() {}
 

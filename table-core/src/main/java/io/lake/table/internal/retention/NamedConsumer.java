@@ -10,7 +10,7 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps a reader's pin, which lapses once the reader has got no further for as long as the limit.
+ * Maintains a named reader's pin, which expires if the reader makes no progress within the limit.
  */
 public final class NamedConsumer {
   public static final Duration DEFAULT_LIMIT = Duration.ofDays(1);

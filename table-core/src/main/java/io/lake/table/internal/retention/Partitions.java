@@ -6,7 +6,9 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.UnaryOperator;
 
-/** Arranges paths the way Hudi's metadata lists them. */
+/**
+ * Groups paths by partition, as Hudi's timeline metadata lists them.
+ */
 public final class Partitions {
   private Partitions() {}
 

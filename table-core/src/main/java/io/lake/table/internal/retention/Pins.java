@@ -15,8 +15,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Promises to readers that files will not be cleaned. A pin keeps the snapshot at its instant and
- * everything after it, until it is moved or expires. Anyone may write one; no lease is needed.
+ * Pins protect files from cleaning while readers need them. A pin keeps the snapshot at its instant
+ * and everything after it, until it is moved or expires. Writing one needs no lease.
  */
 public final class Pins {
   private static final String DIRECTORY = ".hoodie/.lake/pins";

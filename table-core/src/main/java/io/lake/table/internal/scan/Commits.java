@@ -13,7 +13,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** Answers for any instant, active or archived, whether it committed, when, and as what. */
+/**
+ * Looks up whether an active or archived instant committed, its completion time and its action.
+ */
 final class Commits {
   private final ArchivedCommits history;
   private final Map<InstantTime, TimelineInstant> active = new HashMap<>();

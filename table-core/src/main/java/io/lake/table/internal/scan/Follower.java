@@ -17,8 +17,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes a reader through a table one commit at a time. It has no state: the reader keeps its {@link
- * Position}, and any process can go on from one.
+ * Advances an incremental reader one commit at a time. Stateless: the reader keeps its {@link
+ * Position}, and any process can resume from one.
  */
 public final class Follower {
   /** How long a reader that has caught up waits before it looks again. */

@@ -18,8 +18,8 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * The files that the journal and the active commits say were written. A listing cannot tell that a
- * file is missing, and a reader that went by it alone would leave out rows.
+ * The files that the journal and the active commits record as written. A listing cannot detect a
+ * missing file, so a reader that relied on it alone would silently omit rows.
  */
 final class KnownFiles {
   private KnownFiles() {}

@@ -21,8 +21,9 @@ import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Spells each row's record key anew from its columns, and keeps the wanted ones. Hudi may spell a
- * timestamp as a number, or as text in a time zone that the table does not record.
+ * Recomputes each row's record key from its columns in Lake's format, and keeps the wanted keys.
+ * Hudi may format a timestamp as a number, or as text in a time zone that the table does not
+ * record.
  */
 final class NormalizedKeys extends ForwardingCursor {
   private final @Nullable Set<String> wanted;

@@ -16,7 +16,9 @@ import java.util.function.Predicate;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
-/** Tests partition paths by the values that they spell. */
+/**
+ * Filters partition paths by their parsed column values.
+ */
 final class PartitionFilter {
   private final TableDefinition table;
   private final PartitionPaths paths;

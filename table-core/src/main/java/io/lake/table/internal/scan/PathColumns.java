@@ -14,7 +14,9 @@ import java.util.Map;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
-/** Puts the values of a partition's path into rows whose files leave them out. For one thread. */
+/**
+ * Fills in partition columns from the partition path, for files that omit them. Not thread-safe.
+ */
 final class PathColumns extends ForwardingCursor {
   private final FieldOffsets offsets;
 

@@ -12,7 +12,9 @@ import java.util.List;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
-/** Some or all of the rows of a split's groups. */
+/**
+ * Reads all rows of a split's file groups, or a selection of them.
+ */
 final class SelectedRows implements RowCursor {
   /** Up to this many keys are each tried against a base file's Bloom filter. */
   private static final int FEW_KEYS = 1024;

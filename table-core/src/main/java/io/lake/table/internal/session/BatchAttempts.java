@@ -10,9 +10,9 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * What a batch job's sessions leave for each other in the table. Flink does not run the tasks again
- * that have finished, so a session may have to commit files that were staged under an earlier one,
- * in another JobManager.
+ * State that the attempts of a batch job hand on through the table. Flink does not rerun finished
+ * tasks, so a session may have to commit files that were staged under an earlier one, in another
+ * JobManager.
  */
 final class BatchAttempts {
   /**

@@ -13,7 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * What a checkpoint knows of the table.
+ * The table's commit state as stored in a checkpoint.
  *
  * @param dataVersion the table's last commit of rows, once the pending work is published
  * @param lineage where the job stands then

@@ -38,7 +38,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One attempt of a job at a table, from recovery to the end of input or a failure. One thread
+ * One attempt of a job to write a table, from recovery to the end of input or a failure. One thread
  * commits and another runs {@link #maintain}; the other methods never wait for storage.
  */
 public final class JobSession implements Closeable {

@@ -13,8 +13,8 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * A way to publish the work that a job ends with when no checkpoint covers it. That work is one
- * commit or none.
+ * A strategy for publishing a job's final work when no checkpoint covers it. That work becomes at
+ * most one commit.
  */
 sealed interface Publication {
   /** Chooses the way for this table and statement. Call it under the owner's lock. */

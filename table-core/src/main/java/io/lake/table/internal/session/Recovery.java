@@ -13,7 +13,9 @@ import io.lake.table.spi.table.Job;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
-/** Brings a table that a job has just taken over to where the job can go on, or refuses the job. */
+/**
+ * Recovers a table that a job has just taken over so that the job can resume, or refuses the job.
+ */
 final class Recovery {
 
   private final TableOwner owner;

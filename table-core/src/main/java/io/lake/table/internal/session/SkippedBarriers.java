@@ -11,9 +11,9 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Keeps the retractions of a writer that missed an aborted barrier. It ends the checkpoint in an
- * earlier instant than the writers that saw the barrier, and their commit would replace what it
- * holds.
+ * Keeps the retractions of a writer that missed the barrier of an aborted checkpoint. That writer
+ * ends the next checkpoint in an earlier instant than those that saw the barrier, whose commit
+ * would otherwise replace its retractions.
  */
 final class SkippedBarriers {
   private SkippedBarriers() {}

@@ -8,8 +8,7 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Storage in which some files are read from where they wait, under the names that they would have
- * in the table.
+ * A view of storage in which some staged files can be read under their final paths.
  */
 public final class RedirectedStorage implements Storage {
   private final Storage storage;

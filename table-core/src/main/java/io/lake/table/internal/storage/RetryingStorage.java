@@ -12,8 +12,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Repeats calls that fail. A failed call may have had its effect and lost only its reply, so a
- * repeated one looks at what it finds before it answers.
+ * Retries failed calls. A failed call may have taken effect and lost only its reply, so a retry
+ * checks the store's state before it answers.
  */
 public final class RetryingStorage implements Storage {
   /** A staged file up to this size is kept until it is closed, so that it can be sent again. */

@@ -9,8 +9,8 @@ import java.io.IOException;
 import java.time.Clock;
 
 /**
- * A table as its owner has it in memory. A checkpoint's commits are published under one hold of the
- * owner's lock, so a snapshot is always a completed checkpoint's cut.
+ * A sync's source that reads the owner's in-memory state. A checkpoint's commits are published in
+ * one hold of the owner's lock, so a snapshot always matches a completed checkpoint.
  */
 record OwnedSource(TableOwner owner) implements SyncSource {
   @Override

@@ -8,7 +8,9 @@ import io.lake.table.spi.table.InstantTime;
 import java.io.IOException;
 import java.time.Clock;
 
-/** A table as any reader finds it. */
+/**
+ * A sync's source that reads the table from storage, as any reader does.
+ */
 public record ReadingSource(Storage storage, Clock clock) implements SyncSource {
   @Override
   public SnapshotView snapshot() throws IOException {

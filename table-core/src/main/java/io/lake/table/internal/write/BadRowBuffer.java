@@ -5,7 +5,9 @@ import io.lake.table.spi.storage.Storage;
 import java.io.IOException;
 import java.io.OutputStream;
 
-/** One file of bad rows in the making. */
+/**
+ * Buffers one file of bad rows.
+ */
 final class BadRowBuffer extends ChunkedFileBuffer {
 
   BadRowBuffer(String stagingDirectory, String name, ChunkPool pool) {

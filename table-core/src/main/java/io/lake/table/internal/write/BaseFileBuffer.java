@@ -19,7 +19,7 @@ import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One base file of an append-only table in the making. Its rows become Parquet on the thread that
+ * Buffers one base file of an append-only table. Its rows are encoded as Parquet on the thread that
  * stages it.
  */
 final class BaseFileBuffer implements FileBuffer {

@@ -3,7 +3,9 @@ package io.lake.table.internal.write;
 import java.util.ArrayDeque;
 import java.util.Deque;
 
-/** Small arrays of one size, reused so that buffered rows are no work for the garbage collector. */
+/**
+ * A pool of small arrays of one size, so that buffering rows makes no garbage.
+ */
 final class ChunkPool {
   /** Small, because every file group that an instant touches takes at least one. */
   static final int CHUNK_BYTES = 8 << 10;

@@ -15,8 +15,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Logs that readers never see, because they are merged into base files before their rows are
- * published.
+ * Logs that readers never see, because their rows are published only once merged into base files.
  */
 public record HiddenLogs(List<WrittenFile> logs) implements Serializable {
   /** Where a copy-on-write table keeps the logs of completed checkpoints until they are merged. */

@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Stages one task's changes, an instant at a time, as log files and tombstone files, or as the base
  * files of an append-only table. Each file is put together in memory and written in one go in the
- * background, so no stream stays open however many file groups an instant touches. For one thread.
+ * background, so no stream stays open however many file groups an instant touches. Not thread-safe.
  */
 public final class InstantWriter implements RowWriter, Closeable {
   static final long LOG_BYTES = 16 << 20;

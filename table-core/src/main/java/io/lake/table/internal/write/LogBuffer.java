@@ -25,8 +25,8 @@ import java.util.zip.CheckedOutputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One log file in the making: data blocks, then one block of deletes. As the deletes come last, a
- * row cancels an earlier delete of its key.
+ * Buffers one log file: data blocks, then one delete block. As the deletes come last, a row cancels
+ * an earlier delete of its key.
  */
 final class LogBuffer implements FileBuffer {
   private static final int BLOCK_BYTES = 512 << 10;

@@ -19,7 +19,7 @@ import java.util.TreeMap;
 /**
  * Joins the small logs that several writers have for a file group into one file, so that the number
  * of files does not grow with the parallelism. It must get every part of a group, and each writer's
- * in order. For one thread.
+ * in order. Not thread-safe.
  *
  * <p>Writers' keys are disjoint, so only the order of one writer's logs matters. Its own files
  * precede its parts, and a joined file's version is at least that of each part in it and above that

@@ -4,7 +4,9 @@ import io.lake.table.spi.storage.Storage;
 import java.io.IOException;
 import java.util.Collection;
 
-/** One file of retractions, whole from the start. */
+/**
+ * Holds one encoded file of retractions until it is staged.
+ */
 final class RetractionBuffer implements FileBuffer {
   private final String stagingDirectory;
   private final String name;

@@ -3,7 +3,8 @@ package io.lake.table.internal.write;
 import java.io.Serializable;
 
 /**
- * The first halves of updates that a writer held at a barrier, for their second halves to come.
+ * A file of retractions: the before-images ({@code -U}) of updates whose after-images had not
+ * reached the writer by a checkpoint barrier.
  *
  * @param checksum the CRC-32C of the whole file
  */

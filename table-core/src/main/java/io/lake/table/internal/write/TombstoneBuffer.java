@@ -12,7 +12,9 @@ import java.io.IOException;
 import java.io.OutputStream;
 import org.jspecify.annotations.Nullable;
 
-/** One tombstone file in the making. */
+/**
+ * Buffers one tombstone file.
+ */
 final class TombstoneBuffer extends ChunkedFileBuffer {
   private final InstantTime instant;
   private final TombstoneWriter writer;

@@ -10,8 +10,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The memory for files that are being filled or written, which the writers of any number of tables
- * share on one thread. When it runs low, the largest files are written, whosever they are.
+ * The memory for files that are being filled or written, shared by the writers of any number of
+ * tables on one thread. When it runs low, the largest buffers of any table are flushed.
  */
 public final class WriteBuffers {
   final long budget;

@@ -24,9 +24,9 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One attempt of a job at a table: it recovers the table, hands out instants, publishes what the
- * job's {@link TableWriter writers} have staged, and runs table services. One thread commits and
- * another calls {@link #maintain}; the other methods never wait for storage.
+ * One attempt of a job to write a table: it recovers the table, allocates instants, publishes what
+ * the job's {@link TableWriter writers} have staged, and runs table services. One thread commits
+ * and another calls {@link #maintain}; the other methods never wait for storage.
  */
 public final class CommitSession implements Closeable {
   /** Stands for the start of the session where a checkpoint's id is asked for. */

@@ -22,7 +22,7 @@ import java.util.Map;
 
 /**
  * Joins the small logs that several {@link TableWriter writers} hand on into one file for each file
- * group. It must get all logs of a group, and each writer's in order. For one thread.
+ * group. It must get all logs of a group, and each writer's in order. Not thread-safe.
  */
 public final class SmallLogs implements Closeable {
   private final LogGatherer gatherer;

@@ -14,7 +14,9 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** An executor with a queue and a life of its own, but no threads: it borrows the process's. */
+/**
+ * An executor with its own queue and life cycle, which runs on the process's shared thread pool.
+ */
 final class Lane extends AbstractExecutorService {
   static final Set<Lane> OPEN = ConcurrentHashMap.newKeySet();
 

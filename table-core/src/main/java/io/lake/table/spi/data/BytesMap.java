@@ -7,7 +7,7 @@ import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A map from byte strings whose look-ups allocate nothing. For one thread. */
+/** A map from byte strings whose look-ups allocate nothing. Not thread-safe. */
 public final class BytesMap<V> {
   private static final Hasher64 HASHER = Hashing.komihash5_0();
 

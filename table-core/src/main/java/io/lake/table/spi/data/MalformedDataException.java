@@ -2,7 +2,9 @@ package io.lake.table.spi.data;
 
 import io.lake.LakeException;
 
-/** Bytes that do not follow their format. Whoever knows the file catches this and names it. */
+/**
+ * Data that violates its format. The caller that knows the file catches this and adds its name.
+ */
 public final class MalformedDataException extends LakeException {
   private static final long serialVersionUID = 1L;
 

@@ -17,7 +17,10 @@ import java.util.List;
 import java.util.Map;
 import org.apache.avro.Schema;
 
-/** A table's rows by record key, carried from one snapshot to the next. For one thread. */
+/**
+ * Looks up rows by record key, and keeps what it has read from one snapshot to the next. Not
+ * thread-safe.
+ */
 public final class KeyLookup implements Closeable {
   private static final long TOLERATED_GARBAGE = 64L << 20;
   private static final long FILTER_BYTES = SliceReader.MERGE_BYTES / 2;

@@ -30,7 +30,9 @@ import java.util.UUID;
 import java.util.function.Supplier;
 import org.apache.avro.Schema;
 
-/** What statements and commands ask of a table that no job of theirs owns. */
+/**
+ * Table operations for SQL statements and commands, which run outside a writing job.
+ */
 public final class Tables {
   /** The file that makes a directory a table. */
   public static final String PROPERTIES = TableProperties.PATH;

@@ -15,7 +15,9 @@ import java.util.Objects;
 import java.util.function.BiFunction;
 import org.apache.avro.Schema;
 
-/** Spells the record keys of a look-up. For one thread. */
+/**
+ * Builds the record keys of a look-up. Not thread-safe.
+ */
 public final class LookupKeys {
   private final TableDefinition table;
   private final RecordKeys keys;

@@ -6,7 +6,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a job means by its rows.
+ * How a job's rows are to be applied to the table.
  *
  * @param overwrite null unless the rows replace those of some partitions
  * @param basis null unless the job reads the table that it writes

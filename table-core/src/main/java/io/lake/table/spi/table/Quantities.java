@@ -7,7 +7,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Reads durations and sizes as Flink's options spell them. Anything else is an unchecked exception.
+ * Parses durations and sizes in the syntax of Flink's options. Other text causes an unchecked
+ * exception.
  */
 final class Quantities {
   private static final Pattern AMOUNT = Pattern.compile("(\\d+)\\s*(\\S*)");

@@ -46,7 +46,7 @@ public final class Values {
     return ScalarValues.encode(column, value);
   }
 
-  /** Turns rows of one schema into rows of another, each valid until the next. For one thread. */
+  /** Turns rows of one schema into rows of another, each valid until the next. Not thread-safe. */
   public static UnaryOperator<Bytes> projection(Schema stored, Schema wanted) {
     return new Projection(stored, wanted)::apply;
   }

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Derives a row's key, partition path and ordering value, and packs them with it as a {@link
- * Change} that is valid until the next call. For one thread.
+ * Change} that is valid until the next call. Not thread-safe.
  *
  * <p>In each method {@code offsets[i]} is the index in the backing array at which the value of
  * column {@code i} starts, after its union branch, or -1 if it is null or was not encoded.

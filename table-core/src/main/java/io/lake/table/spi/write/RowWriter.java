@@ -8,7 +8,7 @@ import java.util.Collection;
 
 /**
  * Stages changes to one table, an instant at a time, where no reader sees them. The caller says
- * which file group a key lives in. For one thread.
+ * which file group a key lives in. Not thread-safe.
  */
 public interface RowWriter {
   /** Starts an instant, which must be later than the last so that no file name is used twice. */

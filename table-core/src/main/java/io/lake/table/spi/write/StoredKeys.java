@@ -7,7 +7,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
 
-/** What an index needs of a table to start from. */
+/**
+ * The stored keys of a table, from which an index is bootstrapped.
+ */
 public interface StoredKeys {
   /** Takes a key's hash, ordering value and log position, which are valid during the call. */
   interface Visitor {
