@@ -86,7 +86,7 @@ public record SinkTuning(
           .memoryType()
           .defaultValue(MemorySize.ofMebiBytes(64))
           .withDescription(
-              "The heap in which each writer builds log files. Each gatherer of small logs may take as much again.");
+              "The heap in which each writer builds log files. Each task that joins small logs may take another write.buffer-size, so with the default allow 128 MB for a slot that runs both.");
 
   public static final ConfigOption<BadRowMode> BAD_ROWS =
       key("write.bad-rows")
