@@ -1,7 +1,7 @@
 package io.lake.cli.output;
 
-import org.jline.utils.WCWidth;
 import java.util.HexFormat;
+import org.jline.utils.WCWidth;
 
 /** How text shows in a terminal. */
 public final class Terminal {
@@ -27,7 +27,6 @@ public final class Terminal {
   static int width(String text) {
     return text.codePoints().map(c -> Math.max(0, WCWidth.wcwidth(c))).sum();
   }
-
 
   /** Line and paragraph separators, and the marks that override the direction of writing. */
   private static boolean changesLayout(char c) {

@@ -7,7 +7,6 @@ import io.lake.table.spi.data.KeyHash;
 import io.lake.table.spi.data.MalformedDataException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.zip.CRC32C;
 
 /**
  * Writes entries of a shard as a blob that needs nothing else to be read, and reads them back.
@@ -181,5 +180,4 @@ final class BlobCodec {
         };
     return view.set(in.array(), in.skip(length), length);
   }
-
 }

@@ -13,7 +13,8 @@ import java.util.function.LongSupplier;
 
 /**
  * Joins the halves of an update where they are adjacent, before the shuffle. Any other first half
- * goes on as a {@link Change#isRetraction retraction}, for its key's writer to hold. Not thread-safe.
+ * goes on as a {@link Change#isRetraction retraction}, for its key's writer to hold. Not
+ * thread-safe.
  */
 public final class UpdatePairs {
   /** How long a first half waits for its second, from the first barrier that it meets. */

@@ -67,7 +67,10 @@ record Moment(LocalDate date, @Nullable LocalTime time, @Nullable ZoneOffset off
     return parts.matches() ? of(parts) : null;
   }
 
-  /** A fast path for ISO dates and timestamps, measured at 11 times the speed of {@code DateTimeFormatter} (75 ns against 840 for a timestamp with milliseconds). */
+  /**
+   * A fast path for ISO dates and timestamps, measured at 11 times the speed of {@code
+   * DateTimeFormatter} (75 ns against 840 for a timestamp with milliseconds).
+   */
   private static @Nullable Moment parseCommon(String text) {
     boolean utc = text.endsWith("Z");
     int length = text.length() - (utc ? 1 : 0);

@@ -1,6 +1,5 @@
 package io.lake.ingest.value;
 
-import io.lake.flink.internal.types.JsonValueWriter;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParseException;
@@ -8,6 +7,7 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
+import io.lake.flink.internal.types.JsonValueWriter;
 import java.io.IOException;
 import java.io.Reader;
 import java.io.Writer;
@@ -29,7 +29,8 @@ public final class Json {
           .build()
           .setRootValueSeparator(null);
 
-  private static final JsonValueWriter VALUES = new JsonValueWriter(ValueText::of, JsonNumber.class::isInstance);
+  private static final JsonValueWriter VALUES =
+      new JsonValueWriter(ValueText::of, JsonNumber.class::isInstance);
 
   private Json() {}
 
@@ -104,6 +105,6 @@ public final class Json {
   }
 
   public static void write(JsonGenerator out, @Nullable Object value) throws IOException {
- VALUES.write(out, value);
+    VALUES.write(out, value);
   }
 }

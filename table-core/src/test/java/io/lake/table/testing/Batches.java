@@ -93,7 +93,18 @@ public final class Batches {
   }
 
   private static TableDefinition copyOnWrite(TableDefinition table) {
-    return new TableDefinition(table.name(), TableDefinition.Type.COPY_ON_WRITE, table.schema(), table.keyFields(), table.partitionFields(), table.orderingField(), table.indexScope(), table.hiveStyle(), table.escapePartitions(), table.dropPartitionColumns(), table.bareKey());
+    return new TableDefinition(
+        table.name(),
+        TableDefinition.Type.COPY_ON_WRITE,
+        table.schema(),
+        table.keyFields(),
+        table.partitionFields(),
+        table.orderingField(),
+        table.indexScope(),
+        table.hiveStyle(),
+        table.escapePartitions(),
+        table.dropPartitionColumns(),
+        table.bareKey());
   }
 
   public List<Update> get(int batch) {

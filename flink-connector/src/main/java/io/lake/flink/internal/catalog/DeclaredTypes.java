@@ -8,9 +8,7 @@ import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.MapType;
 import org.apache.flink.table.types.logical.RowType;
 
-/**
- * Overlays a declared type on a stored one, which has no lengths and its own field order.
- */
+/** Overlays a declared type on a stored one, which has no lengths and its own field order. */
 final class DeclaredTypes {
   private DeclaredTypes() {}
 

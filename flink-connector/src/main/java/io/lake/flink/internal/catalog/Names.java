@@ -5,9 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.lake.LakeException;
 import io.lake.table.spi.common.Text;
 
-/**
- * Each database or table name is used verbatim as a directory name. Other names never exist.
- */
+/** Each database or table name is used verbatim as a directory name. Other names never exist. */
 final class Names {
   private static final int MOST_BYTES = 255;
 

@@ -12,9 +12,7 @@ import org.apache.flink.table.catalog.stats.CatalogColumnStatistics;
 import org.apache.flink.table.catalog.stats.CatalogTableStatistics;
 import org.apache.flink.table.expressions.Expression;
 
-/**
- * The methods of Flink's catalog for objects that Lake does not store.
- */
+/** The methods of Flink's catalog for objects that Lake does not store. */
 abstract class TablesOnlyCatalog implements Catalog {
   @Override
   public void open() {}

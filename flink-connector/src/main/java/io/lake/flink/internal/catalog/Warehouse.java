@@ -17,9 +17,7 @@ import org.apache.flink.table.catalog.CatalogDatabase;
 import org.apache.flink.table.catalog.CatalogDatabaseImpl;
 import org.apache.flink.table.catalog.ObjectPath;
 
-/**
- * A directory of databases, each a directory of tables. The directories are the only record.
- */
+/** A directory of databases, each a directory of tables. The directories are the only record. */
 record Warehouse(TableLocation root, String defaultDatabase) {
   /** The catalog's own directory in a database. */
   static final String OWN = ".lake";

@@ -117,5 +117,4 @@ public final class OwnReads {
       throw table.unreadable(e);
     }
   }
-
 }

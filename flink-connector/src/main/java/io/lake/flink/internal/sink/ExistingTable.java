@@ -2,7 +2,6 @@ package io.lake.flink.internal.sink;
 
 import io.lake.LakeException;
 import io.lake.flink.internal.types.SchemaEvolution;
-import io.lake.table.spi.common.Text;
 import io.lake.table.spi.location.TableLocation;
 import io.lake.table.spi.request.Tables;
 import io.lake.table.spi.table.TableDefinition;
@@ -12,9 +11,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 
-/**
- * Validates a sink's declaration against the existing table.
- */
+/** Validates a sink's declaration against the existing table. */
 public final class ExistingTable {
   private ExistingTable() {}
 

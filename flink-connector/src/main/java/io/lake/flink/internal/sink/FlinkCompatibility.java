@@ -12,9 +12,7 @@ import org.apache.flink.runtime.jobgraph.OperatorID;
 import org.apache.flink.runtime.metrics.scope.ScopeFormat;
 import org.apache.flink.runtime.operators.coordination.OperatorCoordinator;
 
-/**
- * Equivalents of Flink 2 methods that also work on Flink 1.20.
- */
+/** Equivalents of Flink 2 methods that also work on Flink 1.20. */
 final class FlinkCompatibility {
   private FlinkCompatibility() {}
 

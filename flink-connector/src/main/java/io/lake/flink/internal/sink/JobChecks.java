@@ -14,9 +14,7 @@ import org.apache.flink.streaming.api.transformations.OneInputTransformation;
 import org.apache.flink.streaming.api.transformations.WithBoundedness;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Refuses job settings under which the sink's guarantees would not hold.
- */
+/** Refuses job settings under which the sink's guarantees would not hold. */
 public final class JobChecks {
   private final DataStream<?> input;
   private final String path;

@@ -4,9 +4,7 @@ import org.apache.flink.api.common.TaskInfo;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.streaming.api.operators.StreamOperatorParameters;
 
-/**
- * An operator whose constructor calls {@code setup}. Flink 1.20 has no such constructor.
- */
+/** An operator whose constructor calls {@code setup}. Flink 1.20 has no such constructor. */
 public abstract class SinkOperator<O> extends AbstractStreamOperator<O> {
   private static final long serialVersionUID = 1L;
 

@@ -11,9 +11,7 @@ import org.apache.flink.streaming.api.operators.OperatorAttributes;
 import org.apache.flink.streaming.api.operators.OperatorAttributesBuilder;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Creates the write operators and their operator coordinator.
- */
+/** Creates the write operators and their operator coordinator. */
 final class WriterFactory extends OperatorFactory<Bytes, byte[]>
     implements CoordinatedOperatorFactory<byte[]> {
   private static final long serialVersionUID = 1L;

@@ -1,9 +1,7 @@
 package io.lake.flink.internal.source;
 
-import io.lake.LakeException;
 import io.lake.flink.internal.options.ReadView;
 import io.lake.flink.internal.types.AvroSchemas;
-import io.lake.table.spi.common.Text;
 import io.lake.table.spi.data.Schemas;
 import io.lake.table.spi.location.TableLocation;
 import io.lake.table.spi.read.Split;
@@ -124,7 +122,6 @@ public record ScanSettings(
         ? plan
         : snapshot.withFormerRows(plan, needs.wholeDeletes(), unseen);
   }
-
 
   Schema readSchema() {
     return Schemas.project(table.schema(), type.getFieldNames());

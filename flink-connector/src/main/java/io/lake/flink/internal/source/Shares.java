@@ -9,9 +9,7 @@ import java.util.TreeMap;
 import java.util.function.IntUnaryOperator;
 import java.util.regex.Pattern;
 
-/**
- * Combines splits into one for each reader, which can then sort it as a whole.
- */
+/** Combines splits into one for each reader, which can then sort it as a whole. */
 final class Shares {
   private static final Pattern DIGITS = Pattern.compile("\\d+");
 

@@ -85,8 +85,6 @@ final class SortKeys {
         null,
         row.getNamespace(),
         false,
-        List.of(
-            new Schema.Field(
-                path.get(0), Schemas.nullable( value))));
+        List.of(new Schema.Field(path.get(0), Schemas.nullable(value))));
   }
 }

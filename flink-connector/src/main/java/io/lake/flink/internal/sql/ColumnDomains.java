@@ -2,15 +2,11 @@ package io.lake.flink.internal.sql;
 
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.TreeMap;
 import org.apache.avro.Schema;
-import org.apache.flink.table.expressions.CallExpression;
 import org.apache.flink.table.expressions.FieldReferenceExpression;
 import org.apache.flink.table.expressions.ResolvedExpression;
-import org.apache.flink.table.expressions.ValueLiteralExpression;
 import org.apache.flink.table.functions.BuiltInFunctionDefinitions;
-import org.apache.flink.table.functions.FunctionDefinition;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
@@ -29,7 +25,7 @@ final class ColumnDomains {
   }
 
   Map<String, Domain> of(ResolvedExpression condition) {
-    
+
     List<ResolvedExpression> operands = condition.getResolvedChildren();
     if (Comparison.isCall(condition, BuiltInFunctionDefinitions.AND)) {
       return ofAll(operands);
@@ -84,7 +80,8 @@ final class ColumnDomains {
   private Map<String, Domain> domain(Comparison comparison) {
     boolean isMin = !comparison.operator().less();
     boolean isMax = !comparison.operator().greater();
-    if ((!isMin && !isMax) || !(withoutWidening(comparison.operand()) instanceof FieldReferenceExpression field)
+    if ((!isMin && !isMax)
+        || !(withoutWidening(comparison.operand()) instanceof FieldReferenceExpression field)
         || row.getField(field.getName()) == null) {
       return Map.of();
     }

@@ -50,7 +50,8 @@ final class PartitionDeletes {
         .flatMap(comparison -> pathText(comparison.literal(), column));
   }
 
-  private static Optional<String> pathText(ValueLiteralExpression constant, FieldReferenceExpression column) {
+  private static Optional<String> pathText(
+      ValueLiteralExpression constant, FieldReferenceExpression column) {
     LogicalType type = column.getOutputDataType().getLogicalType();
     LogicalType given = constant.getOutputDataType().getLogicalType();
     if (type.is(LogicalTypeRoot.VARCHAR)) {

@@ -7,7 +7,6 @@ import java.io.Serializable;
 import java.math.BigDecimal;
 import java.time.LocalDate;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.expressions.CallExpression;
@@ -15,7 +14,6 @@ import org.apache.flink.table.expressions.FieldReferenceExpression;
 import org.apache.flink.table.expressions.ResolvedExpression;
 import org.apache.flink.table.expressions.ValueLiteralExpression;
 import org.apache.flink.table.functions.BuiltInFunctionDefinitions;
-import org.apache.flink.table.functions.FunctionDefinition;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
@@ -25,7 +23,6 @@ import org.apache.flink.table.types.logical.LogicalTypeRoot;
  * match, so the result is never narrower than the condition.
  */
 final class PartitionFilters {
-
 
   private final List<String> partitionColumns;
 
@@ -72,13 +69,13 @@ final class PartitionFilters {
   }
 
   private Optional<PartitionFilter> filter(Comparison condition) {
- ResolvedExpression left = condition.operand();
- if (column(left).isEmpty()) {
+    ResolvedExpression left = condition.operand();
+    if (column(left).isEmpty()) {
       return Optional.empty();
     }
     ValueLiteralExpression literal = condition.literal();
- Comparison.Operator operator = condition.operator();
- String name = column(left).orElseThrow().getName();
+    Comparison.Operator operator = condition.operator();
+    String name = column(left).orElseThrow().getName();
     LogicalType type = left.getOutputDataType().getLogicalType();
     LogicalType literalType = literal.getOutputDataType().getLogicalType();
     Optional<ValueComparison> comparison = Optional.empty();

@@ -55,7 +55,8 @@ public final class BadRows {
   // No table has a column of this name.
   private static final String CARRIER = "lake bad row";
   private static final JsonFactory JSON = new JsonFactory();
-  private static final JsonValueWriter VALUES = new JsonValueWriter(Object::toString, value -> false);
+  private static final JsonValueWriter VALUES =
+      new JsonValueWriter(Object::toString, value -> false);
 
   private BadRows() {}
 
@@ -133,7 +134,6 @@ public final class BadRows {
     }
     return line.toByteArray();
   }
-
 
   /**
    * An external value with its rows as maps and its arrays as lists, as far as it is of its type.

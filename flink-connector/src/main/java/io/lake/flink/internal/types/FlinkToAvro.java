@@ -129,7 +129,7 @@ final class FlinkToAvro {
                       + type.asSummaryString()
                       + ", which a Hudi table cannot hold. Cast it to a string, a number or bytes.");
         };
-    return type.isNullable() ? Schemas.nullable( value) : value;
+    return type.isNullable() ? Schemas.nullable(value) : value;
   }
 
   private static Schema decimal(DecimalType type, String namespace) {

@@ -22,7 +22,9 @@ public record JsonValueWriter(Function<Object, String> text, Predicate<Object> i
       out.writeString(string);
     } else if (value instanceof Boolean flag) {
       out.writeBoolean(flag);
-    } else if (value instanceof Number number ? Double.isFinite(number.doubleValue()) : isNumeral.test(value)) {
+    } else if (value instanceof Number number
+        ? Double.isFinite(number.doubleValue())
+        : isNumeral.test(value)) {
       out.writeNumber(value.toString());
     } else if (value instanceof byte[] bytes) {
       out.writeBinary(bytes);

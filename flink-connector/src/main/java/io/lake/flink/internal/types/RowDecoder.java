@@ -31,7 +31,6 @@ public final class RowDecoder {
   /** A copy of the current datum that all its strings share, made for the first of them. */
   private MemorySegment @Nullable [] text;
 
-
   /** Gives rows of the type, whose fields are any of the schema's, in any order. */
   public RowDecoder(RowType type, Schema schema) {
     this(ValueLayout.of(type, schema));
@@ -169,7 +168,6 @@ public final class RowDecoder {
     }
     return new GenericMapData(entries);
   }
-
 
   /** Flink's converters hand an array of boxed numbers on as it is, so it needs their class. */
   private static Object[] emptyArray(ValueLayout element) {

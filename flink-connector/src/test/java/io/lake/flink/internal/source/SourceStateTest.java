@@ -68,7 +68,12 @@ class SourceStateTest {
                     null,
                     null,
                     null,
-                    List.of(), 0, 1, null, null, null))),
+                    List.of(),
+                    0,
+                    1,
+                    null,
+                    null,
+                    null))),
         300);
   }
 }

@@ -2,9 +2,7 @@ package io.lake.sync.internal.bigquery;
 
 import java.util.Locale;
 
-/**
- * Quotes and escapes text for GoogleSQL.
- */
+/** Quotes and escapes text for GoogleSQL. */
 final class Sql {
   private Sql() {}
 

@@ -1,6 +1,5 @@
 package io.lake.table.internal.admin;
 
-import io.lake.table.internal.timeline.HistoryFile;
 import io.lake.LakeException;
 import io.lake.table.internal.basefile.BaseFileReader;
 import io.lake.table.internal.journal.Checksum;
@@ -18,6 +17,7 @@ import io.lake.table.internal.retention.HistoryManifest;
 import io.lake.table.internal.retention.Inventory;
 import io.lake.table.internal.scan.TableSnapshot;
 import io.lake.table.internal.storage.DamagedFileException;
+import io.lake.table.internal.timeline.HistoryFile;
 import io.lake.table.internal.timeline.MetadataReader;
 import io.lake.table.internal.timeline.TimelineInstant;
 import io.lake.table.internal.tombstone.TombstoneFile;

@@ -112,7 +112,8 @@ record AdoptionSurvey(
       throw refusal(storage, "it needs your word. " + String.join(" ", questions));
     }
     Map<String, String> settings = retention(storage, listed);
-    return new AdoptionSurvey(listed, table, settings, describe(listed, table, consent, settings, clock));
+    return new AdoptionSurvey(
+        listed, table, settings, describe(listed, table, consent, settings, clock));
   }
 
   /** Whether both scopes fit the rows, and would treat later ones differently. */

@@ -25,11 +25,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
-import java.util.zip.CRC32C;
 
-/**
- * Builds the journal entry that brings the journal in line with a listing of the table's files.
- */
+/** Builds the journal entry that brings the journal in line with a listing of the table's files. */
 final class JournalImport {
   /** A reader holds a log that has a checksum in memory, whole. */
   private static final long LARGEST_CHECKED_LOG = 64 << 20;
@@ -182,7 +179,6 @@ final class JournalImport {
       return file;
     }
     long checksum = Checksum.of(storage.read(file.path())).crc();
-    return new DataFile(
-        file.partition(), file.name(), file.length(), checksum, file.records());
+    return new DataFile(file.partition(), file.name(), file.length(), checksum, file.records());
   }
 }

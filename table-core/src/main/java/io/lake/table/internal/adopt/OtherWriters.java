@@ -12,9 +12,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 
-/**
- * Detects that a writer other than Lake may still be running.
- */
+/** Detects that a writer other than Lake may still be running. */
 final class OtherWriters {
   /** Hudi beats once a minute by default. */
   private static final Duration SILENCE = Duration.ofMinutes(2);

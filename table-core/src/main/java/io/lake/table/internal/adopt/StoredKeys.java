@@ -108,7 +108,11 @@ record StoredKeys(long rows, boolean bare) {
     if (!spelled.equals(stored)) {
       throw AdoptionSurvey.refusal(
           storage,
-          problem + "It would put those rows in " + Text.quote(spelled) + ". " + AdoptionSurvey.COPY);
+          problem
+              + "It would put those rows in "
+              + Text.quote(spelled)
+              + ". "
+              + AdoptionSurvey.COPY);
     }
   }
 }

@@ -14,17 +14,13 @@ import java.util.List;
 import java.util.Objects;
 import java.util.function.UnaryOperator;
 import org.apache.avro.Schema;
-import org.apache.avro.SchemaBuilder;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Reads the rows of a Parquet file with Hudi's meta columns. Skipped rows are not decoded.
- */
+/** Reads the rows of a Parquet file with Hudi's meta columns. Skipped rows are not decoded. */
 final class BaseFileCursor implements RowCursor {
   private static final int ROWS_AHEAD = 64;
   private static final int BYTES_AHEAD = 64 << 10;
-  private static final Schema TEXT =
-      Schemas.nullableString();
+  private static final Schema TEXT = Schemas.nullableString();
 
   private final ParquetReader reader;
   private final ParquetReader.Rows meta;

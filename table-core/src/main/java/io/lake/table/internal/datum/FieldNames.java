@@ -12,9 +12,7 @@ import org.apache.avro.NameValidator;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Renames a file's fields, at any depth, to valid Avro names. The data is unchanged.
- */
+/** Renames a file's fields, at any depth, to valid Avro names. The data is unchanged. */
 public final class FieldNames {
   private final UnaryOperator<String> naming;
 

@@ -12,9 +12,7 @@ import org.apache.avro.LogicalTypes;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Lossless conversions between primitive types.
- */
+/** Lossless conversions between primitive types. */
 final class ScalarConversions {
   private ScalarConversions() {}
 

@@ -5,9 +5,7 @@ import io.lake.table.spi.data.MalformedDataException;
 import io.lake.table.spi.data.TypeLimits;
 import org.apache.avro.Schema;
 
-/**
- * Skips one Avro-encoded value of a given type. Stateless.
- */
+/** Skips one Avro-encoded value of a given type. Stateless. */
 @FunctionalInterface
 public interface Skipper {
 
@@ -17,7 +15,6 @@ public interface Skipper {
     TypeLimits.check(type);
     return compile(type);
   }
-
 
   /** Reads the branch of a union that has the given number of them. */
   static int readBranch(DatumInput in, int branches) {

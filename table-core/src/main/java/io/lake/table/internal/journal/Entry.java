@@ -42,9 +42,9 @@ record Entry(
   }
 
   /**
-   * Whether the file of a commit point is neither staged nor in place, though the files before
-   * it are. Someone has deleted it, and that is damage to report: taking the entry for one that
-   * never happened would drop committed rows.
+   * Whether the file of a commit point is neither staged nor in place, though the files before it
+   * are. Someone has deleted it, and that is damage to report: taking the entry for one that never
+   * happened would drop committed rows.
    */
   boolean isLost(Storage storage) throws IOException {
     if (commitPoint == null

@@ -79,7 +79,12 @@ final class EntryCodec {
         Fields.readList(in, i -> Fields.readList(i, EntryCodec::readChange));
     List<FileChange> commitPoint = Fields.readList(in, EntryCodec::readChange);
     return new Entry(
-        number, nonce, voidsPrevious, edits, stages, commitPoint.isEmpty() ? null : commitPoint.get(0));
+        number,
+        nonce,
+        voidsPrevious,
+        edits,
+        stages,
+        commitPoint.isEmpty() ? null : commitPoint.get(0));
   }
 
   private static void writeChange(DatumOutput out, FileChange change) {

@@ -1,6 +1,5 @@
 package io.lake.table.internal.journal;
 
-import io.lake.table.spi.data.Bytes;
 import io.lake.LakeException;
 import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.layout.FileName;
@@ -8,6 +7,7 @@ import io.lake.table.internal.tombstone.TombstoneFile;
 import io.lake.table.internal.write.RetractionFile;
 import io.lake.table.internal.write.WrittenFile;
 import io.lake.table.spi.common.Text;
+import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.DatumInput;
 import io.lake.table.spi.data.DatumOutput;
 import io.lake.table.spi.data.MalformedDataException;
@@ -19,7 +19,6 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
-import java.util.zip.CRC32C;
 
 /** The encodings that the journal and checkpointed state share. */
 public final class Fields {
@@ -168,5 +167,4 @@ public final class Fields {
     }
     return path;
   }
-
 }

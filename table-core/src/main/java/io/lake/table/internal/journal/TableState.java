@@ -1,6 +1,5 @@
 package io.lake.table.internal.journal;
 
-import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.layout.FileSlice;
 import io.lake.table.internal.timeline.Action;
 import io.lake.table.internal.timeline.Timeline;
@@ -185,7 +184,13 @@ public final class TableState {
 
   public FileSlice sliceAsOf(FileGroupId group, InstantTime time) {
     Edit.ReplaceGroup end = replaced.get(group);
-    return FileSlice.select(group, groups.getOrDefault(group, List.of()), end == null ? null : end.time(), time, TrackedFile::file, TrackedFile::completion);
+    return FileSlice.select(
+        group,
+        groups.getOrDefault(group, List.of()),
+        end == null ? null : end.time(),
+        time,
+        TrackedFile::file,
+        TrackedFile::completion);
   }
 
   /** Whether an instant staged in the given epoch has been published, even if undone since. */

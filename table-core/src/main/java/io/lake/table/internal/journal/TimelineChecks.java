@@ -14,9 +14,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Verifies the timeline's files against the checksums in the journal.
- */
+/** Verifies the timeline's files against the checksums in the journal. */
 public final class TimelineChecks {
   /** A query reads this many of the newest files, so that a long timeline does not slow it down. */
   private static final int FILES_PER_QUERY = 128;

@@ -6,9 +6,7 @@ import java.util.List;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Builds one journal entry. Every file that it moves must already be staged.
- */
+/** Builds one journal entry. Every file that it moves must already be staged. */
 public final class Transaction {
   private final List<Edit> edits = new ArrayList<>();
   private final List<List<FileChange>> stages = new ArrayList<>();

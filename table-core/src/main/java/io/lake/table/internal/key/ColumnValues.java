@@ -16,9 +16,7 @@ import java.time.ZoneOffset;
 import java.util.List;
 import org.apache.avro.Schema;
 
-/**
- * Parses column values from their text in record keys or in users' input.
- */
+/** Parses column values from their text in record keys or in users' input. */
 public final class ColumnValues {
   private ColumnValues() {}
 

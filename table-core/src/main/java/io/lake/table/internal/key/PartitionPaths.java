@@ -25,7 +25,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Hudi's partition paths: one segment per column, {@code field=value} or {@code value}. A value
- * that would read back as another, or lead out of the table's directory, is refused. Not thread-safe.
+ * that would read back as another, or lead out of the table's directory, is refused. Not
+ * thread-safe.
  */
 public final class PartitionPaths {
   /** The value in the path of a null. */

@@ -1,12 +1,12 @@
 package io.lake.table.internal.layout;
 
-import java.util.function.Function;
-import java.util.ArrayList;
-import io.lake.table.spi.table.InstantTime;
 import io.lake.table.spi.table.FileGroupId;
+import io.lake.table.spi.table.InstantTime;
 import java.io.Serializable;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -18,11 +18,11 @@ import org.jspecify.annotations.Nullable;
 public record FileSlice(FileGroupId group, @Nullable DataFile base, List<DataFile> logs)
     implements Serializable {
 
-  private static final Comparator<DataFile> MERGE_ORDER = Comparator.comparing(DataFile::name, FileName.MERGE_ORDER);
+  private static final Comparator<DataFile> MERGE_ORDER =
+      Comparator.comparing(DataFile::name, FileName.MERGE_ORDER);
 
   public FileSlice {
-    logs =
-        logs.stream().sorted(MERGE_ORDER).toList();
+    logs = logs.stream().sorted(MERGE_ORDER).toList();
   }
 
   /** Gives the completion time of the commit that wrote a log. */

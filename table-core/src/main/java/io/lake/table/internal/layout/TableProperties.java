@@ -12,7 +12,6 @@ import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Properties;
@@ -292,7 +291,10 @@ public final class TableProperties {
   }
 
   private Schema createdType(String column) {
-    return createSchema().map(created -> created.getField(column)).map(Schema.Field::schema).orElseGet(Schemas::nullableString);
+    return createSchema()
+        .map(created -> created.getField(column))
+        .map(Schema.Field::schema)
+        .orElseGet(Schemas::nullableString);
   }
 
   private static String keyGenerator(TableDefinition table) {

@@ -1,6 +1,5 @@
 package io.lake.table.internal.log;
 
-import io.lake.table.internal.datum.Skipper;
 import io.lake.table.internal.parquet.ParquetReader;
 import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.DatumInput;

@@ -8,7 +8,6 @@ import io.lake.table.spi.storage.Storage;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.List;
-import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
 /**

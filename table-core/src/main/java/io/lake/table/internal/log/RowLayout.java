@@ -13,9 +13,7 @@ import org.apache.avro.Schema;
 import org.apache.avro.SchemaBuilder;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Locates the fields in the records of data blocks that share one schema.
- */
+/** Locates the fields in the records of data blocks that share one schema. */
 final class RowLayout {
   private static final String DELETE_MARKER = "_hoodie_is_deleted";
   private static final String OPERATION = "_hoodie_operation";

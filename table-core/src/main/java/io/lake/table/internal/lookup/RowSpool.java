@@ -15,9 +15,7 @@ import java.nio.file.StandardOpenOption;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A local spill file of keys and rows, deleted when it is closed or the process ends.
- */
+/** A local spill file of keys and rows, deleted when it is closed or the process ends. */
 public final class RowSpool implements Closeable {
   private static final int HEADER = 2 * Integer.BYTES;
   private static final int DELETED = -1;

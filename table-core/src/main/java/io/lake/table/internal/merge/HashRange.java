@@ -4,9 +4,7 @@ import io.lake.LakeException;
 import io.lake.table.spi.data.KeyHash;
 import java.io.IOException;
 
-/**
- * A range of key hashes. Work whose keys do not fit in memory is done one range at a time.
- */
+/** A range of key hashes. Work whose keys do not fit in memory is done one range at a time. */
 record HashRange(long from, long to) {
   private static final long END = 1L << 32;
 

@@ -8,9 +8,7 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
 
-/**
- * Intersects and subtracts lists of keys, in several passes if they do not fit in memory.
- */
+/** Intersects and subtracts lists of keys, in several passes if they do not fit in memory. */
 public final class KeySearch {
   /** Takes the place of a candidate's position once its key is found. */
   private static final long LIVE = -1;
@@ -29,10 +27,13 @@ public final class KeySearch {
   }
 
   /** The positions of the candidates whose keys are among the wanted. */
-  public static BitSet positions(Keys candidates, Keys wanted, long memoryBytes) throws IOException {
+  public static BitSet positions(Keys candidates, Keys wanted, long memoryBytes)
+      throws IOException {
     KeyTable table = new KeyTable(0, memoryBytes);
     BitSet found = new BitSet();
-    HashRange.cover(1, range -> {
+    HashRange.cover(
+        1,
+        range -> {
           if (!fill(table, range, wanted, (entry, position) -> {})) {
             return false;
           }
@@ -46,26 +47,32 @@ public final class KeySearch {
   public static BitSet missing(Keys candidates, Keys live, long memoryBytes) throws IOException {
     KeyTable table = new KeyTable(1, memoryBytes);
     BitSet missing = new BitSet();
-    HashRange.cover(1, range -> {
-          if (!fill(table, range, candidates, (entry, position) -> table.set(entry, 0, Math.toIntExact(position)))) {
+    HashRange.cover(
+        1,
+        range -> {
+          if (!fill(
+              table,
+              range,
+              candidates,
+              (entry, position) -> table.set(entry, 0, Math.toIntExact(position)))) {
             return false;
           }
           if (table.size() > 0) {
             probe(table, live, (entry, position) -> table.set(entry, 0, LIVE));
           }
-          table.forEach(entry -> {
-            if (table.get(entry, 0) != LIVE) {
-              missing.set((int) table.get(entry, 0));
-            }
-          });
+          table.forEach(
+              entry -> {
+                if (table.get(entry, 0) != LIVE) {
+                  missing.set((int) table.get(entry, 0));
+                }
+              });
           return true;
         });
     return missing;
   }
 
   /** A key that comes more than once. */
-  public static Optional<String> repeated(Keys list, long memoryBytes)
-      throws IOException {
+  public static Optional<String> repeated(Keys list, long memoryBytes) throws IOException {
     KeyTable table = new KeyTable(0, memoryBytes);
     List<String> found = new ArrayList<>(1);
     HashRange.cover(
@@ -92,7 +99,8 @@ public final class KeySearch {
   }
 
   /** Replaces the table's keys with those in a range. Returns false if they do not fit. */
-  private static boolean fill(KeyTable table, HashRange range, Keys list, Visitor added) throws IOException {
+  private static boolean fill(KeyTable table, HashRange range, Keys list, Visitor added)
+      throws IOException {
     table.clear();
     try (RowCursor keys = list.open()) {
       for (long position = 0; keys.next(); position++) {

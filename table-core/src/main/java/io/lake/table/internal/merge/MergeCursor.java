@@ -11,9 +11,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Returns the log records that win, newest first, and then the base rows that none replaced.
  *
- * <p>Under commit-time rules the first record seen for a key is its latest change, so one pass and a set of key
- * hashes suffice. If the set fills up, and always under event-time rules, extra passes decide the
- * {@link Winners} and this cursor follows them.
+ * <p>Under commit-time rules the first record seen for a key is its latest change, so one pass and
+ * a set of key hashes suffice. If the set fills up, and always under event-time rules, extra passes
+ * decide the {@link Winners} and this cursor follows them.
  */
 class MergeCursor implements RowCursor {
   private static final int LOOK_AHEAD = 64;

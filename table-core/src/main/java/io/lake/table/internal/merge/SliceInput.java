@@ -12,9 +12,7 @@ import java.util.List;
 import org.apache.avro.Schema;
 import org.apache.avro.SchemaBuilder;
 
-/**
- * The inputs of a merge, base file and logs. Each can be read repeatedly, in the same order.
- */
+/** The inputs of a merge, base file and logs. Each can be read repeatedly, in the same order. */
 record SliceInput(Storage storage, FileSlice slice, MergeRules rules, Selection selection) {
   static final Schema NO_COLUMNS = SchemaBuilder.record("keys").fields().endRecord();
 

@@ -45,7 +45,8 @@ public final class FullDisk {
   public static <T> T startJob(
       Storage storage, Holder job, List<PendingWork> pending, Threads.IoSupplier<T> start)
       throws IOException {
-    return run(storage, earlier -> OrphanedFiles.isUselessToJob(job, earlier), pending, false, start);
+    return run(
+        storage, earlier -> OrphanedFiles.isUselessToJob(job, earlier), pending, false, start);
   }
 
   /**

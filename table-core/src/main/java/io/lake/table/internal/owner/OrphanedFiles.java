@@ -8,9 +8,7 @@ import java.util.Map;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Finds the files that earlier owners staged and that will never be committed.
- */
+/** Finds the files that earlier owners staged and that will never be committed. */
 public final class OrphanedFiles {
   private OrphanedFiles() {}
 

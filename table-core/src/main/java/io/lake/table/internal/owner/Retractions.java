@@ -35,9 +35,7 @@ public final class Retractions {
     }
   }
 
-  /**
-   * Forgets what undone instants held. Returns the deletes, which must follow the commit point.
-   */
+  /** Forgets what undone instants held. Returns the deletes, which must follow the commit point. */
   public static List<FileChange> dropAfter(
       InstantTime kept, TableState state, Transaction transaction) {
     return drop(state.retractionHistory().tailMap(kept, false).values(), transaction);

@@ -15,9 +15,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongPredicate;
 
-/**
- * The directory where files stay, invisible to readers, until a journal entry publishes them.
- */
+/** The directory where files stay, invisible to readers, until a journal entry publishes them. */
 public final class Staging {
   public static final String ROOT = ".hoodie/.lake/staging";
 

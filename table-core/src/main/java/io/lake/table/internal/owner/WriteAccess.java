@@ -19,9 +19,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Checks that Lake may write to a location, and creates the table if there is none.
- */
+/** Checks that Lake may write to a location, and creates the table if there is none. */
 public final class WriteAccess {
   /** The way out when another writer has been at a table. */
   public static final String ADOPT = "stop every other writer and run `lake adopt`.";

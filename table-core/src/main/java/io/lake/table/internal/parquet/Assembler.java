@@ -3,9 +3,7 @@ package io.lake.table.internal.parquet;
 import io.lake.LakeException;
 import io.lake.table.spi.data.DatumOutput;
 
-/**
- * Record assembly: builds one Avro value from the entries of its Parquet columns.
- */
+/** Record assembly: builds one Avro value from the entries of its Parquet columns. */
 interface Assembler {
 
   /** Appends the value that the columns are at, and moves them past it. */

@@ -6,9 +6,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.apache.avro.Schema;
 
-/**
- * Reads flat columns in batches of rows, one column at a time.
- */
+/** Reads flat columns in batches of rows, one column at a time. */
 public final class BatchReader {
   private static final int MOST_ROWS = 256;
   private static final long BYTES_PER_BATCH = 1 << 18;

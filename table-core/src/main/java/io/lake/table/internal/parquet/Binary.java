@@ -5,7 +5,6 @@ import io.lake.table.spi.data.DatumOutput;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
-import java.util.zip.CRC32C;
 
 /** Parquet's little-endian numbers, variable-length numbers and checksums. */
 final class Binary {
@@ -42,5 +41,4 @@ final class Binary {
   static void writeUnsigned(DatumOutput out, long value) {
     out.writeLong((value >>> 1) ^ -(value & 1));
   }
-
 }

@@ -10,9 +10,7 @@ import org.apache.parquet.format.SchemaElement;
 import org.apache.parquet.format.Statistics;
 import org.apache.parquet.format.Type;
 
-/**
- * Collects a column chunk's min and max statistics, in the sort order of the column's type.
- */
+/** Collects a column chunk's min and max statistics, in the sort order of the column's type. */
 final class BoundsBuilder {
   private static final int LONGEST = 256;
 

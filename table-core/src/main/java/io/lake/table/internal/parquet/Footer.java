@@ -1,8 +1,8 @@
 package io.lake.table.internal.parquet;
 
-import io.lake.table.spi.data.Bytes;
 import io.lake.LakeException;
 import io.lake.table.spi.common.Text;
+import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.DatumInput;
 import io.lake.table.spi.data.DatumOutput;
 import io.lake.table.spi.data.MalformedDataException;
@@ -24,9 +24,7 @@ import org.apache.parquet.format.RowGroup;
 import org.apache.parquet.format.Type;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A file's validated footer, which locates its column chunks.
- */
+/** A file's validated footer, which locates its column chunks. */
 final class Footer {
   /** {@code PAR1}, little-endian. */
   static final int MAGIC = 0x31524150;

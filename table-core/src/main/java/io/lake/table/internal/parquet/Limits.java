@@ -2,9 +2,7 @@ package io.lake.table.internal.parquet;
 
 import io.lake.LakeException;
 
-/**
- * Size limits for reading and writing Parquet files.
- */
+/** Size limits for reading and writing Parquet files. */
 final class Limits {
   /** The most bytes in a footer, an uncompressed page or a row. */
   static final int BYTES = 256 << 20;

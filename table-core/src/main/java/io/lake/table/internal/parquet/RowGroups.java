@@ -3,9 +3,7 @@ package io.lake.table.internal.parquet;
 import java.io.IOException;
 import java.util.List;
 
-/**
- * Advances column readers through the row groups that pass all filters.
- */
+/** Advances column readers through the row groups that pass all filters. */
 final class RowGroups {
   private final Footer footer;
   private final List<ColumnReader> columns;

@@ -3,9 +3,7 @@ package io.lake.table.internal.parquet;
 import io.lake.table.spi.data.DatumInput;
 import io.lake.table.spi.data.MalformedDataException;
 
-/**
- * Reads Parquet's RLE/bit-packing hybrid encoding.
- */
+/** Reads Parquet's RLE/bit-packing hybrid encoding. */
 final class RunDecoder {
   private final DatumInput in = new DatumInput();
   private final int[] unpacked = new int[128];

@@ -2,9 +2,7 @@ package io.lake.table.internal.parquet;
 
 import io.lake.table.spi.data.DatumOutput;
 
-/**
- * Writes Parquet's RLE/bit-packing hybrid encoding.
- */
+/** Writes Parquet's RLE/bit-packing hybrid encoding. */
 final class RunEncoder {
   private static final int GROUP = 8;
 

@@ -97,7 +97,7 @@ record Shape(Kind kind, SchemaNode node, int presence) {
           case ROW ->
               Schema.createRecord(name, null, null, false, toAvroFields(name, field -> true));
         };
-    return presence > 0 ? Schemas.nullable( type) : type;
+    return presence > 0 ? Schemas.nullable(type) : type;
   }
 
   /** Those of a row's fields whose names are wanted. The types of the others are not looked at. */

@@ -9,9 +9,7 @@ import shaded.parquet.org.apache.thrift.TException;
 import shaded.parquet.org.apache.thrift.protocol.TCompactProtocol;
 import shaded.parquet.org.apache.thrift.transport.TIOStreamTransport;
 
-/**
- * Thrift serialization of Parquet's footers and page headers.
- */
+/** Thrift serialization of Parquet's footers and page headers. */
 final class Thrift {
   private Thrift() {}
 

@@ -1,6 +1,5 @@
 package io.lake.table.internal.retention;
 
-import io.lake.table.internal.timeline.HistoryFile;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.lake.table.internal.journal.Checksum;
@@ -15,6 +14,7 @@ import io.lake.table.internal.owner.TableOwner;
 import io.lake.table.internal.parquet.ParquetReader;
 import io.lake.table.internal.parquet.ParquetWriter;
 import io.lake.table.internal.timeline.Action;
+import io.lake.table.internal.timeline.HistoryFile;
 import io.lake.table.internal.timeline.MetadataFiles;
 import io.lake.table.internal.timeline.Timeline;
 import io.lake.table.internal.timeline.TimelineInstant;
@@ -197,7 +197,10 @@ public final class Archiver {
   }
 
   private void publish(
-      List<TimelineInstant> instants, HistoryManifest before, HistoryManifest after, FileChange newFile)
+      List<TimelineInstant> instants,
+      HistoryManifest before,
+      HistoryManifest after,
+      FileChange newFile)
       throws IOException {
     Staging staging = owner.staging();
     byte[] manifest = after.manifest();

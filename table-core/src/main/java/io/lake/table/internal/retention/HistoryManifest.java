@@ -1,23 +1,18 @@
 package io.lake.table.internal.retention;
 
-import io.lake.table.internal.timeline.HistoryFile;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.lake.table.internal.layout.TableProperties;
 import io.lake.table.internal.storage.DamagedFileException;
-import io.lake.table.internal.timeline.MetadataReader;
+import io.lake.table.internal.timeline.HistoryFile;
 import io.lake.table.spi.storage.Storage;
-import io.lake.table.spi.table.InstantTime;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
@@ -31,7 +26,6 @@ public record HistoryManifest(long version, List<HistoryFile> files) {
 
   private static final ObjectMapper JSON = new ObjectMapper();
   private static final String WRITABLE_NAME = "\\d{17}_\\d{17}_\\d\\.parquet";
-
 
   public static HistoryManifest read(Storage storage) throws IOException {
     String path = DIRECTORY + "/" + VERSION_FILE;
@@ -61,7 +55,8 @@ public record HistoryManifest(long version, List<HistoryFile> files) {
 
   /** The names in the history directory that this version consists of. */
   List<String> names() {
-    return Stream.concat(Stream.of(VERSION_FILE, manifestName()), files.stream().map(HistoryFile::name))
+    return Stream.concat(
+            Stream.of(VERSION_FILE, manifestName()), files.stream().map(HistoryFile::name))
         .toList();
   }
 

@@ -6,9 +6,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.UnaryOperator;
 
-/**
- * Groups paths by partition, as Hudi's timeline metadata lists them.
- */
+/** Groups paths by partition, as Hudi's timeline metadata lists them. */
 public final class Partitions {
   private Partitions() {}
 

@@ -1,16 +1,14 @@
 package io.lake.table.internal.scan;
 
-import io.lake.table.internal.timeline.HistoryFile;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import io.lake.LakeException;
 import io.lake.table.internal.layout.TableProperties;
 import io.lake.table.internal.parquet.ParquetReader;
 import io.lake.table.internal.storage.DamagedFileException;
 import io.lake.table.internal.timeline.Action;
+import io.lake.table.internal.timeline.HistoryFile;
 import io.lake.table.internal.timeline.MetadataFiles;
-import io.lake.table.internal.timeline.MetadataReader;
 import io.lake.table.internal.timeline.TimelineInstant;
 import io.lake.table.spi.data.DatumInput;
 import io.lake.table.spi.data.Schemas;
@@ -19,7 +17,6 @@ import io.lake.table.spi.storage.Storage;
 import io.lake.table.spi.table.InstantTime;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -63,7 +60,10 @@ final class ArchivedCommits {
   private Optional<TimelineInstant> find(InstantTime time) throws IOException {
     if (files == null) {
       String version = currentVersion();
- files = version == null ? List.of() : HistoryFile.listedIn(storage, directory + "/manifest_" + version);
+      files =
+          version == null
+              ? List.of()
+              : HistoryFile.listedIn(storage, directory + "/manifest_" + version);
     }
     for (HistoryFile file : files) {
       if (!commits.containsKey(time) && !loaded.contains(file) && file.covers(time)) {
@@ -73,8 +73,6 @@ final class ArchivedCommits {
     }
     return Optional.ofNullable(commits.get(time));
   }
-
-
 
   private @Nullable String currentVersion() throws IOException {
     try {

@@ -13,9 +13,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/**
- * Looks up whether an active or archived instant committed, its completion time and its action.
- */
+/** Looks up whether an active or archived instant committed, its completion time and its action. */
 final class Commits {
   private final ArchivedCommits history;
   private final Map<InstantTime, TimelineInstant> active = new HashMap<>();

@@ -1,13 +1,10 @@
 package io.lake.table.internal.scan;
 
 import io.lake.table.internal.layout.DataFile;
-import io.lake.table.internal.layout.FileName;
 import io.lake.table.internal.layout.FileSlice;
 import io.lake.table.spi.table.FileGroupId;
 import io.lake.table.spi.table.InstantTime;
 import java.io.IOException;
-import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +26,7 @@ record FileGroup(FileGroupId id, List<DataFile> files, @Nullable InstantTime rep
 
   /** The slice as of a time, or the newest if it is null. It has no files if the group has none. */
   FileSlice slice(@Nullable InstantTime last, Completions completions) throws IOException {
-    return FileSlice.select(id, files, replacedAt, last, file -> file, log -> completions.of(log.instant()));
+    return FileSlice.select(
+        id, files, replacedAt, last, file -> file, log -> completions.of(log.instant()));
   }
 }

@@ -6,7 +6,6 @@ import io.lake.table.spi.data.DatumInput;
 import io.lake.table.spi.data.RowCursor;
 import io.lake.table.spi.data.Schemas;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import org.apache.avro.Schema;
@@ -34,7 +33,8 @@ final class KeysByValue extends ForwardingCursor {
 
   /** Adds the key column, if the schema lacks it. */
   static Schema widen(Schema row, String column) {
-    return Schemas.withColumns(row, List.of(column), name -> new Schema.Field(name, Schemas.nullableString()));
+    return Schemas.withColumns(
+        row, List.of(column), name -> new Schema.Field(name, Schemas.nullableString()));
   }
 
   @Override
@@ -47,14 +47,10 @@ final class KeysByValue extends ForwardingCursor {
     return false;
   }
 
-
-
-
   @Override
   public Bytes row() {
     return toRow.apply(source.row());
   }
-
 
   private boolean isWanted() {
     if (source.isDelete()) {

@@ -13,9 +13,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A table as Hudi's readers see it by listing files, ignoring Lake's journal.
- */
+/** A table as Hudi's readers see it by listing files, ignoring Lake's journal. */
 public final class ListedTable {
   private final TableView view;
   private final TableSnapshot snapshot;

@@ -16,7 +16,6 @@ import io.lake.table.spi.table.TableDefinition;
 import java.io.IOException;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
@@ -65,7 +64,8 @@ final class NormalizedKeys extends ForwardingCursor {
 
   /** Adds the key columns that the schema lacks. */
   static Schema widen(Schema row, TableDefinition table) {
-    return Schemas.withColumns(row, table.keyFields(), name -> Schemas.column(table.schema(), name));
+    return Schemas.withColumns(
+        row, table.keyFields(), name -> Schemas.column(table.schema(), name));
   }
 
   @Override
@@ -88,18 +88,15 @@ final class NormalizedKeys extends ForwardingCursor {
     return false;
   }
 
-
   @Override
   public Bytes key() {
     return keepsStoredKeys ? source.key() : key;
   }
 
-
   @Override
   public Bytes row() {
     return toRow.apply(source.row());
   }
-
 
   private Bytes keyOfRow() {
     Bytes row = toKey.apply(source.row());

@@ -16,9 +16,7 @@ import java.util.function.Predicate;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Filters partition paths by their parsed column values.
- */
+/** Filters partition paths by their parsed column values. */
 final class PartitionFilter {
   private final TableDefinition table;
   private final PartitionPaths paths;

@@ -42,10 +42,6 @@ final class PathColumns extends ForwardingCursor {
     return source.next();
   }
 
-
-
-
-
   @Override
   public Bytes row() {
     offsets.locate(in.reset(source.row()));

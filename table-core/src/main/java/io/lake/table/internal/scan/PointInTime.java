@@ -9,9 +9,7 @@ import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeParseException;
 
-/**
- * Parses a user's reference to a point on the timeline.
- */
+/** Parses a user's reference to a point on the timeline. */
 final class PointInTime {
   private static final int LAST_YEAR = 9999;
 

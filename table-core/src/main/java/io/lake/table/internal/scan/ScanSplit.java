@@ -64,7 +64,6 @@ public record ScanSplit(
   public record Former(List<GroupRead> groups, boolean inDeletes, @Nullable InstantTime through)
       implements Serializable {}
 
-
   public ScanSplit {
     groups = List.copyOf(groups);
     ranges = List.copyOf(ranges);

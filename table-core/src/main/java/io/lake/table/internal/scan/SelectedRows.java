@@ -12,9 +12,7 @@ import java.util.List;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Reads all rows of a split's file groups, or a selection of them.
- */
+/** Reads all rows of a split's file groups, or a selection of them. */
 final class SelectedRows implements RowCursor {
   /** Up to this many keys are each tried against a base file's Bloom filter. */
   private static final int FEW_KEYS = 1024;
@@ -31,11 +29,7 @@ final class SelectedRows implements RowCursor {
 
   /** The rows that some keys had before the split's changes, in the order of their files. */
   static SelectedRows former(
-      Storage storage,
-      ScanSplit split,
-      Schema readSchema,
-      KeySearch.Keys wanted,
-      long memoryBytes)
+      Storage storage, ScanSplit split, Schema readSchema, KeySearch.Keys wanted, long memoryBytes)
       throws IOException {
     GroupsCursor.Side side = GroupsCursor.Side.FORMER;
     List<Bytes> few = new ArrayList<>();

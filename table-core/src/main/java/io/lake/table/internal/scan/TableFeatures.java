@@ -13,9 +13,7 @@ import java.util.Set;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Refuses tables that use a Hudi feature for which Lake would return wrong rows, and names it.
- */
+/** Refuses tables that use a Hudi feature for which Lake would return wrong rows, and names it. */
 final class TableFeatures {
   private static final Set<Integer> VERSIONS = Set.of(6, 8, 9);
   private static final String COMMIT_TIME = "COMMIT_TIME_ORDERING";

@@ -7,9 +7,7 @@ import java.io.OutputStream;
 import java.util.List;
 import java.util.Map;
 
-/**
- * A view of storage in which some staged files can be read under their final paths.
- */
+/** A view of storage in which some staged files can be read under their final paths. */
 public final class RedirectedStorage implements Storage {
   private final Storage storage;
   private final Map<String, String> actualPaths;

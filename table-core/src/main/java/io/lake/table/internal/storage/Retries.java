@@ -17,9 +17,7 @@ import java.util.regex.Pattern;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * Retries calls to a store that is throttling or failing, with exponential backoff and jitter.
- */
+/** Retries calls to a store that is throttling or failing, with exponential backoff and jitter. */
 record Retries(int attempts, Duration firstPause) {
   static final Retries DEFAULT = new Retries(10, Duration.ofMillis(100));
 

@@ -181,7 +181,8 @@ final class MetadataSchemas {
           required("timeTakenInMillis", LONG),
           required("instantsToRollback", STRINGS),
           required(
-              "hoodieRestoreMetadata", Schema.createMap(Schema.createArray(Schemas.nullable(ROLLBACK)))),
+              "hoodieRestoreMetadata",
+              Schema.createMap(Schema.createArray(Schemas.nullable(ROLLBACK)))),
           version(1),
           required("restoreInstantInfo", Schema.createArray(INSTANT_INFO)));
 
@@ -213,5 +214,4 @@ final class MetadataSchemas {
   private static Schema.Field version(int version) {
     return new Schema.Field("version", INT, null, version);
   }
-
 }

@@ -8,9 +8,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/**
- * The active timeline: each action in its latest state, oldest first.
- */
+/** The active timeline: each action in its latest state, oldest first. */
 public record Timeline(List<TimelineInstant> instants) {
 
   public Timeline {

@@ -20,9 +20,7 @@ import java.util.TreeSet;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The delta file of a file slice, which holds each key's latest change in the logs.
- */
+/** The delta file of a file slice, which holds each key's latest change in the logs. */
 record DeltaFile(TableDefinition table, MergeRules rules, FileSlice slice)
     implements SyncTable.Delta {
   @Override

@@ -8,9 +8,7 @@ import io.lake.table.spi.table.InstantTime;
 import java.io.IOException;
 import java.time.Clock;
 
-/**
- * A sync's source that reads the table from storage, as any reader does.
- */
+/** A sync's source that reads the table from storage, as any reader does. */
 public record ReadingSource(Storage storage, Clock clock) implements SyncSource {
   @Override
   public SnapshotView snapshot() throws IOException {

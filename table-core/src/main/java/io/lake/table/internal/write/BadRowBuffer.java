@@ -1,13 +1,8 @@
 package io.lake.table.internal.write;
 
 import io.lake.table.spi.data.Bytes;
-import io.lake.table.spi.storage.Storage;
-import java.io.IOException;
-import java.io.OutputStream;
 
-/**
- * Buffers one file of bad rows.
- */
+/** Buffers one file of bad rows. */
 final class BadRowBuffer extends ChunkedFileBuffer {
 
   BadRowBuffer(String stagingDirectory, String name, ChunkPool pool) {
@@ -22,7 +17,4 @@ final class BadRowBuffer extends ChunkedFileBuffer {
   BadRowFile written() {
     return new BadRowFile(name, content.size());
   }
-
-
-
 }

@@ -3,9 +3,7 @@ package io.lake.table.internal.write;
 import java.util.ArrayDeque;
 import java.util.Deque;
 
-/**
- * A pool of small arrays of one size, so that buffering rows makes no garbage.
- */
+/** A pool of small arrays of one size, so that buffering rows makes no garbage. */
 final class ChunkPool {
   /** Small, because every file group that an instant touches takes at least one. */
   static final int CHUNK_BYTES = 8 << 10;

@@ -4,9 +4,7 @@ import io.lake.table.spi.storage.Storage;
 import java.io.IOException;
 import java.util.Collection;
 
-/**
- * Holds one encoded file of retractions until it is staged.
- */
+/** Holds one encoded file of retractions until it is staged. */
 final class RetractionBuffer implements FileBuffer {
   private final String stagingDirectory;
   private final String name;

@@ -5,16 +5,12 @@ import static java.util.Objects.requireNonNull;
 import io.lake.table.internal.tombstone.TombstoneFile;
 import io.lake.table.internal.tombstone.TombstoneWriter;
 import io.lake.table.spi.data.Bytes;
-import io.lake.table.spi.storage.Storage;
 import io.lake.table.spi.table.InstantTime;
 import io.lake.table.spi.write.Change;
 import java.io.IOException;
-import java.io.OutputStream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Buffers one tombstone file.
- */
+/** Buffers one tombstone file. */
 final class TombstoneBuffer extends ChunkedFileBuffer {
   private final InstantTime instant;
   private final TombstoneWriter writer;
@@ -39,7 +35,4 @@ final class TombstoneBuffer extends ChunkedFileBuffer {
   TombstoneFile written() {
     return requireNonNull(written);
   }
-
-
-
 }

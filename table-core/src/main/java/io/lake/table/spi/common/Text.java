@@ -1,8 +1,7 @@
 package io.lake.table.spi.common;
 
-import org.apache.commons.text.similarity.LevenshteinDistance;
 import java.util.Locale;
-import java.util.stream.IntStream;
+import org.apache.commons.text.similarity.LevenshteinDistance;
 
 /** Puts users' text into messages. */
 public final class Text {

@@ -1,9 +1,9 @@
 package io.lake.table.spi.data;
 
-import java.util.zip.CRC32C;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.Arrays;
+import java.util.zip.CRC32C;
 
 /** A reusable view of part of an array. It owns nothing: the next row overwrites what it shows. */
 public final class Bytes {

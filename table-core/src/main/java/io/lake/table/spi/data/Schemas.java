@@ -1,11 +1,11 @@
 package io.lake.table.spi.data;
 
-import java.util.function.Function;
 import io.lake.LakeException;
 import io.lake.table.spi.common.Text;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.function.Function;
 import org.apache.avro.LogicalTypes;
 import org.apache.avro.Schema;
 
@@ -74,14 +74,18 @@ public final class Schemas {
     return nullable(Schema.create(Schema.Type.STRING));
   }
 
-  /** A record of the same name with copies of these fields, as Avro lets no two records share one. */
+  /**
+   * A record of the same name with copies of these fields, as Avro lets no two records share one.
+   */
   public static Schema withFields(Schema row, List<Schema.Field> fields) {
-    List<Schema.Field> copies = fields.stream().map(field -> new Schema.Field(field, field.schema())).toList();
+    List<Schema.Field> copies =
+        fields.stream().map(field -> new Schema.Field(field, field.schema())).toList();
     return Schema.createRecord(row.getName(), null, row.getNamespace(), false, copies);
   }
 
   /** Appends those of the named columns that the row lacks; the same schema if it lacks none. */
-  public static Schema withColumns(Schema row, List<String> names, Function<String, Schema.Field> column) {
+  public static Schema withColumns(
+      Schema row, List<String> names, Function<String, Schema.Field> column) {
     List<Schema.Field> fields = new ArrayList<>(row.getFields());
     names.stream().filter(name -> row.getField(name) == null).map(column).forEach(fields::add);
     return fields.size() == row.getFields().size() ? row : withFields(row, fields);
@@ -131,10 +135,7 @@ public final class Schemas {
     List<Schema.Field> fields = new ArrayList<>();
     for (Schema.Field field : row.getFields()) {
       Schema type = field.schema();
-      fields.add(
-          new Schema.Field(
-              field.name(),
-              type.isUnion() ? type : nullable(type)));
+      fields.add(new Schema.Field(field.name(), type.isUnion() ? type : nullable(type)));
     }
     return withFields(row, fields);
   }

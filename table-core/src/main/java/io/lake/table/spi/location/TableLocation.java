@@ -144,6 +144,12 @@ public record TableLocation(String path, Map<String, String> settings) implement
 
   /** The error for a failure to read the table here. */
   public LakeException unreadable(IOException cause) {
-    return new LakeException("Cannot read the table at " + Text.quote(path()) + ": " + cause + ". Check the path and its permissions.", cause);
+    return new LakeException(
+        "Cannot read the table at "
+            + Text.quote(path())
+            + ": "
+            + cause
+            + ". Check the path and its permissions.",
+        cause);
   }
 }

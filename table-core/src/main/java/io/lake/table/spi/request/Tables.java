@@ -30,9 +30,7 @@ import java.util.UUID;
 import java.util.function.Supplier;
 import org.apache.avro.Schema;
 
-/**
- * Table operations for SQL statements and commands, which run outside a writing job.
- */
+/** Table operations for SQL statements and commands, which run outside a writing job. */
 public final class Tables {
   /** The file that makes a directory a table. */
   public static final String PROPERTIES = TableProperties.PATH;

@@ -15,9 +15,7 @@ import java.util.Objects;
 import java.util.function.BiFunction;
 import org.apache.avro.Schema;
 
-/**
- * Builds the record keys of a look-up. Not thread-safe.
- */
+/** Builds the record keys of a look-up. Not thread-safe. */
 public final class LookupKeys {
   private final TableDefinition table;
   private final RecordKeys keys;

@@ -7,9 +7,7 @@ import io.lake.table.spi.table.TableDefinition;
 import java.io.IOException;
 import java.util.List;
 
-/**
- * The snapshot of a table that a sync target sees.
- */
+/** The snapshot of a table that a sync target sees. */
 public interface SyncTable {
   /** A base file, with its path relative to the table. */
   record BaseFile(String partition, String name, String path) {}

@@ -162,7 +162,6 @@ public record TableDefinition(
         bare && keyFields.size() == 1);
   }
 
-
   public TableDefinition withSchema(Schema newSchema) {
     return new TableDefinition(
         name,

@@ -7,9 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
 
-/**
- * The stored keys of a table, from which an index is bootstrapped.
- */
+/** The stored keys of a table, from which an index is bootstrapped. */
 public interface StoredKeys {
   /** Takes a key's hash, ordering value and log position, which are valid during the call. */
   interface Visitor {
