@@ -29,7 +29,7 @@ public final class DuplicateKeys {
   private static final int FEWEST_BYTES_PER_ROW = 8;
 
   /** A key and two file groups that both hold it. */
-  public record Doubled(String key, FileGroupId one, FileGroupId other) {
+  public record Duplicate(String key, FileGroupId one, FileGroupId other) {
     @Override
     public String toString() {
       return "The key "
@@ -45,7 +45,7 @@ public final class DuplicateKeys {
   private DuplicateKeys() {}
 
   /** Searches a whole snapshot, which has this many rows, for a key that is twice in one scope. */
-  public static Optional<Doubled> first(
+  public static Optional<Duplicate> first(
       Storage storage,
       TableSnapshot snapshot,
       TableDefinition.IndexScope scope,
@@ -66,7 +66,7 @@ public final class DuplicateKeys {
                 file -> file.records() >= 0 ? file.records() : file.length() / FEWEST_BYTES_PER_ROW)
             .sum();
     List<String> found = new ArrayList<>();
-    for (Doubled key :
+    for (Duplicate key :
         search(
             storage,
             snapshot,
@@ -83,7 +83,7 @@ public final class DuplicateKeys {
     return found;
   }
 
-  private static List<Doubled> search(
+  private static List<Duplicate> search(
       Storage storage,
       TableSnapshot snapshot,
       List<FileSlice> slices,
@@ -95,7 +95,7 @@ public final class DuplicateKeys {
     long passes = rows * BYTES_PER_KEY / memoryBytes + 1;
     boolean global = scope == TableDefinition.IndexScope.GLOBAL;
     Schema noColumns = Schemas.project(snapshot.definition().schema(), List.of());
-    List<Doubled> found = new ArrayList<>();
+    List<Duplicate> found = new ArrayList<>();
     for (long pass = 0; pass < passes; pass++) {
       Map<KeyHash, FileGroupId> seen = new HashMap<>();
       for (FileSlice slice : slices) {
@@ -109,7 +109,7 @@ public final class DuplicateKeys {
                     ? seen.put(global ? key : key.within(partition), slice.group())
                     : null;
             if (other != null) {
-              found.add(new Doubled(cursor.key().toString(), other, slice.group()));
+              found.add(new Duplicate(cursor.key().toString(), other, slice.group()));
               if (found.size() == most) {
                 return found;
               }

@@ -231,7 +231,7 @@ record AdoptionSurvey(
     }
     String problem = "";
     for (IndexScope scope : candidates) {
-      Optional<DuplicateKeys.Doubled> doubled =
+      Optional<DuplicateKeys.Duplicate> doubled =
           DuplicateKeys.first(storage, snapshot, scope, rows, memoryBytes);
       if (doubled.isEmpty()) {
         return scope;

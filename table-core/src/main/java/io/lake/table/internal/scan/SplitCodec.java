@@ -14,12 +14,9 @@ import io.lake.table.spi.scan.ScanRequest;
 import io.lake.table.spi.table.FileGroupId;
 import io.lake.table.spi.table.TableDefinition;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
-import java.util.stream.Collectors;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
@@ -78,13 +75,7 @@ public final class SplitCodec {
     writeSlice(out, read.slice());
     writeOptional(out, read.before(), SplitCodec::writeSlice);
     writeStrings(out, read.nullColumns());
-    Fields.writeList(
-        out,
-        List.copyOf(new TreeMap<>(read.pathValues()).entrySet()),
-        (o, value) -> {
-          o.writeString(value.getKey());
-          o.writeString(value.getValue());
-        });
+    Fields.writeTexts(out, read.pathValues());
   }
 
   private static GroupRead readGroup(DatumInput in) {
@@ -92,8 +83,7 @@ public final class SplitCodec {
         readSlice(in),
         readOptional(in, SplitCodec::readSlice),
         readStrings(in),
-        Fields.readList(in, i -> Map.entry(i.readString(), i.readString())).stream()
-            .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue)));
+        Fields.readTexts(in));
   }
 
   private static void writeSlice(DatumOutput out, FileSlice slice) {
