@@ -2,7 +2,6 @@ package io.lake.flink.internal.sink;
 
 import io.lake.LakeException;
 import io.lake.flink.internal.types.SchemaEvolution;
-import io.lake.table.spi.common.Text;
 import io.lake.table.spi.location.TableLocation;
 import io.lake.table.spi.request.Tables;
 import io.lake.table.spi.table.TableDefinition;
@@ -12,7 +11,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 
-/** Holds a sink's declaration against the table that is already there. */
+/** Validates a sink's declaration against the existing table. */
 public final class ExistingTable {
   private ExistingTable() {}
 
@@ -43,13 +42,7 @@ public final class ExistingTable {
     try {
       return Tables.definitionToWrite(location.open());
     } catch (IOException e) {
-      throw new LakeException(
-          "Cannot read the table at "
-              + Text.quote(location.path())
-              + ": "
-              + e
-              + ". Check the path and its permissions.",
-          e);
+      throw location.unreadable(e);
     }
   }
 

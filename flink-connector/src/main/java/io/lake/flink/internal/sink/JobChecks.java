@@ -14,7 +14,7 @@ import org.apache.flink.streaming.api.transformations.OneInputTransformation;
 import org.apache.flink.streaming.api.transformations.WithBoundedness;
 import org.jspecify.annotations.Nullable;
 
-/** Refuses the job settings under which the sink could not keep its promises. */
+/** Refuses job settings under which the sink's guarantees would not hold. */
 public final class JobChecks {
   private final DataStream<?> input;
   private final String path;
@@ -56,7 +56,7 @@ public final class JobChecks {
 
   private void checkCheckpoints() {
     Configuration job = input.getExecutionEnvironment().getCheckpointConfig().toConfiguration();
-    boolean checkpointing = AnyFlink.takesCheckpoints(job);
+    boolean checkpointing = FlinkCompatibility.takesCheckpoints(job);
     if (checkpointing
         && job.get(CheckpointingOptions.CHECKPOINTING_CONSISTENCY_MODE)
             == CheckpointingMode.AT_LEAST_ONCE) {

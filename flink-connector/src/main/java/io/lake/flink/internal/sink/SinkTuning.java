@@ -20,7 +20,7 @@ import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.configuration.ReadableConfig;
 
 /**
- * The options that change what a sink costs and what it keeps, but not the table's rows.
+ * The options that affect a sink's resource use and retention, but not the table's rows.
  *
  * @param given the options that the table is to remember
  */
@@ -86,7 +86,7 @@ public record SinkTuning(
           .memoryType()
           .defaultValue(MemorySize.ofMebiBytes(64))
           .withDescription(
-              "The heap in which each writer builds log files. Each gatherer of small logs may take as much again.");
+              "The heap in which each writer builds log files. Each task that joins small logs may take another write.buffer-size, so with the default allow 128 MB for a slot that runs both.");
 
   public static final ConfigOption<BadRowMode> BAD_ROWS =
       key("write.bad-rows")

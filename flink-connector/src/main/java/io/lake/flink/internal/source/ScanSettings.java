@@ -1,9 +1,7 @@
 package io.lake.flink.internal.source;
 
-import io.lake.LakeException;
 import io.lake.flink.internal.options.ReadView;
 import io.lake.flink.internal.types.AvroSchemas;
-import io.lake.table.spi.common.Text;
 import io.lake.table.spi.data.Schemas;
 import io.lake.table.spi.location.TableLocation;
 import io.lake.table.spi.read.Split;
@@ -52,7 +50,7 @@ public record ScanSettings(
       mode.narrow(ScanRequest.ALL, snapshot);
       table = snapshot.definition();
     } catch (IOException e) {
-      throw unreadable(location, e);
+      throw location.unreadable(e);
     }
     return new ScanSettings(
         location,
@@ -99,7 +97,7 @@ public record ScanSettings(
           marksDeletes,
           needs);
     } catch (IOException e) {
-      throw unreadable(location, e);
+      throw location.unreadable(e);
     }
   }
 
@@ -123,16 +121,6 @@ public record ScanSettings(
     return unseen == null && !needs.wholeDeletes()
         ? plan
         : snapshot.withFormerRows(plan, needs.wholeDeletes(), unseen);
-  }
-
-  static LakeException unreadable(TableLocation location, IOException cause) {
-    return new LakeException(
-        "Cannot read the table at "
-            + Text.quote(location.path())
-            + ": "
-            + cause
-            + ". Check the path and its permissions.",
-        cause);
   }
 
   Schema readSchema() {

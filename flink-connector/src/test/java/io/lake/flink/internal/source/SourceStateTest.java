@@ -70,7 +70,10 @@ class SourceStateTest {
                     null,
                     List.of(),
                     0,
-                    1))),
+                    1,
+                    null,
+                    null,
+                    null))),
         300);
   }
 }

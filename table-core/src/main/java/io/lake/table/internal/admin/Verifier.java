@@ -13,10 +13,11 @@ import io.lake.table.internal.layout.TableProperties;
 import io.lake.table.internal.merge.MergeRules;
 import io.lake.table.internal.merge.SliceReader;
 import io.lake.table.internal.owner.Commit;
-import io.lake.table.internal.retention.History;
+import io.lake.table.internal.retention.HistoryManifest;
 import io.lake.table.internal.retention.Inventory;
 import io.lake.table.internal.scan.TableSnapshot;
 import io.lake.table.internal.storage.DamagedFileException;
+import io.lake.table.internal.timeline.HistoryFile;
 import io.lake.table.internal.timeline.MetadataReader;
 import io.lake.table.internal.timeline.TimelineInstant;
 import io.lake.table.internal.tombstone.TombstoneFile;
@@ -65,8 +66,8 @@ public final class Verifier {
   }
 
   private void checkTable() throws IOException {
-    problems.addAll(TimelineFaults.find(storage));
-    TimelineFaults.unfinishedEntry(storage).ifPresent(problems::add);
+    problems.addAll(TimelineVerifier.find(storage));
+    TimelineVerifier.unfinishedEntry(storage).ifPresent(problems::add);
     Set<String> altered = checkChecksums();
     Set<String> listed = Inventory.listDataFiles(storage);
     TableSnapshot snapshot = TableSnapshot.latestDespiteAlteredTimeline(storage);
@@ -97,7 +98,7 @@ public final class Verifier {
             .filter(slice -> Collections.disjoint(slice.files(), damaged))
             .toList();
     if (!snapshot.definition().keyFields().isEmpty()) {
-      problems.addAll(DoubledKeys.find(storage, snapshot, sound, memoryBytes, MOST_DOUBLED_KEYS));
+      problems.addAll(DuplicateKeys.find(storage, snapshot, sound, memoryBytes, MOST_DOUBLED_KEYS));
     }
   }
 
@@ -164,8 +165,8 @@ public final class Verifier {
   }
 
   private void checkHistory() throws IOException {
-    for (History.File file : History.read(storage).files()) {
-      String path = History.DIRECTORY + "/" + file.name();
+    for (HistoryFile file : HistoryManifest.read(storage).files()) {
+      String path = HistoryManifest.DIRECTORY + "/" + file.name();
       try (InputFile input = storage.open(path)) {
         if (input.length() != file.length()) {
           throw new DamagedFileException(

@@ -25,9 +25,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
-import java.util.zip.CRC32C;
 
-/** The one journal entry that makes the journal say what a listing of the table says. */
+/** Builds the journal entry that brings the journal in line with a listing of the table's files. */
 final class JournalImport {
   /** A reader holds a log that has a checksum in memory, whole. */
   private static final long LARGEST_CHECKED_LOG = 64 << 20;
@@ -128,7 +127,7 @@ final class JournalImport {
         String path = Staging.pathOf(instant);
         if (state.checksums().containsKey(path)
             && MetadataReader.read(storage, path).isMissingNode()) {
-          throw Survey.refusal(
+          throw AdoptionSurvey.refusal(
               storage,
               "the timeline file " + path + " has been emptied. Put it back from a backup.");
         }
@@ -179,9 +178,7 @@ final class JournalImport {
     if (!file.isLog() || file.length() > LARGEST_CHECKED_LOG) {
       return file;
     }
-    CRC32C checksum = new CRC32C();
-    checksum.update(storage.read(file.path()));
-    return new DataFile(
-        file.partition(), file.name(), file.length(), checksum.getValue(), file.records());
+    long checksum = Checksum.of(storage.read(file.path())).crc();
+    return new DataFile(file.partition(), file.name(), file.length(), checksum, file.records());
   }
 }

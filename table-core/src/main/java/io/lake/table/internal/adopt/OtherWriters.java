@@ -12,7 +12,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 
-/** The signs that a writer other than Lake may still be at work. */
+/** Detects that a writer other than Lake may still be running. */
 final class OtherWriters {
   /** Hudi beats once a minute by default. */
   private static final Duration SILENCE = Duration.ofMinutes(2);
@@ -40,7 +40,7 @@ final class OtherWriters {
     for (Storage.Child beat : storage.list(".hoodie/.heartbeat")) {
       if (beat.modified() > clock.millis() - SILENCE.toMillis()
           && unfinished.stream().anyMatch(instant -> instant.time().text().equals(beat.name()))) {
-        throw Survey.refusal(
+        throw AdoptionSurvey.refusal(
             storage,
             "a Hudi writer is at work on the instant "
                 + beat.name()

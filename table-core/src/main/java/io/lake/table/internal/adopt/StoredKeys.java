@@ -23,8 +23,8 @@ import java.util.stream.Stream;
 import org.apache.avro.Schema;
 
 /**
- * What the rows of a table say of its keys. If Lake spelled a key or a partition in another way
- * than is stored, an update would add a second row.
+ * Checks the record keys and partition paths of stored rows. If Lake formatted either in another
+ * way, an update would add a second row.
  *
  * @param bare whether a key of one column is stored without the column's name
  */
@@ -63,12 +63,12 @@ record StoredKeys(long rows, boolean bare) {
           }
           if (spellings.values().removeIf(keys -> differs(keys, row, offsets, reader.key()))
               && spellings.isEmpty()) {
-            throw Survey.refusal(
+            throw AdoptionSurvey.refusal(
                 storage,
                 "the key "
                     + Text.quote(reader.key().toString())
                     + " is not spelled as its columns and the other keys suggest, so Lake could not find rows again. "
-                    + Survey.COPY);
+                    + AdoptionSurvey.COPY);
           }
           // A split is one file group, and so one partition.
           if (first) {
@@ -103,12 +103,16 @@ record StoredKeys(long rows, boolean bare) {
     try {
       spelled = partitions.path(row, offsets).toString();
     } catch (LakeException e) {
-      throw Survey.refusal(storage, problem + e.getMessage());
+      throw AdoptionSurvey.refusal(storage, problem + e.getMessage());
     }
     if (!spelled.equals(stored)) {
-      throw Survey.refusal(
+      throw AdoptionSurvey.refusal(
           storage,
-          problem + "It would put those rows in " + Text.quote(spelled) + ". " + Survey.COPY);
+          problem
+              + "It would put those rows in "
+              + Text.quote(spelled)
+              + ". "
+              + AdoptionSurvey.COPY);
     }
   }
 }

@@ -7,6 +7,7 @@ import io.lake.table.internal.tombstone.TombstoneFile;
 import io.lake.table.internal.write.RetractionFile;
 import io.lake.table.internal.write.WrittenFile;
 import io.lake.table.spi.common.Text;
+import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.DatumInput;
 import io.lake.table.spi.data.DatumOutput;
 import io.lake.table.spi.data.MalformedDataException;
@@ -18,7 +19,6 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
-import java.util.zip.CRC32C;
 
 /** The encodings that the journal and checkpointed state share. */
 public final class Fields {
@@ -124,7 +124,7 @@ public final class Fields {
 
   /** Appends a CRC-32C of everything written. */
   public static void appendChecksum(DatumOutput out) {
-    out.writeFixedInt(checksum(out.array(), out.size()));
+    out.writeFixedInt((int) Bytes.crc32c(out.array(), out.size()));
   }
 
   /** Checks the checksum at the end, and returns a cursor over what precedes it. */
@@ -132,7 +132,7 @@ public final class Fields {
     int length = content.length - Integer.BYTES;
     if (length < 0
         || new DatumInput().reset(content, length, Integer.BYTES).readFixedInt()
-            != checksum(content, length)) {
+            != (int) Bytes.crc32c(content, length)) {
       throw new MalformedDataException("its checksum does not match");
     }
     return new DatumInput().reset(content, 0, length);
@@ -166,11 +166,5 @@ public final class Fields {
       throw new MalformedDataException("the path " + Text.quote(path) + " leaves the table");
     }
     return path;
-  }
-
-  private static int checksum(byte[] content, int length) {
-    CRC32C checksum = new CRC32C();
-    checksum.update(content, 0, length);
-    return (int) checksum.getValue();
   }
 }

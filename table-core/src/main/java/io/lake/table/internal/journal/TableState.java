@@ -1,6 +1,5 @@
 package io.lake.table.internal.journal;
 
-import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.layout.FileSlice;
 import io.lake.table.internal.timeline.Action;
 import io.lake.table.internal.timeline.Timeline;
@@ -27,7 +26,10 @@ import java.util.TreeMap;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
-/** The sum of a journal's entries. Not thread-safe; the collections that it returns are views. */
+/**
+ * The state that results from replaying a journal. Not thread-safe; the collections that it returns
+ * are views.
+ */
 public final class TableState {
   /** How many writing epochs back a checkpoint may be and still learn what became of its work. */
   private static final int REMEMBERED_EPOCHS = 4096;
@@ -182,28 +184,13 @@ public final class TableState {
 
   public FileSlice sliceAsOf(FileGroupId group, InstantTime time) {
     Edit.ReplaceGroup end = replaced.get(group);
-    if (end != null && !end.time().isAfter(time)) {
-      return new FileSlice(group, null, List.of());
-    }
-    List<TrackedFile> files =
-        groups.getOrDefault(group, List.of()).stream()
-            .filter(tracked -> !tracked.file().instant().isAfter(time))
-            .toList();
-    DataFile base =
-        files.stream()
-            .map(TrackedFile::file)
-            .filter(file -> !file.isLog())
-            .max(Comparator.comparing(DataFile::instant))
-            .orElse(null);
-    List<DataFile> logs =
-        files.stream()
-            .filter(
-                tracked ->
-                    tracked.file().isLog()
-                        && (base == null || !tracked.isSupersededBy(base.instant())))
-            .map(TrackedFile::file)
-            .toList();
-    return new FileSlice(group, base, logs);
+    return FileSlice.select(
+        group,
+        groups.getOrDefault(group, List.of()),
+        end == null ? null : end.time(),
+        time,
+        TrackedFile::file,
+        TrackedFile::completion);
   }
 
   /** Whether an instant staged in the given epoch has been published, even if undone since. */

@@ -1,6 +1,5 @@
 package io.lake.table.internal.log;
 
-import io.lake.table.internal.datum.Skipper;
 import io.lake.table.internal.parquet.ParquetReader;
 import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.DatumInput;
@@ -77,7 +76,7 @@ final class BlockRecords {
     if (readInt32() != in.remaining()) {
       throw new MalformedDataException("a delete block has the wrong length");
     }
-    for (int left = Skipper.readBlockCount(in); left > 0; left = Skipper.readBlockCount(in)) {
+    for (int left = in.readBlockCount(); left > 0; left = in.readBlockCount()) {
       for (int i = 0; i < left; i++) {
         int start = in.position();
         DeleteRecords.skip(in);

@@ -5,7 +5,6 @@ import io.lake.table.spi.data.DatumOutput;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
-import java.util.zip.CRC32C;
 
 /** Parquet's little-endian numbers, variable-length numbers and checksums. */
 final class Binary {
@@ -41,11 +40,5 @@ final class Binary {
 
   static void writeUnsigned(DatumOutput out, long value) {
     out.writeLong((value >>> 1) ^ -(value & 1));
-  }
-
-  static long crc32c(byte[] array, int length) {
-    CRC32C crc = new CRC32C();
-    crc.update(array, 0, length);
-    return crc.getValue();
   }
 }

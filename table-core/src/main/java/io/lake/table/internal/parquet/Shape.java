@@ -1,5 +1,6 @@
 package io.lake.table.internal.parquet;
 
+import io.lake.table.spi.data.Schemas;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -13,7 +14,8 @@ import org.apache.parquet.format.LogicalType;
 import org.apache.parquet.format.SchemaElement;
 
 /**
- * What a part of a Parquet schema means, once the format's rules for old lists and maps apply.
+ * The logical type of a Parquet schema node, after the format's backward-compatibility rules for
+ * lists and maps.
  *
  * @param node for a list or a map, its repeated node
  * @param presence the definition level from which the value is not null; zero if it never is
@@ -95,7 +97,7 @@ record Shape(Kind kind, SchemaNode node, int presence) {
           case ROW ->
               Schema.createRecord(name, null, null, false, toAvroFields(name, field -> true));
         };
-    return presence > 0 ? Schema.createUnion(Schema.create(Schema.Type.NULL), type) : type;
+    return presence > 0 ? Schemas.nullable(type) : type;
   }
 
   /** Those of a row's fields whose names are wanted. The types of the others are not looked at. */

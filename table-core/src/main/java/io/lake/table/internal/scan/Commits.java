@@ -13,13 +13,13 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** Answers for any instant, active or archived, whether it committed, when, and as what. */
+/** Looks up whether an active or archived instant committed, its completion time and its action. */
 final class Commits {
-  private final History history;
+  private final ArchivedCommits history;
   private final Map<InstantTime, TimelineInstant> active = new HashMap<>();
   private final InstantTime archivedBefore;
 
-  Commits(Timeline timeline, History history) {
+  Commits(Timeline timeline, ArchivedCommits history) {
     this.history = history;
     Set<InstantTime> savepoints = new HashSet<>();
     for (TimelineInstant instant : timeline.instants()) {

@@ -8,8 +8,8 @@ import io.lake.table.internal.journal.TableState;
 import io.lake.table.internal.layout.TableProperties;
 import io.lake.table.internal.owner.Committer;
 import io.lake.table.internal.owner.FullDisk;
-import io.lake.table.internal.owner.Leftovers;
 import io.lake.table.internal.owner.Lineage;
+import io.lake.table.internal.owner.OrphanedFiles;
 import io.lake.table.internal.owner.PendingWork;
 import io.lake.table.internal.owner.TableOwner;
 import io.lake.table.internal.owner.WriteAccess;
@@ -38,7 +38,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One attempt of a job at a table, from recovery to the end of input or a failure. One thread
+ * One attempt of a job to write a table, from recovery to the end of input or a failure. One thread
  * commits and another runs {@link #maintain}; the other methods never wait for storage.
  */
 public final class JobSession implements Closeable {
@@ -112,7 +112,7 @@ public final class JobSession implements Closeable {
     stats = new SessionStats(owner.clock(), job.settings().freshness(), syncs);
     rewrites = new RewriteScheduler(owner, job.settings(), job.intent(), committer);
     housekeeping = new Housekeeping(owner, job, stats, rewrites);
-    Leftovers.dropForJob(owner);
+    OrphanedFiles.dropForJob(owner);
     if (!committed && !job.given().isEmpty()) {
       TableSettings.remember(owner.storage(), job.given());
       SyncMemory.read(owner.storage()).remember(job.given(), true);

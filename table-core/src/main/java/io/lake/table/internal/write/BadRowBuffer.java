@@ -1,20 +1,12 @@
 package io.lake.table.internal.write;
 
 import io.lake.table.spi.data.Bytes;
-import io.lake.table.spi.storage.Storage;
-import java.io.IOException;
-import java.io.OutputStream;
 
-/** One file of bad rows in the making. */
-final class BadRowBuffer implements FileBuffer {
-  private final String stagingDirectory;
-  private final String name;
-  private final ChunkedBuffer content;
+/** Buffers one file of bad rows. */
+final class BadRowBuffer extends ChunkedFileBuffer {
 
   BadRowBuffer(String stagingDirectory, String name, ChunkPool pool) {
-    this.stagingDirectory = stagingDirectory;
-    this.name = name;
-    this.content = new ChunkedBuffer(pool);
+    super(stagingDirectory, name, pool);
   }
 
   void add(Bytes line) {
@@ -24,22 +16,5 @@ final class BadRowBuffer implements FileBuffer {
 
   BadRowFile written() {
     return new BadRowFile(name, content.size());
-  }
-
-  @Override
-  public long bytes() {
-    return content.capacity();
-  }
-
-  @Override
-  public void stage(Storage storage) throws IOException {
-    try (OutputStream out = storage.create(stagingDirectory + "/" + name)) {
-      content.copyTo(out, 0, content.size());
-    }
-  }
-
-  @Override
-  public void release() {
-    content.release();
   }
 }

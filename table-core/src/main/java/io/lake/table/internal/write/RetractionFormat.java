@@ -13,7 +13,6 @@ import java.nio.file.NoSuchFileException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
-import java.util.zip.CRC32C;
 
 /**
  * Writes and reads a {@link RetractionFile}.
@@ -68,9 +67,7 @@ public final class RetractionFormat {
   }
 
   static RetractionFile describe(String name, byte[] content) {
-    CRC32C checksum = new CRC32C();
-    checksum.update(content);
-    return new RetractionFile(name, content.length, checksum.getValue());
+    return new RetractionFile(name, content.length, Bytes.crc32c(content, content.length));
   }
 
   private static List<byte[]> decode(DatumInput in) {

@@ -5,27 +5,20 @@ import static java.util.Objects.requireNonNull;
 import io.lake.table.internal.tombstone.TombstoneFile;
 import io.lake.table.internal.tombstone.TombstoneWriter;
 import io.lake.table.spi.data.Bytes;
-import io.lake.table.spi.storage.Storage;
 import io.lake.table.spi.table.InstantTime;
 import io.lake.table.spi.write.Change;
 import java.io.IOException;
-import java.io.OutputStream;
 import org.jspecify.annotations.Nullable;
 
-/** One tombstone file in the making. */
-final class TombstoneBuffer implements FileBuffer {
-  private final String stagingDirectory;
-  private final String name;
+/** Buffers one tombstone file. */
+final class TombstoneBuffer extends ChunkedFileBuffer {
   private final InstantTime instant;
-  private final ChunkedBuffer content;
   private final TombstoneWriter writer;
   private @Nullable TombstoneFile written;
 
   TombstoneBuffer(String stagingDirectory, String name, InstantTime instant, ChunkPool pool) {
-    this.stagingDirectory = stagingDirectory;
-    this.name = name;
+    super(stagingDirectory, name, pool);
     this.instant = instant;
-    this.content = new ChunkedBuffer(pool);
     this.writer = new TombstoneWriter(content);
   }
 
@@ -41,22 +34,5 @@ final class TombstoneBuffer implements FileBuffer {
   /** Known once the buffer is sealed. */
   TombstoneFile written() {
     return requireNonNull(written);
-  }
-
-  @Override
-  public long bytes() {
-    return content.capacity();
-  }
-
-  @Override
-  public void stage(Storage storage) throws IOException {
-    try (OutputStream out = storage.create(stagingDirectory + "/" + name)) {
-      content.copyTo(out, 0, content.size());
-    }
-  }
-
-  @Override
-  public void release() {
-    content.release();
   }
 }

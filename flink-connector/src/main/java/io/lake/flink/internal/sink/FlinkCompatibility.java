@@ -12,9 +12,9 @@ import org.apache.flink.runtime.jobgraph.OperatorID;
 import org.apache.flink.runtime.metrics.scope.ScopeFormat;
 import org.apache.flink.runtime.operators.coordination.OperatorCoordinator;
 
-/** What Flink 2 has methods for and Flink 1.20 does not, in terms that both understand. */
-final class AnyFlink {
-  private AnyFlink() {}
+/** Equivalents of Flink 2 methods that also work on Flink 1.20. */
+final class FlinkCompatibility {
+  private FlinkCompatibility() {}
 
   /** The id of the operator with this uid. Savepoints depend on it, so Flink cannot change it. */
   static OperatorID operatorId(String uid) {

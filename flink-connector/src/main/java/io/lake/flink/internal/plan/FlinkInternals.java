@@ -13,11 +13,12 @@ import org.apache.flink.streaming.api.transformations.OneInputTransformation;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The private fields of Flink's steps and operators. A step that is changed in place keeps its id
- * in savepoints, and stays one step if other sinks share it.
+ * Reflective access to the private fields of Flink's transformations and operators. A
+ * transformation that is changed in place keeps its id in savepoints, and stays shared with other
+ * sinks.
  */
-final class Internals {
-  private Internals() {}
+final class FlinkInternals {
+  private FlinkInternals() {}
 
   static boolean has(Object owner, String name) {
     return find(owner, name).isPresent();

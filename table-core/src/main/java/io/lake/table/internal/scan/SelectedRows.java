@@ -1,6 +1,5 @@
 package io.lake.table.internal.scan;
 
-import io.lake.table.internal.merge.KeyDifference;
 import io.lake.table.internal.merge.KeySearch;
 import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.RowCursor;
@@ -13,8 +12,8 @@ import java.util.List;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
-/** Some or all of the rows of a split's groups. */
-final class ChosenRows implements RowCursor {
+/** Reads all rows of a split's file groups, or a selection of them. */
+final class SelectedRows implements RowCursor {
   /** Up to this many keys are each tried against a base file's Bloom filter. */
   private static final int FEW_KEYS = 1024;
 
@@ -23,18 +22,14 @@ final class ChosenRows implements RowCursor {
   private int position = -1;
 
   /** With no positions, all rows. */
-  ChosenRows(GroupsCursor cursor, @Nullable BitSet positions) {
+  SelectedRows(GroupsCursor cursor, @Nullable BitSet positions) {
     this.cursor = cursor;
     this.positions = positions;
   }
 
   /** The rows that some keys had before the split's changes, in the order of their files. */
-  static ChosenRows former(
-      Storage storage,
-      ScanSplit split,
-      Schema readSchema,
-      KeyDifference.Keys wanted,
-      long memoryBytes)
+  static SelectedRows former(
+      Storage storage, ScanSplit split, Schema readSchema, KeySearch.Keys wanted, long memoryBytes)
       throws IOException {
     GroupsCursor.Side side = GroupsCursor.Side.FORMER;
     List<Bytes> few = new ArrayList<>();
@@ -44,12 +39,12 @@ final class ChosenRows implements RowCursor {
       }
     }
     if (few.size() <= FEW_KEYS) {
-      return new ChosenRows(
+      return new SelectedRows(
           new GroupsCursor(storage, split, side, readSchema, Selections.of(few), memoryBytes),
           few.isEmpty() ? new BitSet() : null);
     }
     Schema noColumns = Schemas.project(readSchema, List.of());
-    return new ChosenRows(
+    return new SelectedRows(
         new GroupsCursor(storage, split, side, readSchema, memoryBytes),
         KeySearch.positions(
             () -> new GroupsCursor(storage, split, side, noColumns, memoryBytes / 2),

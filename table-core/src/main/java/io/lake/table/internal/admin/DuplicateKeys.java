@@ -19,15 +19,17 @@ import java.util.Map;
 import java.util.Optional;
 import org.apache.avro.Schema;
 
-/** Finds keys that have more than one live row, in as many passes as the memory requires. */
-public final class DoubledKeys {
+/**
+ * Finds keys that have more than one live row, in several passes if the keys do not fit in memory.
+ */
+public final class DuplicateKeys {
   private static final int BYTES_PER_KEY = 128;
 
   /** For files whose row count is not recorded. */
   private static final int FEWEST_BYTES_PER_ROW = 8;
 
   /** A key and two file groups that both hold it. */
-  public record Doubled(String key, FileGroupId one, FileGroupId other) {
+  public record Duplicate(String key, FileGroupId one, FileGroupId other) {
     @Override
     public String toString() {
       return "The key "
@@ -40,10 +42,10 @@ public final class DoubledKeys {
     }
   }
 
-  private DoubledKeys() {}
+  private DuplicateKeys() {}
 
   /** Searches a whole snapshot, which has this many rows, for a key that is twice in one scope. */
-  public static Optional<Doubled> first(
+  public static Optional<Duplicate> first(
       Storage storage,
       TableSnapshot snapshot,
       TableDefinition.IndexScope scope,
@@ -64,7 +66,7 @@ public final class DoubledKeys {
                 file -> file.records() >= 0 ? file.records() : file.length() / FEWEST_BYTES_PER_ROW)
             .sum();
     List<String> found = new ArrayList<>();
-    for (Doubled key :
+    for (Duplicate key :
         search(
             storage,
             snapshot,
@@ -81,7 +83,7 @@ public final class DoubledKeys {
     return found;
   }
 
-  private static List<Doubled> search(
+  private static List<Duplicate> search(
       Storage storage,
       TableSnapshot snapshot,
       List<FileSlice> slices,
@@ -93,7 +95,7 @@ public final class DoubledKeys {
     long passes = rows * BYTES_PER_KEY / memoryBytes + 1;
     boolean global = scope == TableDefinition.IndexScope.GLOBAL;
     Schema noColumns = Schemas.project(snapshot.definition().schema(), List.of());
-    List<Doubled> found = new ArrayList<>();
+    List<Duplicate> found = new ArrayList<>();
     for (long pass = 0; pass < passes; pass++) {
       Map<KeyHash, FileGroupId> seen = new HashMap<>();
       for (FileSlice slice : slices) {
@@ -107,7 +109,7 @@ public final class DoubledKeys {
                     ? seen.put(global ? key : key.within(partition), slice.group())
                     : null;
             if (other != null) {
-              found.add(new Doubled(cursor.key().toString(), other, slice.group()));
+              found.add(new Duplicate(cursor.key().toString(), other, slice.group()));
               if (found.size() == most) {
                 return found;
               }
