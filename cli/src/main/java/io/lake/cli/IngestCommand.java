@@ -10,7 +10,7 @@ import io.lake.flink.internal.sink.SinkTuning;
 import io.lake.ingest.IngestJob;
 import io.lake.ingest.IngestRequest;
 import io.lake.ingest.SourceRequest;
-import io.lake.ingest.schema.Spelling;
+import io.lake.ingest.schema.TextFormats;
 import io.lake.table.spi.common.Text;
 import io.lake.table.spi.location.TableLocation;
 import io.lake.table.spi.request.Tables;
@@ -124,7 +124,7 @@ final class IngestCommand extends Subcommand {
       names = "--date-order",
       paramLabel = "dmy|mdy",
       description = "How to read a date such as 01/02/2024.")
-  private Spelling.@Nullable DateOrder dateOrder;
+  private TextFormats.@Nullable DateOrder dateOrder;
 
   @Option(
       names = "--decimal-comma",
@@ -196,7 +196,7 @@ final class IngestCommand extends Subcommand {
             optional,
             addColumns,
             encoding,
-            new Spelling(dateOrder, numbers()),
+            new TextFormats(dateOrder, numbers()),
             options,
             false);
     try (EmbeddedFlink embedded = new EmbeddedFlink()) {
@@ -204,11 +204,11 @@ final class IngestCommand extends Subcommand {
     }
   }
 
-  private Spelling.Numbers numbers() {
+  private TextFormats.Numbers numbers() {
     if (decimalComma == null) {
-      return Spelling.Numbers.PLAIN;
+      return TextFormats.Numbers.PLAIN;
     }
-    return decimalComma ? Spelling.Numbers.COMMA : Spelling.Numbers.POINT;
+    return decimalComma ? TextFormats.Numbers.COMMA : TextFormats.Numbers.POINT;
   }
 
   /** Removes the options that have a prefix, and returns them without it. */

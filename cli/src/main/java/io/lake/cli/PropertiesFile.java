@@ -51,7 +51,7 @@ final class PropertiesFile implements CommandLine.IParameterPreprocessor {
         if (flag == null) {
           remaining.push("--option=" + name + "=" + value);
         } else if (flag.type() == Map.class
-            || Stream.of(flag.names()).allMatch(spelling -> valuesOf(args, spelling).isEmpty())) {
+            || Stream.of(flag.names()).allMatch(formats -> valuesOf(args, formats).isEmpty())) {
           remaining.push("--" + name + "=" + value);
         }
       }

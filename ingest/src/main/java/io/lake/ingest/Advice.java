@@ -15,7 +15,7 @@ final class Advice {
   private Advice() {}
 
   static String toAdd(IngestPlan plan) {
-    return plan.leeway().columns() == Leeway.Columns.STORED
+    return plan.allowed().columns() == AllowedChanges.Columns.STORED
         ? "To add it, give --add-columns"
         : "To add it, name it in --schema";
   }
@@ -62,7 +62,7 @@ final class Advice {
 
   /** Whether the records are a query's result, to which {@code --ignore} does not apply. */
   private static boolean isResult(IngestPlan plan) {
-    return plan.transformed() && plan.leeway().columns() == Leeway.Columns.STORED;
+    return plan.transformed() && plan.allowed().columns() == AllowedChanges.Columns.STORED;
   }
 
   static String toRound(IngestPlan plan, String column, DecimalType type) {
@@ -78,7 +78,7 @@ final class Advice {
   /** Input from before the rename may still be waiting, and must keep its values. */
   private static String toRename(IngestPlan plan, String from, String to) {
     String flags =
-        plan.leeway().seen().contains(ColumnNames.essence(to))
+        plan.allowed().seen().contains(ColumnNames.essence(to))
             ? query(plan, to, "COALESCE(" + quoted(from) + ", " + quoted(to) + ")")
                 + " --fill-null "
                 + ColumnNames.forTable(from)

@@ -4,10 +4,10 @@ import io.lake.ingest.input.InputSettings;
 import io.lake.ingest.input.RecordSource;
 import io.lake.ingest.input.Records;
 import io.lake.ingest.schema.BadValueException;
+import io.lake.ingest.schema.ColumnFormats;
 import io.lake.ingest.schema.ColumnNames;
 import io.lake.ingest.schema.Converter;
-import io.lake.ingest.schema.Spelling;
-import io.lake.ingest.schema.Spellings;
+import io.lake.ingest.schema.TextFormats;
 import io.lake.ingest.schema.TypeGuess;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -19,14 +19,14 @@ import org.apache.flink.table.types.logical.RowType;
 final class ColumnGrowth {
   private final List<String> names;
   private final List<Column> columns;
-  private final Leeway leeway;
+  private final AllowedChanges allowed;
 
-  ColumnGrowth(RowType table, Spellings spellings, Leeway leeway) {
-    this.leeway = leeway;
+  ColumnGrowth(RowType table, ColumnFormats columnFormats, AllowedChanges allowed) {
+    this.allowed = allowed;
     this.names = table.getFieldNames();
     this.columns =
         table.getFields().stream()
-            .map(field -> new Column(field, spellings.ofColumn(field.getName())))
+            .map(field -> new Column(field, columnFormats.ofColumn(field.getName())))
             .toList();
   }
 
@@ -60,21 +60,21 @@ final class ColumnGrowth {
 
   private final class Column {
     private final String name;
-    private final Spelling spelling;
+    private final TextFormats formats;
     private final Converter converter;
     private final TypeGuess misfits;
     private LogicalType type;
 
-    Column(RowType.RowField stored, Spelling spelling) {
+    Column(RowType.RowField stored, TextFormats formats) {
       this.name = stored.getName();
       this.type = stored.getType();
-      this.spelling = spelling;
-      this.converter = Converter.to(type, spelling);
-      this.misfits = new TypeGuess(spelling);
+      this.formats = formats;
+      this.converter = Converter.to(type, formats);
+      this.misfits = new TypeGuess(formats);
     }
 
     void hold(LogicalType seen) {
-      type = leeway.grow(name, type, seen);
+      type = allowed.grow(name, type, seen);
     }
 
     void add(Object value) {
@@ -82,14 +82,14 @@ final class ColumnGrowth {
         Object unused = converter.convert(value);
       } catch (BadValueException e) {
         // A value that no growth helps must not spoil the type for those that it does.
-        if (leeway.makesGrow(name, type, value, spelling)) {
+        if (allowed.makesGrow(name, type, value, formats)) {
           misfits.add(value, true, () -> "");
         }
       }
     }
 
     RowType.RowField grown() {
-      return new RowType.RowField(name, leeway.grow(name, type, misfits.exactType()));
+      return new RowType.RowField(name, allowed.grow(name, type, misfits.exactType()));
     }
   }
 }

@@ -1,7 +1,7 @@
 package io.lake.ingest;
 
-import io.lake.ingest.schema.Spelling;
-import io.lake.ingest.schema.Spellings;
+import io.lake.ingest.schema.ColumnFormats;
+import io.lake.ingest.schema.TextFormats;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.HashMap;
@@ -20,7 +20,7 @@ final class Findings {
   private static final String INFERRED = "inferred-columns";
   private static final String DECIMAL_COMMAS = "decimal-commas";
 
-  private record Shape(RowType type, Spellings spellings) {}
+  private record Shape(RowType type, ColumnFormats columnFormats) {}
 
   /** The columns whose types the input chose, and which later input may therefore widen. */
   private final Set<String> inferred = new TreeSet<>();
@@ -57,7 +57,7 @@ final class Findings {
     return inferred.contains(column);
   }
 
-  Spelling applyTo(Spelling given) {
+  TextFormats applyTo(TextFormats given) {
     return decimalCommas ? given.withDoubt() : given;
   }
 
@@ -73,10 +73,10 @@ final class Findings {
   }
 
   /** Notes a plan, and returns the misfits that it is no use to plan again for. */
-  Set<MisfitException.Kind> plan(RowType type, Spellings spellings) {
-    Shape shape = new Shape(type, spellings);
+  Set<MisfitException.Kind> plan(RowType type, ColumnFormats columnFormats) {
+    Shape shape = new Shape(type, columnFormats);
     planned.add(shape);
-    decimalCommas |= spellings.hasDecimalCommas();
+    decimalCommas |= columnFormats.hasDecimalCommas();
     return misfit != null && failed.contains(shape)
         ? EnumSet.of(MisfitException.Kind.VALUE, misfit)
         : Set.of();

@@ -3,7 +3,7 @@ package io.lake.ingest;
 import io.lake.flink.internal.types.BadRows;
 import io.lake.flink.internal.types.RowTypeInformation;
 import io.lake.ingest.input.InputSettings;
-import io.lake.ingest.schema.Spellings;
+import io.lake.ingest.schema.ColumnFormats;
 import java.io.Serializable;
 import java.util.List;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
@@ -22,8 +22,8 @@ import org.jspecify.annotations.Nullable;
  */
 record IngestPlan(
     InputSettings input,
-    Spellings spellings,
-    Leeway leeway,
+    ColumnFormats columnFormats,
+    AllowedChanges allowed,
     boolean transformed,
     RowType type,
     List<String> key,

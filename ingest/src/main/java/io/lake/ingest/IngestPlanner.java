@@ -7,9 +7,9 @@ import io.lake.ingest.input.InputSettings;
 import io.lake.ingest.input.OldRows;
 import io.lake.ingest.input.RecordSource;
 import io.lake.ingest.input.Records;
+import io.lake.ingest.schema.ColumnFormats;
 import io.lake.ingest.schema.ColumnNames;
 import io.lake.ingest.schema.SchemaText;
-import io.lake.ingest.schema.Spellings;
 import io.lake.table.spi.common.Text;
 import io.lake.table.spi.table.TableDefinition;
 import io.lake.table.spi.table.TableSettings;
@@ -122,22 +122,22 @@ final class IngestPlanner {
   /** The same, where inferred types go by those of earlier runs, and are added to them. */
   IngestPlan plan(InputTypes earlier) throws IOException {
     List<String> optional = new ArrayList<>(request.optional());
-    Spellings spellings = Spellings.of(findings.applyTo(request.spelling()));
+    ColumnFormats columnFormats = ColumnFormats.of(findings.applyTo(request.formats()));
     if (findings.hasMisfit() && (!request.isBeforeTransform() || request.schema() != null)) {
-      SpellingFinder all = new SpellingFinder(samples, input);
-      spellings = all.complete(spellings.usual());
+      FormatFinder all = new FormatFinder(samples, input);
+      columnFormats = all.complete(columnFormats.usual());
       seen = all.columns();
     }
     RowType type = request.schema() != null ? SchemaText.parse(request.schema()) : null;
     if (type == null && existing != null) {
-      type = grown(AvroSchemas.toRowType(existing.schema()), spellings);
+      type = grown(AvroSchemas.toRowType(existing.schema()), columnFormats);
     }
-    if (type == null || columns() == Leeway.Columns.OPEN) {
-      SchemaFinder finder = new SchemaFinder(request, input, spellings, mark, reporter);
+    if (type == null || columns() == AllowedChanges.Columns.OPEN) {
+      SchemaFinder finder = new SchemaFinder(request, input, columnFormats, mark, reporter);
       int stored = type == null ? 0 : type.getFieldCount();
       type = type == null ? finder.find(samples, earlier) : finder.extend(type, samples);
       optional.addAll(finder.sparseColumns());
-      spellings = finder.spellings();
+      columnFormats = finder.columnFormats();
       if (!request.isBeforeTransform()) {
         findings.addInferred(type.getFieldNames().subList(stored, type.getFieldCount()));
       }
@@ -157,8 +157,8 @@ final class IngestPlanner {
                 : input.with(
                     new QueryText(request.transform())
                         .oldRows(type.getFieldNames(), input.identity().columns())),
-            spellings,
-            leeway(type, findings.plan(type, spellings)),
+            columnFormats,
+            allowed(type, findings.plan(type, columnFormats)),
             request.transform() != null,
             type,
             resolve("--key", input.keyColumns(), type),
@@ -174,17 +174,17 @@ final class IngestPlanner {
     return plan;
   }
 
-  private Leeway.Columns columns() {
+  private AllowedChanges.Columns columns() {
     if (request.schema() != null) {
-      return Leeway.Columns.GIVEN;
+      return AllowedChanges.Columns.GIVEN;
     }
     return request.addColumns() || request.isBeforeTransform()
-        ? Leeway.Columns.OPEN
-        : Leeway.Columns.STORED;
+        ? AllowedChanges.Columns.OPEN
+        : AllowedChanges.Columns.STORED;
   }
 
   /** A type that someone has chosen is a rule for the data, unless they now ask for more. */
-  private Leeway leeway(RowType type, Set<MisfitException.Kind> tried) {
+  private AllowedChanges allowed(RowType type, Set<MisfitException.Kind> tried) {
     List<String> fixed = new ArrayList<>();
     if (existing != null) {
       fixed.addAll(existing.keyFields());
@@ -192,19 +192,20 @@ final class IngestPlanner {
       Stream.ofNullable(existing.orderingField()).forEach(fixed::add);
     }
     List<String> inferred =
-        columns() == Leeway.Columns.GIVEN || request.isBeforeTransform()
+        columns() == AllowedChanges.Columns.GIVEN || request.isBeforeTransform()
             ? List.of()
             : type.getFieldNames().stream().filter(findings::isInferred).toList();
-    List<String> widening = columns() == Leeway.Columns.OPEN ? type.getFieldNames() : inferred;
-    return new Leeway(columns(), widening, fixed, inferred, seen, tried);
+    List<String> widening =
+        columns() == AllowedChanges.Columns.OPEN ? type.getFieldNames() : inferred;
+    return new AllowedChanges(columns(), widening, fixed, inferred, seen, tried);
   }
 
-  private RowType grown(RowType stored, Spellings spellings) throws IOException {
+  private RowType grown(RowType stored, ColumnFormats columnFormats) throws IOException {
     if (!findings.hasMisfit()) {
       return stored;
     }
     RowType type =
-        new ColumnGrowth(stored, spellings, leeway(stored, Set.of())).toHold(samples, input);
+        new ColumnGrowth(stored, columnFormats, allowed(stored, Set.of())).toHold(samples, input);
     List<RowType.RowField> wider =
         type.getFields().stream()
             .filter(

@@ -6,7 +6,7 @@ import io.lake.flink.internal.sink.BadRowMode;
 import io.lake.flink.internal.sink.SinkTuning;
 import io.lake.ingest.input.Identity;
 import io.lake.ingest.input.Records;
-import io.lake.ingest.schema.Spelling;
+import io.lake.ingest.schema.TextFormats;
 import io.lake.table.spi.location.TableLocation;
 import io.lake.table.spi.table.TableDefinition;
 import java.util.List;
@@ -36,7 +36,7 @@ public record IngestRequest(
     List<String> optional,
     boolean addColumns,
     @Nullable String encoding,
-    Spelling spelling,
+    TextFormats formats,
     Map<String, String> options,
     boolean isBeforeTransform) {
   IngestRequest withLayout(
@@ -54,7 +54,7 @@ public record IngestRequest(
         optional,
         addColumns,
         encoding,
-        spelling,
+        formats,
         newOptions,
         false);
   }
@@ -65,7 +65,7 @@ public record IngestRequest(
         schema != null && marksDeletes ? schema + ", " + Records.DELETED + " BOOLEAN" : schema;
     return new IngestRequest(
         source, transform, table, List.of(), null, null, null, columns, ignored, optional, false,
-        encoding, spelling, options, true);
+        encoding, formats, options, true);
   }
 
   /** The part that says how a transform's result becomes the table's rows. */
@@ -83,7 +83,7 @@ public record IngestRequest(
         schema == null ? optional : List.of(),
         addColumns,
         encoding,
-        spelling,
+        formats,
         options,
         false);
   }

@@ -93,17 +93,17 @@ final class RecordRows implements Closeable {
         .forEach(
             field ->
                 converters.add(
-                    Converter.to(field.getType(), plan.spellings().ofColumn(field.getName()))));
+                    Converter.to(field.getType(), plan.columnFormats().ofColumn(field.getName()))));
     if (plan.deleteField() != null && !names.contains(plan.deleteField())) {
       names.add(plan.deleteField());
-      converters.add(Converter.to(new BooleanType(), plan.spellings().usual()));
+      converters.add(Converter.to(new BooleanType(), plan.columnFormats().usual()));
     }
     this.deleteSlot = names.indexOf(plan.deleteField());
     this.givenInRow = new boolean[names.size()];
     this.filled = new boolean[width];
     plan.filled().forEach(name -> filled[names.indexOf(name)] = true);
     this.inferredNumber = new boolean[names.size()];
-    for (String name : plan.leeway().inferred()) {
+    for (String name : plan.allowed().inferred()) {
       int slot = names.indexOf(name);
       inferredNumber[slot] = plan.type().getTypeAt(slot).is(LogicalTypeFamily.NUMERIC);
     }
@@ -433,12 +433,12 @@ final class RecordRows implements Closeable {
       String name = names.get(slot);
       String problem = requireNonNull(e.getMessage());
       if (slot < width
-          && plan.leeway()
+          && plan.allowed()
               .allows(
                   name,
                   plan.type().getTypeAt(slot),
                   requireNonNull(value),
-                  plan.spellings().ofColumn(name))) {
+                  plan.columnFormats().ofColumn(name))) {
         throw new MisfitException(MisfitException.Kind.VALUE, place(name) + problem);
       }
       // The row is not bad if it only waits for a flag, and its file would count as read.
@@ -447,7 +447,7 @@ final class RecordRows implements Closeable {
       }
       if (inferredNumber[slot]
           && plan.type().getTypeAt(slot) instanceof DecimalType decimal
-          && !plan.leeway().identifying().contains(name)
+          && !plan.allowed().identifying().contains(name)
           && e.kind() == BadValueException.Kind.TOO_FINE) {
         problem += Advice.toRound(plan, name, decimal);
       }
@@ -472,7 +472,7 @@ final class RecordRows implements Closeable {
       slots[column] = ignored ? IGNORED : ColumnNames.find(names, name);
       if (!ignored && slots[column] < 0) {
         String problem = place(name) + "the table has no such column.";
-        throw plan.leeway().allowsColumn(!Advice.formerNames(plan, present()).isEmpty())
+        throw plan.allowed().allowsColumn(!Advice.formerNames(plan, present()).isEmpty())
             ? new MisfitException(MisfitException.Kind.COLUMN, problem)
             : new LakeException(problem + Advice.onNewColumn(plan, name, present()));
       }

@@ -5,9 +5,9 @@ import io.lake.flink.internal.types.AvroSchemas;
 import io.lake.ingest.input.InputSettings;
 import io.lake.ingest.input.RecordSource;
 import io.lake.ingest.input.Records;
+import io.lake.ingest.schema.ColumnFormats;
 import io.lake.ingest.schema.ColumnNames;
 import io.lake.ingest.schema.SchemaText;
-import io.lake.ingest.schema.Spellings;
 import io.lake.ingest.schema.TextOrder;
 import io.lake.ingest.schema.TypeGuess;
 import io.lake.ingest.schema.Widening;
@@ -52,8 +52,8 @@ final class SchemaFinder {
   private InputTypes earlier = new InputTypes("");
   private long rows;
   private boolean semicolons;
-  private Spellings spellings;
-  private @Nullable SpellingFinder spelled;
+  private ColumnFormats columnFormats;
+  private @Nullable FormatFinder spelled;
 
   /**
    * @param mark a column of the input that only marks deletes, and which no table is to have
@@ -61,10 +61,10 @@ final class SchemaFinder {
   SchemaFinder(
       IngestRequest request,
       InputSettings input,
-      Spellings spellings,
+      ColumnFormats columnFormats,
       @Nullable String mark,
       Reporter reporter) {
-    this.spellings = spellings;
+    this.columnFormats = columnFormats;
     this.request = request;
     this.input = input;
     this.reporter = reporter;
@@ -84,7 +84,7 @@ final class SchemaFinder {
     for (String name : request.optional()) {
       if (earlier.knows(name) && ColumnNames.find(names, name) < 0) {
         names.add(name);
-        guesses.add(new TypeGuess(spellings.usual()));
+        guesses.add(new TypeGuess(columnFormats.usual()));
       }
     }
     List<RowType.RowField> fields = new ArrayList<>();
@@ -120,8 +120,8 @@ final class SchemaFinder {
   }
 
   /** The given ones, and those that the input has shown. */
-  Spellings spellings() {
-    return spellings;
+  ColumnFormats columnFormats() {
+    return columnFormats;
   }
 
   /** The columns of a file that declares their types for all its records. */
@@ -150,10 +150,10 @@ final class SchemaFinder {
     RecordSource.readAll(files, input, this::scan);
     // A query may take such text apart itself, and needs the same type in every run.
     if (!request.isBeforeTransform() && guesses.stream().anyMatch(TypeGuess::hasOddSpelling)) {
-      spelled = new SpellingFinder(files, input);
-      spellings = spelled.complete(spellings.usual());
+      spelled = new FormatFinder(files, input);
+      columnFormats = spelled.complete(columnFormats.usual());
       for (int i = 0; i < names.size(); i++) {
-        guesses.set(i, new TypeGuess(spellings.ofColumn(names.get(i))));
+        guesses.set(i, new TypeGuess(columnFormats.ofColumn(names.get(i))));
       }
       rows = 0;
       RecordSource.readAll(files, input, this::scan);
@@ -216,7 +216,7 @@ final class SchemaFinder {
       if (target < 0 || differsOnlyInPunctuation) {
         target = names.size();
         names.add(ColumnNames.forTable(name));
-        guesses.add(new TypeGuess(spellings.ofColumn(name)));
+        guesses.add(new TypeGuess(columnFormats.ofColumn(name)));
       }
       if (records.hasOpenColumns()) {
         sparse.add(names.get(target));
@@ -304,7 +304,7 @@ final class SchemaFinder {
       String column = Text.quote(names.get(i));
       if (spelled != null
           && guesses.get(i).hasOddSpelling()
-          && spelled.isAmbiguous(names.get(i), spellings)) {
+          && spelled.isAmbiguous(names.get(i), columnFormats)) {
         throw inTwoWays(names.get(i), reason);
       }
       if (ordering) {

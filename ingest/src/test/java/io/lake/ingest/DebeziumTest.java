@@ -48,8 +48,8 @@ class DebeziumTest {
             c -> "{'scale':0,'value':'" + base64.encodeToString(new byte[] {(byte) c}) + "'}"));
   }
 
-  private static String eachByte(IntFunction<String> spelling) {
-    return UNSENT.chars().mapToObj(spelling).collect(Collectors.joining(",", "[", "]"));
+  private static String eachByte(IntFunction<String> formats) {
+    return UNSENT.chars().mapToObj(formats).collect(Collectors.joining(",", "[", "]"));
   }
 
   @ParameterizedTest

@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.lake.ingest.input.MessageSchemas;
 import io.lake.ingest.input.SourceFormat;
+import io.lake.ingest.schema.ColumnFormats;
 import io.lake.ingest.schema.SchemaText;
-import io.lake.ingest.schema.Spelling;
-import io.lake.ingest.schema.Spellings;
+import io.lake.ingest.schema.TextFormats;
 import io.lake.table.spi.location.TableLocation;
 import java.nio.file.Path;
 import java.util.List;
@@ -62,8 +62,9 @@ class DecodeMessagesTest {
     IngestPlan plan =
         new IngestPlan(
             DryLoad.NO_SETTINGS,
-            Spellings.of(new Spelling(null, Spelling.Numbers.PLAIN)),
-            new Leeway(Leeway.Columns.GIVEN, List.of(), List.of(), List.of(), Set.of(), Set.of()),
+            ColumnFormats.of(new TextFormats(null, TextFormats.Numbers.PLAIN)),
+            new AllowedChanges(
+                AllowedChanges.Columns.GIVEN, List.of(), List.of(), List.of(), Set.of(), Set.of()),
             false,
             SchemaText.parse("id INT"),
             List.of(),

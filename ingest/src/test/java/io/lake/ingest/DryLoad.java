@@ -6,7 +6,7 @@ import io.lake.ingest.input.MessageSchemas;
 import io.lake.ingest.input.OldRows;
 import io.lake.ingest.input.SourceFile;
 import io.lake.ingest.input.SourceFormat;
-import io.lake.ingest.schema.Spelling;
+import io.lake.ingest.schema.TextFormats;
 import io.lake.table.spi.location.TableLocation;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -77,7 +77,7 @@ final class DryLoad {
             List.of(),
             false,
             encoding,
-            new Spelling(null, Spelling.Numbers.PLAIN),
+            new TextFormats(null, TextFormats.Numbers.PLAIN),
             options,
             false);
     Findings findings = new Findings();

@@ -1,7 +1,7 @@
 package io.lake.ingest.input;
 
 import io.lake.ingest.schema.NumberText;
-import io.lake.ingest.schema.Spelling.Numbers;
+import io.lake.ingest.schema.TextFormats.Numbers;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.util.HashMap;

@@ -13,10 +13,10 @@ public interface Converter {
    */
   @Nullable Object convert(Object value);
 
-  static Converter to(LogicalType type, Spelling spelling) {
+  static Converter to(LogicalType type, TextFormats formats) {
     return switch (type.getTypeRoot()) {
-      case ARRAY, MAP, MULTISET, ROW -> new NestedConverter(type, spelling);
-      default -> new ScalarConverter(type, spelling);
+      case ARRAY, MAP, MULTISET, ROW -> new NestedConverter(type, formats);
+      default -> new ScalarConverter(type, formats);
     };
   }
 }

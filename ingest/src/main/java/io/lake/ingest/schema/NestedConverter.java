@@ -25,7 +25,7 @@ final class NestedConverter implements Converter {
   private final List<LogicalType> partTypes;
   private final List<Converter> parts;
 
-  NestedConverter(LogicalType type, Spelling spelling) {
+  NestedConverter(LogicalType type, TextFormats formats) {
     this.type = type;
     this.fields = type instanceof RowType row ? row.getFieldNames() : List.of();
     if (type instanceof MapType map) {
@@ -33,7 +33,7 @@ final class NestedConverter implements Converter {
     } else {
       partTypes = type instanceof MultisetType ? List.of(new IntType(false)) : type.getChildren();
     }
-    this.parts = partTypes.stream().map(part -> Converter.to(part, spelling)).toList();
+    this.parts = partTypes.stream().map(part -> Converter.to(part, formats)).toList();
   }
 
   @Override

@@ -1,6 +1,6 @@
 package io.lake.ingest.schema;
 
-import io.lake.ingest.schema.Spelling.Numbers;
+import io.lake.ingest.schema.TextFormats.Numbers;
 import java.text.Normalizer;
 import java.util.Locale;
 import java.util.regex.MatchResult;
@@ -32,21 +32,21 @@ public final class NumberText {
   }
 
   /** The number in Java's spelling, or null if the text is not one. */
-  public static @Nullable String normalize(String text, Numbers spelling) {
+  public static @Nullable String normalize(String text, Numbers formats) {
     if (isPlainInteger(text)) {
       return text;
     }
     String number = withPlainSigns(text);
     if (number.length() > LONGEST
-        || (spelling == Numbers.DOUBTFUL && EITHER_MARK.matcher(number).matches())) {
+        || (formats == Numbers.DOUBTFUL && EITHER_MARK.matcher(number).matches())) {
       return null;
     }
-    if (spelling == Numbers.COMMA) {
+    if (formats == Numbers.COMMA) {
       if (!WITH_DECIMAL_COMMA.matcher(number).matches()) {
         return null;
       }
       number = GROUP_MARKS.matcher(number).replaceAll("").replace(".", "").replace(',', '.');
-    } else if (spelling == Numbers.POINT && WITH_DECIMAL_POINT.matcher(number).matches()) {
+    } else if (formats == Numbers.POINT && WITH_DECIMAL_POINT.matcher(number).matches()) {
       number = GROUP_MARKS.matcher(number).replaceAll("").replace(",", "");
     }
     return NUMBER.matcher(number).matches() ? number : null;
@@ -101,7 +101,7 @@ public final class NumberText {
   }
 
   /** The way out for a text that is not a number. */
-  static String advice(String text, Numbers spelling) {
+  static String advice(String text, Numbers formats) {
     if (text.length() > LONGEST) {
       return "";
     }
@@ -111,7 +111,7 @@ public final class NumberText {
     if (!WITH_SEPARATORS.matcher(text).matches()) {
       return "";
     }
-    return switch (spelling) {
+    return switch (formats) {
       case COMMA -> " Its column's numbers are written 1.234,5 or 1234,5.";
       case POINT -> " Its column's numbers are written 1,234.5 or 1234.5.";
       case PLAIN, DOUBTFUL ->

@@ -38,11 +38,11 @@ final class ScalarConverter implements Converter {
   private static final int MILLIS_PER_DAY = 86_400_000;
 
   private final LogicalType type;
-  private final Spelling spelling;
+  private final TextFormats formats;
 
-  ScalarConverter(LogicalType type, Spelling spelling) {
+  ScalarConverter(LogicalType type, TextFormats formats) {
     this.type = type;
-    this.spelling = spelling;
+    this.formats = formats;
   }
 
   @Override
@@ -116,8 +116,8 @@ final class ScalarConverter implements Converter {
     } else {
       String number = number(value);
       if (value instanceof String
-          && spelling.numbers() == Spelling.Numbers.PLAIN
-          && NumberText.normalize(number, Spelling.Numbers.DOUBTFUL) == null) {
+          && formats.numbers() == TextFormats.Numbers.PLAIN
+          && NumberText.normalize(number, TextFormats.Numbers.DOUBTFUL) == null) {
         throw notA(
             value,
             " Its point could mark thousands: give --decimal-comma if it does, or else --decimal-comma=false.");
@@ -169,15 +169,15 @@ final class ScalarConverter implements Converter {
   private String number(Object value) {
     String number =
         NumberText.normalize(
-            text(value), value instanceof String ? spelling.numbers() : Spelling.Numbers.PLAIN);
+            text(value), value instanceof String ? formats.numbers() : TextFormats.Numbers.PLAIN);
     if (number == null) {
-      throw notA(value, NumberText.advice(text(value), spelling.numbers()));
+      throw notA(value, NumberText.advice(text(value), formats.numbers()));
     }
     return number;
   }
 
   private int date(Object value) {
-    Moment moment = moment(value, "2024-01-31");
+    DateTimeText moment = moment(value, "2024-01-31");
     if (!moment.dateTime().toLocalTime().equals(LocalTime.MIDNIGHT) || !isUtcOrUnzoned(moment)) {
       throw doesNotFit(value, "it has a time of day");
     }
@@ -192,7 +192,7 @@ final class ScalarConverter implements Converter {
     if (value instanceof Integer || value instanceof JsonNumber) {
       return (int) integer(value, 0, MILLIS_PER_DAY - 1);
     }
-    LocalTime time = Moment.parseTimeOfDay(text(value));
+    LocalTime time = DateTimeText.parseTimeOfDay(text(value));
     if (time == null) {
       throw notA(value, " Write it as 23:59:00.");
     }
@@ -204,7 +204,7 @@ final class ScalarConverter implements Converter {
   }
 
   private TimestampData timestamp(Object value) {
-    Moment moment = moment(value, "2024-01-31 23:59:00");
+    DateTimeText moment = moment(value, "2024-01-31 23:59:00");
     if (type.is(LogicalTypeRoot.TIMESTAMP_WITHOUT_TIME_ZONE) && !isUtcOrUnzoned(moment)) {
       throw doesNotFit(
           value, "it has an offset, which only a TIMESTAMP_LTZ column takes into account");
@@ -217,25 +217,25 @@ final class ScalarConverter implements Converter {
         moment.dateTime().toInstant(Objects.requireNonNullElse(moment.offset(), ZoneOffset.UTC)));
   }
 
-  private Moment moment(Object value, String example) {
+  private DateTimeText moment(Object value, String example) {
     if (value instanceof LocalDate date) {
-      return new Moment(date, null, null);
+      return new DateTimeText(date, null, null);
     }
     if (value instanceof LocalDateTime time) {
-      return new Moment(time.toLocalDate(), time.toLocalTime(), null);
+      return new DateTimeText(time.toLocalDate(), time.toLocalTime(), null);
     }
     if (value instanceof Instant instant) {
       return moment(LocalDateTime.ofInstant(instant, ZoneOffset.UTC), example);
     }
-    Moment moment = Moment.parse(text(value), spelling.dateOrder());
+    DateTimeText moment = DateTimeText.parse(text(value), formats.dateOrder());
     if (moment == null) {
-      String advice = Moment.advice(text(value), spelling);
+      String advice = DateTimeText.advice(text(value), formats);
       throw notA(value, advice.isEmpty() ? " Write it as " + example + "." : advice);
     }
     return moment;
   }
 
-  private static boolean isUtcOrUnzoned(Moment moment) {
+  private static boolean isUtcOrUnzoned(DateTimeText moment) {
     return moment.offset() == null || moment.offset().equals(ZoneOffset.UTC);
   }
 

@@ -44,7 +44,7 @@ public final class TypeGuess {
     TEXT
   }
 
-  private final Spelling spelling;
+  private final TextFormats formats;
   private final NumberRange numbers = new NumberRange();
   private final Map<String, TypeGuess> fields = new LinkedHashMap<>();
   private @Nullable TypeGuess element;
@@ -59,8 +59,8 @@ public final class TypeGuess {
   /** Whether some number could be nothing else, unlike {@code (1)} or {@code inf}. */
   private boolean surelyNumber;
 
-  public TypeGuess(Spelling spelling) {
-    this.spelling = spelling;
+  public TypeGuess(TextFormats formats) {
+    this.formats = formats;
   }
 
   /**
@@ -82,21 +82,21 @@ public final class TypeGuess {
         && value instanceof String text
         && text.contains(".")) {
       decimalPoint =
-          spelling.numbers().isSettled()
-              || NumberText.normalize(text.strip(), Spelling.Numbers.DOUBTFUL) != null;
+          formats.numbers().isSettled()
+              || NumberText.normalize(text.strip(), TextFormats.Numbers.DOUBTFUL) != null;
       if (doubt == null && !decimalPoint) {
         doubt =
             position.get()
                 + " has "
                 + Text.quote(text)
                 + "."
-                + NumberText.advice(text.strip(), Spelling.Numbers.DOUBTFUL);
+                + NumberText.advice(text.strip(), TextFormats.Numbers.DOUBTFUL);
       }
     }
     oddSpelling =
         found == Kind.TEXT
             && value instanceof String text
-            && SpellingGuess.needsAnother(text, spelling);
+            && FormatGuess.needsAnother(text, formats);
     if (kind == null || kind == found) {
       kind = found;
       if (found == Kind.TEXT && !untyped && value instanceof String text && isNumber(text)) {
@@ -123,14 +123,14 @@ public final class TypeGuess {
   }
 
   private static boolean isNumber(String text) {
-    return text.equals(NumberText.normalize(text, Spelling.Numbers.PLAIN))
+    return text.equals(NumberText.normalize(text, TextFormats.Numbers.PLAIN))
         && NumberRange.isCanonical(text);
   }
 
   private String advice(String text) {
-    String date = Moment.advice(text, spelling);
+    String date = DateTimeText.advice(text, formats);
     return date.isEmpty() && LOOKS_SPELLED.matcher(text).find()
-        ? NumberText.advice(text, spelling.numbers())
+        ? NumberText.advice(text, formats.numbers())
         : date;
   }
 
@@ -146,7 +146,7 @@ public final class TypeGuess {
       return Kind.BOOLEAN;
     }
     if (value instanceof List<?> elements) {
-      TypeGuess all = element == null ? new TypeGuess(spelling) : element;
+      TypeGuess all = element == null ? new TypeGuess(formats) : element;
       element = all;
       elements.forEach(each -> all.add(each, false, position));
       return Kind.ARRAY;
@@ -155,13 +155,13 @@ public final class TypeGuess {
       members.forEach(
           (name, each) ->
               fields
-                  .computeIfAbsent(name.toString(), unused -> new TypeGuess(spelling))
+                  .computeIfAbsent(name.toString(), unused -> new TypeGuess(formats))
                   .add(each, false, position));
       return fields.size() > MAX_FIELDS ? Kind.TEXT : Kind.ROW;
     }
     if (value instanceof JsonNumber || value instanceof Number) {
       return addNumber(
-              value.toString(), NumberText.normalize(value.toString(), Spelling.Numbers.PLAIN))
+              value.toString(), NumberText.normalize(value.toString(), TextFormats.Numbers.PLAIN))
           ? Kind.NUMBER
           : Kind.TEXT;
     }
@@ -173,7 +173,7 @@ public final class TypeGuess {
       return Kind.BOOLEAN;
     }
     if (kind == null || kind == Kind.NUMBER) {
-      String number = NumberText.normalize(text, spelling.numbers());
+      String number = NumberText.normalize(text, formats.numbers());
       if ((number == null || NumberRange.isCanonical(number)) && addNumber(text, number)) {
         return Kind.NUMBER;
       }
@@ -197,7 +197,7 @@ public final class TypeGuess {
   }
 
   private Kind classifyMoment(String text) {
-    Moment moment = Moment.parse(text, spelling.dateOrder());
+    DateTimeText moment = DateTimeText.parse(text, formats.dateOrder());
     if (moment == null
         || moment.dateTime().get(ChronoField.NANO_OF_SECOND) % 1000 != 0
         || Math.abs(moment.date().getYear()) > 9999) {

@@ -15,7 +15,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ValuesTest {
-  private static final Spelling PLAIN = new Spelling(null, Spelling.Numbers.PLAIN);
+  private static final TextFormats PLAIN = new TextFormats(null, TextFormats.Numbers.PLAIN);
 
   @ParameterizedTest
   @CsvSource(
@@ -106,18 +106,20 @@ class ValuesTest {
             convert(
                 "TIMESTAMP(3)",
                 "1/2/2024 12:05 AM",
-                new Spelling(Spelling.DateOrder.MDY, Spelling.Numbers.PLAIN)))
+                new TextFormats(TextFormats.DateOrder.MDY, TextFormats.Numbers.PLAIN)))
         .hasToString("2024-01-02T00:05");
     assertThat(
             convert(
                 "TIMESTAMP(3)",
                 "01.02.2024 13:05",
-                new Spelling(Spelling.DateOrder.DMY, Spelling.Numbers.PLAIN)))
+                new TextFormats(TextFormats.DateOrder.DMY, TextFormats.Numbers.PLAIN)))
         .hasToString("2024-02-01T13:05");
-    assertThat(convert("DECIMAL(6, 2)", "1.234,5", new Spelling(null, Spelling.Numbers.COMMA)))
+    assertThat(
+            convert("DECIMAL(6, 2)", "1.234,5", new TextFormats(null, TextFormats.Numbers.COMMA)))
         .hasToString("1234.50");
     assertThatThrownBy(
-            () -> convert("DECIMAL(6, 2)", "12.5", new Spelling(null, Spelling.Numbers.COMMA)))
+            () ->
+                convert("DECIMAL(6, 2)", "12.5", new TextFormats(null, TextFormats.Numbers.COMMA)))
         .hasMessageContaining("1.234,5");
   }
 
@@ -136,7 +138,7 @@ class ValuesTest {
     return guess;
   }
 
-  private static Object convert(String type, String text, Spelling spelling) {
-    return Converter.to(SchemaText.parse("c " + type).getTypeAt(0), spelling).convert(text);
+  private static Object convert(String type, String text, TextFormats formats) {
+    return Converter.to(SchemaText.parse("c " + type).getTypeAt(0), formats).convert(text);
   }
 }

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param time null for a bare date
  */
-record Moment(LocalDate date, @Nullable LocalTime time, @Nullable ZoneOffset offset) {
+record DateTimeText(LocalDate date, @Nullable LocalTime time, @Nullable ZoneOffset offset) {
   private static final int LONGEST = 64;
   private static final String COMMON = "0000-00-00T00:00:00.000000000";
   private static final String CLOCK =
@@ -46,11 +46,11 @@ record Moment(LocalDate date, @Nullable LocalTime time, @Nullable ZoneOffset off
   }
 
   /** Null if the text is not a real date, or if day and month could be either way round. */
-  static @Nullable Moment parse(String text, Spelling.@Nullable DateOrder order) {
+  static @Nullable DateTimeText parse(String text, TextFormats.@Nullable DateOrder order) {
     if (text.length() > LONGEST) {
       return null;
     }
-    Moment common = parseCommon(text);
+    DateTimeText common = parseCommon(text);
     if (common != null) {
       return common;
     }
@@ -63,7 +63,7 @@ record Moment(LocalDate date, @Nullable LocalTime time, @Nullable ZoneOffset off
     if (order == null) {
       return null;
     }
-    Matcher parts = (order == Spelling.DateOrder.DMY ? DAY_FIRST : MONTH_FIRST).matcher(text);
+    Matcher parts = (order == TextFormats.DateOrder.DMY ? DAY_FIRST : MONTH_FIRST).matcher(text);
     return parts.matches() ? of(parts) : null;
   }
 
@@ -71,7 +71,7 @@ record Moment(LocalDate date, @Nullable LocalTime time, @Nullable ZoneOffset off
    * A fast path for ISO dates and timestamps, measured at 11 times the speed of {@code
    * DateTimeFormatter} (75 ns against 840 for a timestamp with milliseconds).
    */
-  private static @Nullable Moment parseCommon(String text) {
+  private static @Nullable DateTimeText parseCommon(String text) {
     boolean utc = text.endsWith("Z");
     int length = text.length() - (utc ? 1 : 0);
     boolean hasTime = length == 19 || (length > 20 && length <= COMMON.length());
@@ -88,7 +88,7 @@ record Moment(LocalDate date, @Nullable LocalTime time, @Nullable ZoneOffset off
     try {
       LocalDate date = LocalDate.of(digits(text, 0, 4), digits(text, 5, 7), digits(text, 8, 10));
       if (!hasTime) {
-        return new Moment(date, null, null);
+        return new DateTimeText(date, null, null);
       }
       int nanos =
           length == 19
@@ -96,7 +96,7 @@ record Moment(LocalDate date, @Nullable LocalTime time, @Nullable ZoneOffset off
               : digits(text, 20, length) * (int) Math.pow(10, COMMON.length() - length);
       LocalTime time =
           LocalTime.of(digits(text, 11, 13), digits(text, 14, 16), digits(text, 17, 19), nanos);
-      return new Moment(date, time, utc ? ZoneOffset.UTC : null);
+      return new DateTimeText(date, time, utc ? ZoneOffset.UTC : null);
     } catch (DateTimeException noSuchDate) {
       return null;
     }
@@ -116,11 +116,11 @@ record Moment(LocalDate date, @Nullable LocalTime time, @Nullable ZoneOffset off
   }
 
   /** The way out for a text that {@link #parse} refuses. */
-  static String advice(String text, Spelling spelling) {
+  static String advice(String text, TextFormats formats) {
     if (SHORT_YEAR.matcher(text).matches()) {
       return " Write the year with four digits.";
     }
-    return spelling.dateOrder() == null && DAY_FIRST.matcher(text).matches()
+    return formats.dateOrder() == null && DAY_FIRST.matcher(text).matches()
         ? " Say whether the day or the month comes first, with --date-order dmy or --date-order mdy."
         : "";
   }
@@ -129,11 +129,11 @@ record Moment(LocalDate date, @Nullable LocalTime time, @Nullable ZoneOffset off
     return date.atTime(time == null ? LocalTime.MIDNIGHT : time);
   }
 
-  private static @Nullable Moment of(Matcher parts) {
+  private static @Nullable DateTimeText of(Matcher parts) {
     try {
       LocalDate date =
           LocalDate.of(number(parts, "year"), month(parts.group("month")), number(parts, "day"));
-      return new Moment(
+      return new DateTimeText(
           date, parts.group("hour") == null ? null : time(parts), offset(parts.group("offset")));
     } catch (DateTimeException noSuchDate) {
       return null;

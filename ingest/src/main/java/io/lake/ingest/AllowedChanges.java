@@ -1,8 +1,8 @@
 package io.lake.ingest;
 
 import io.lake.ingest.schema.ColumnNames;
-import io.lake.ingest.schema.Spelling;
-import io.lake.ingest.schema.SpellingGuess;
+import io.lake.ingest.schema.FormatGuess;
+import io.lake.ingest.schema.TextFormats;
 import io.lake.ingest.schema.TypeGuess;
 import io.lake.ingest.schema.Widening;
 import java.io.Serializable;
@@ -21,7 +21,7 @@ import org.apache.flink.table.types.logical.LogicalTypeRoot;
  * @param seen the {@link ColumnNames#essence} of each column of the input, once all of it is read
  * @param tried the kinds of misfit that planning again has not helped with
  */
-record Leeway(
+record AllowedChanges(
     Columns columns,
     List<String> widening,
     List<String> identifying,
@@ -48,25 +48,25 @@ record Leeway(
   /**
    * Whether a value that its column has refused could fit with a wider type or its own spelling.
    */
-  boolean allows(String column, LogicalType type, Object value, Spelling spelling) {
+  boolean allows(String column, LogicalType type, Object value, TextFormats formats) {
     if (tried.contains(MisfitException.Kind.VALUE)) {
       return false;
     }
-    return makesGrow(column, type, value, spelling)
+    return makesGrow(column, type, value, formats)
         || (value instanceof String text
             && type.isAnyOf(LogicalTypeFamily.NUMERIC, LogicalTypeFamily.DATETIME)
-            && SpellingGuess.needsAnother(text, forColumn(type, spelling)));
+            && FormatGuess.needsAnother(text, forColumn(type, formats)));
   }
 
-  boolean makesGrow(String column, LogicalType type, Object value, Spelling spelling) {
-    TypeGuess guess = new TypeGuess(forColumn(type, spelling));
+  boolean makesGrow(String column, LogicalType type, Object value, TextFormats formats) {
+    TypeGuess guess = new TypeGuess(forColumn(type, formats));
     guess.add(value, true, () -> "");
     return !grow(column, type, guess.exactType()).equals(type);
   }
 
   /** After whole numbers, {@code 1.200} may well be one too. */
-  private static Spelling forColumn(LogicalType type, Spelling spelling) {
-    return Widening.isInteger(type) ? spelling.withDoubt() : spelling;
+  private static TextFormats forColumn(LogicalType type, TextFormats formats) {
+    return Widening.isInteger(type) ? formats.withDoubt() : formats;
   }
 
   /** The stored type, changed as far as it may be to hold the values of another. */

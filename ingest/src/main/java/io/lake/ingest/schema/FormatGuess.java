@@ -1,7 +1,7 @@
 package io.lake.ingest.schema;
 
-import io.lake.ingest.schema.Spelling.DateOrder;
-import io.lake.ingest.schema.Spelling.Numbers;
+import io.lake.ingest.schema.TextFormats.DateOrder;
+import io.lake.ingest.schema.TextFormats.Numbers;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
@@ -12,7 +12,7 @@ import java.util.function.Predicate;
  * Finds how one column is spelled, by ruling out each spelling in which one of its values cannot be
  * read. So {@code 31/01/2024} settles the {@code 01/02/2024} beside it.
  */
-public final class SpellingGuess {
+public final class FormatGuess {
   private final Set<Numbers> marks = EnumSet.of(Numbers.POINT, Numbers.COMMA);
   private final Set<DateOrder> orders = EnumSet.allOf(DateOrder.class);
   private final Set<Numbers> marksInFile = EnumSet.of(Numbers.POINT, Numbers.COMMA);
@@ -34,12 +34,12 @@ public final class SpellingGuess {
   private boolean anyGrouped;
 
   /** Whether the text is a number or a date only in a spelling that has not been ruled out. */
-  public static boolean needsAnother(String value, Spelling spelling) {
+  public static boolean needsAnother(String value, TextFormats formats) {
     String text = value.strip();
-    SpellingGuess guess = new SpellingGuess();
+    FormatGuess guess = new FormatGuess();
     guess.add(text, true, false);
-    return (guess.allNumbers && NumberText.normalize(text, spelling.numbers()) == null)
-        || (guess.allDates && Moment.parse(text, spelling.dateOrder()) == null);
+    return (guess.allNumbers && NumberText.normalize(text, formats.numbers()) == null)
+        || (guess.allDates && DateTimeText.parse(text, formats.dateOrder()) == null);
   }
 
   /**
@@ -68,7 +68,7 @@ public final class SpellingGuess {
       }
     }
     allNumbers &= number;
-    allDates &= !number && narrow(orders, order -> Moment.parse(text, order) != null);
+    allDates &= !number && narrow(orders, order -> DateTimeText.parse(text, order) != null);
     if (number) {
       anyUnspaced |= !text.contains(" ");
       anyGrouped |= NumberText.normalize(text, Numbers.PLAIN) == null;
@@ -114,14 +114,14 @@ public final class SpellingGuess {
   }
 
   /** Whether all values are numbers, or all dates, but that spelling does not say which. */
-  public boolean isAmbiguous(Spelling spelling) {
-    return (allNumbers && anyMark && !spelling.numbers().isSettled())
-        || (allDates && spelling.dateOrder() == null);
+  public boolean isAmbiguous(TextFormats formats) {
+    return (allNumbers && anyMark && !formats.numbers().isSettled())
+        || (allDates && formats.dateOrder() == null);
   }
 
   /** The user's word comes first. */
-  public Spelling complete(Spelling given) {
-    return new Spelling(
+  public TextFormats complete(TextFormats given) {
+    return new TextFormats(
         given.dateOrder() != null ? given.dateOrder() : dateOrder().orElse(null),
         given.numbers().isSettled() ? given.numbers() : numbers().orElse(given.numbers()));
   }

@@ -9,17 +9,18 @@ import java.util.stream.Stream;
  *
  * @param shown those that a column's own values show, by {@link ColumnNames#essence}
  */
-public record Spellings(Spelling usual, Map<String, Spelling> shown) implements Serializable {
-  public static Spellings of(Spelling usual) {
-    return new Spellings(usual, Map.of());
+public record ColumnFormats(TextFormats usual, Map<String, TextFormats> shown)
+    implements Serializable {
+  public static ColumnFormats of(TextFormats usual) {
+    return new ColumnFormats(usual, Map.of());
   }
 
-  public Spelling ofColumn(String name) {
+  public TextFormats ofColumn(String name) {
     return shown.getOrDefault(ColumnNames.essence(name), usual);
   }
 
   public boolean hasDecimalCommas() {
     return Stream.concat(Stream.of(usual), shown.values().stream())
-        .anyMatch(spelling -> spelling.numbers() == Spelling.Numbers.COMMA);
+        .anyMatch(formats -> formats.numbers() == TextFormats.Numbers.COMMA);
   }
 }

@@ -4,11 +4,11 @@ import java.io.Serializable;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How dates and numbers are written in text.
+ * The date order and the decimal separator with which text is read.
  *
  * @param dateOrder how to read a date such as 01/02/2024; null refuses such dates
  */
-public record Spelling(@Nullable DateOrder dateOrder, Numbers numbers) implements Serializable {
+public record TextFormats(@Nullable DateOrder dateOrder, Numbers numbers) implements Serializable {
   /** The order of day, month and year. */
   public enum DateOrder {
     DMY,
@@ -32,7 +32,7 @@ public record Spelling(@Nullable DateOrder dateOrder, Numbers numbers) implement
   }
 
   /** The same, for input that may have decimal commas. */
-  public Spelling withDoubt() {
-    return numbers == Numbers.PLAIN ? new Spelling(dateOrder, Numbers.DOUBTFUL) : this;
+  public TextFormats withDoubt() {
+    return numbers == Numbers.PLAIN ? new TextFormats(dateOrder, Numbers.DOUBTFUL) : this;
   }
 }
