@@ -42,9 +42,11 @@ final class IndexLoader {
     Map<FileGroupId, Long> sizes = new LinkedHashMap<>(stored.groups());
     sizes.keySet().removeIf(group -> rangeOf(group).overlap(owned) == 0);
     double total = 1.0 + sizes.values().stream().mapToLong(Long::longValue).sum();
+    long done = 0;
     for (Map.Entry<FileGroupId, Long> group : sizes.entrySet()) {
       loadRows(groups.of(group.getKey()));
-      stats.loadProgress += group.getValue() / total;
+      done += group.getValue();
+      stats.loadProgress = done / total;
     }
   }
 
