@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.flink.util.SerializedThrowable;
@@ -17,13 +18,14 @@ public final class FlinkFailures {
       Pattern.compile(
           "Recovery is suppressed|Unrecoverable failure|Could not forward element|Job execution failed");
 
-  private static volatile @Nullable Throwable checkpointFailure;
+  private static final AtomicReference<@Nullable Throwable> CHECKPOINT_FAILURE =
+      new AtomicReference<>();
 
   private FlinkFailures() {}
 
   /** Takes the reason why the latest checkpoint failed, which Flink tells only its log. */
   public static void noteCheckpointFailure(@Nullable Throwable reason) {
-    checkpointFailure = reason;
+    CHECKPOINT_FAILURE.set(reason);
   }
 
   /** A failure and its causes, each as the class that was thrown, wherever that was. */
@@ -53,7 +55,7 @@ public final class FlinkFailures {
     }
     Throwable root = chain.get(chain.size() - 1);
     if (message(root).startsWith("Exceeded checkpoint tolerable failure threshold")) {
-      return Optional.ofNullable(checkpointFailure)
+      return Optional.ofNullable(CHECKPOINT_FAILURE.get())
           .map(cause -> "A checkpoint failed: " + explain(cause))
           .orElse(message(root));
     }
