@@ -3,7 +3,7 @@ package io.lake.table.internal.write;
 import io.lake.table.spi.data.Bytes;
 
 /** Buffers one file of bad rows. */
-final class BadRowBuffer extends ChunkedFileBuffer {
+final class BadRowBuffer extends ChunkedFileBuffer<BadRowFile> {
 
   BadRowBuffer(String stagingDirectory, String name, ChunkPool pool) {
     super(stagingDirectory, name, pool);
@@ -14,7 +14,8 @@ final class BadRowBuffer extends ChunkedFileBuffer {
     content.write('\n');
   }
 
-  BadRowFile written() {
+  @Override
+  BadRowFile describe() {
     return new BadRowFile(name, content.size());
   }
 }

@@ -1,7 +1,6 @@
 package io.lake.table.internal.write;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
-import static java.util.Objects.requireNonNull;
 
 import io.lake.table.internal.basefile.BaseFileWriter;
 import io.lake.table.internal.datum.Projection;
@@ -16,13 +15,12 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.avro.Schema;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Buffers one base file of an append-only table. Its rows are encoded as Parquet on the thread that
  * stages it.
  */
-final class BaseFileBuffer implements FileBuffer {
+final class BaseFileBuffer implements FileBuffer<WrittenFile> {
   private static final int READ_BYTES = 64 << 10;
 
   private final String partition;
@@ -38,7 +36,6 @@ final class BaseFileBuffer implements FileBuffer {
   private final List<Integer> runEnds = new ArrayList<>();
 
   private int runStart;
-  private @Nullable WrittenFile written;
 
   /** The prefix, which no other file has, and a row's position make the row's record key. */
   BaseFileBuffer(
@@ -77,7 +74,7 @@ final class BaseFileBuffer implements FileBuffer {
   }
 
   @Override
-  public void stage(Storage storage) throws IOException {
+  public WrittenFile stage(Storage storage) throws IOException {
     runEnds.add(rows.size());
     Bytes commitTime = Bytes.utf8(name.instant().text());
     DatumOutput run = new DatumOutput();
@@ -105,13 +102,8 @@ final class BaseFileBuffer implements FileBuffer {
         }
       }
       DataFile file = writer.finish();
-      written = new WrittenFile(stagedPath, file, file.records(), 0, 0);
+      return new WrittenFile(stagedPath, file, file.records(), 0, 0);
     }
-  }
-
-  /** Known once the file is staged. */
-  WrittenFile written() {
-    return requireNonNull(written);
   }
 
   @Override

@@ -5,7 +5,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 
 /** A buffered file that is staged byte for byte as it was written. */
-abstract class ChunkedFileBuffer implements FileBuffer {
+abstract class ChunkedFileBuffer<T> implements FileBuffer<T> {
   final String name;
   final ChunkedBuffer content;
   private final String stagingDirectory;
@@ -22,11 +22,14 @@ abstract class ChunkedFileBuffer implements FileBuffer {
   }
 
   @Override
-  public void stage(Storage storage) throws IOException {
+  public T stage(Storage storage) throws IOException {
     try (OutputStream out = storage.create(stagingDirectory + "/" + name)) {
       content.copyTo(out, 0, content.size());
     }
+    return describe();
   }
+
+  abstract T describe();
 
   @Override
   public void release() {

@@ -1,7 +1,5 @@
 package io.lake.table.internal.write;
 
-import static java.util.Objects.requireNonNull;
-
 import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.layout.FileName;
 import io.lake.table.spi.storage.Storage;
@@ -10,30 +8,18 @@ import java.io.OutputStream;
 import java.util.List;
 import java.util.function.ToLongFunction;
 import java.util.zip.CRC32C;
-import org.jspecify.annotations.Nullable;
 
 /** The parts of one file group and instant, one after another, as a log file. */
-final class GatheredLog implements FileBuffer {
-  private final FileName name;
-  private final String stagedPath;
-  private final List<LogPart> parts;
-  private final long length;
-  private @Nullable WrittenFile written;
-
-  GatheredLog(FileName name, String stagedPath, List<LogPart> parts) {
-    this.name = name;
-    this.stagedPath = stagedPath;
-    this.parts = parts;
-    this.length = sum(part -> part.blocks().length);
-  }
-
+record GatheredLog(FileName name, String stagedPath, List<LogPart> parts)
+    implements FileBuffer<WrittenFile> {
   @Override
   public long bytes() {
-    return length;
+    return sum(part -> part.blocks().length);
   }
 
   @Override
-  public void stage(Storage storage) throws IOException {
+  public WrittenFile stage(Storage storage) throws IOException {
+    long length = bytes();
     CRC32C checksum = new CRC32C();
     try (OutputStream out = LogBuffer.create(storage, stagedPath, length)) {
       for (LogPart part : parts) {
@@ -51,12 +37,7 @@ final class GatheredLog implements FileBuffer {
             length,
             checksum.getValue(),
             inserts + updates + deletes);
-    written = new WrittenFile(stagedPath, file, inserts, updates, deletes);
-  }
-
-  /** Known once the file is staged. */
-  WrittenFile written() {
-    return requireNonNull(written);
+    return new WrittenFile(stagedPath, file, inserts, updates, deletes);
   }
 
   @Override

@@ -1,18 +1,19 @@
 package io.lake.table.internal.write;
 
+import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.layout.FileSlice;
 import io.lake.table.internal.storage.RedirectedStorage;
 import io.lake.table.spi.storage.Storage;
 import io.lake.table.spi.table.FileGroupId;
 import io.lake.table.spi.table.InstantTime;
 import java.io.Serializable;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /**
  * Logs that readers never see, because their rows are published only once merged into base files.
@@ -44,14 +45,9 @@ public record HiddenLogs(List<WrittenFile> logs) implements Serializable {
         .forEach(
             (group, hidden) -> {
               FileSlice below = all.getOrDefault(group, new FileSlice(group, null, List.of()));
-              all.put(
-                  group,
-                  new FileSlice(
-                      group,
-                      below.base(),
-                      Stream.concat(
-                              below.logs().stream(), hidden.logs.stream().map(WrittenFile::file))
-                          .toList()));
+              List<DataFile> files = new ArrayList<>(below.logs());
+              hidden.logs.forEach(log -> files.add(log.file()));
+              all.put(group, new FileSlice(group, below.base(), List.copyOf(files)));
             });
     return List.copyOf(all.values());
   }

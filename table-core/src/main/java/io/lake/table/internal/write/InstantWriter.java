@@ -17,7 +17,6 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -187,10 +186,11 @@ public final class InstantWriter implements RowWriter, Closeable {
   @Override
   public void holdRetractions(Collection<byte[]> retractions) throws IOException {
     stager.throwIfFailed();
+    byte[] content = RetractionFormat.encode(retractions);
     stager.submit(
         storage,
-        new RetractionBuffer(stagingDirectory, nextName(".retractions"), retractions),
-        this::collect);
+        new RetractionBuffer(stagingDirectory, nextName(".retractions"), content),
+        stagedRetractions::add);
   }
 
   /** The write token of the writer that staged a file. */
@@ -201,7 +201,7 @@ public final class InstantWriter implements RowWriter, Closeable {
   @Override
   public void flush() throws IOException {
     stager.throwIfFailed();
-    for (FileBuffer buffer : largestFirst()) {
+    for (FileBuffer<?> buffer : largestFirst()) {
       submit(buffer);
     }
   }
@@ -268,7 +268,7 @@ public final class InstantWriter implements RowWriter, Closeable {
         pool);
   }
 
-  private void account(FileBuffer buffer, long bytesBefore) throws IOException {
+  private void account(FileBuffer<?> buffer, long bytesBefore) throws IOException {
     if (buffer.bytes() == bytesBefore) {
       return;
     }
@@ -280,7 +280,7 @@ public final class InstantWriter implements RowWriter, Closeable {
   }
 
   /** Readers load a log whole, whereas a base file is better for being large. */
-  private long limitOf(FileBuffer buffer) {
+  private long limitOf(FileBuffer<?> buffer) {
     if (buffer instanceof BaseFileBuffer) {
       return Math.min(buffers.budget / 2, BASE_FILE_BYTES);
     }
@@ -289,34 +289,36 @@ public final class InstantWriter implements RowWriter, Closeable {
         : LOG_BYTES;
   }
 
-  List<FileBuffer> largestFirst() {
+  List<FileBuffer<?>> largestFirst() {
     return Stream.of(
             logs.values().stream(),
             baseFiles.values().stream(),
             Stream.ofNullable(tombstones),
             Stream.ofNullable(badRows))
-        .<FileBuffer>flatMap(buffers -> buffers)
-        .sorted(Comparator.comparingLong(FileBuffer::bytes).reversed())
+        .<FileBuffer<?>>flatMap(buffers -> buffers)
+        .sorted(FileBuffer.LARGEST_FIRST)
         .toList();
   }
 
-  void submit(FileBuffer buffer) throws IOException {
+  void submit(FileBuffer<?> buffer) throws IOException {
     buffers.count(-buffer.bytes());
     if (buffer instanceof LogBuffer log) {
       logs.remove(log.group());
-      if (handOn(log)) {
-        return;
+      if (!handOn(log)) {
+        stager.submit(storage, log, stagedFiles::add);
       }
     } else if (buffer instanceof BaseFileBuffer file) {
       baseFiles.remove(file.partition());
       baseFileCache.remove(Bytes.utf8(file.partition()));
+      stager.submit(storage, file, stagedFiles::add);
     } else if (buffer instanceof TombstoneBuffer full) {
       full.seal();
       tombstones = null;
+      stager.submit(storage, full, stagedTombstones::add);
     } else {
       badRows = null;
+      stager.submit(storage, (BadRowBuffer) buffer, stagedBadRows::add);
     }
-    stager.submit(storage, buffer, this::collect);
   }
 
   private boolean handOn(LogBuffer log) throws IOException {
@@ -332,20 +334,6 @@ public final class InstantWriter implements RowWriter, Closeable {
     gathering.gatherer().accept(log.toPart());
     log.release();
     return true;
-  }
-
-  private void collect(FileBuffer buffer) {
-    if (buffer instanceof LogBuffer log) {
-      stagedFiles.add(log.written());
-    } else if (buffer instanceof BaseFileBuffer file) {
-      stagedFiles.add(file.written());
-    } else if (buffer instanceof TombstoneBuffer file) {
-      stagedTombstones.add(file.written());
-    } else if (buffer instanceof BadRowBuffer file) {
-      stagedBadRows.add(file.written());
-    } else if (buffer instanceof RetractionBuffer file) {
-      stagedRetractions.add(file.written());
-    }
   }
 
   private String nextName(String suffix) {

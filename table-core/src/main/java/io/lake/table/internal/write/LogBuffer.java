@@ -1,7 +1,5 @@
 package io.lake.table.internal.write;
 
-import static java.util.Objects.requireNonNull;
-
 import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.layout.FileName;
 import io.lake.table.spi.data.Bytes;
@@ -22,13 +20,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.zip.CRC32C;
 import java.util.zip.CheckedOutputStream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Buffers one log file: data blocks, then one delete block. As the deletes come last, a row cancels
  * an earlier delete of its key.
  */
-final class LogBuffer implements FileBuffer {
+final class LogBuffer implements FileBuffer<WrittenFile> {
   private static final int BLOCK_BYTES = 512 << 10;
   private static final int WRITE_BYTES = 128 << 10;
 
@@ -60,7 +57,6 @@ final class LogBuffer implements FileBuffer {
   private long deleteBytes;
   private long inserts;
   private long updates;
-  private @Nullable WrittenFile written;
 
   LogBuffer(
       FileGroupId group, FileName name, String stagedPath, LogBlocks framing, ChunkPool pool) {
@@ -143,7 +139,7 @@ final class LogBuffer implements FileBuffer {
   }
 
   @Override
-  public void stage(Storage storage) throws IOException {
+  public WrittenFile stage(Storage storage) throws IOException {
     CRC32C checksum = new CRC32C();
     int bufferSize = (int) Math.min(WRITE_BYTES, bytes() + HEADER_BYTES);
     long length;
@@ -159,12 +155,7 @@ final class LogBuffer implements FileBuffer {
     DataFile file =
         new DataFile(
             group.partition(), name, length, checksum.getValue(), inserts + updates + deletes);
-    written = new WrittenFile(stagedPath, file, inserts, updates, deletes);
-  }
-
-  /** Known once the file is staged. */
-  WrittenFile written() {
-    return requireNonNull(written);
+    return new WrittenFile(stagedPath, file, inserts, updates, deletes);
   }
 
   @Override

@@ -133,8 +133,7 @@ public final class LogGatherer implements Closeable {
     stager.submit(storage, log, this::collect);
   }
 
-  private void collect(FileBuffer buffer) {
-    WrittenFile log = ((GatheredLog) buffer).written();
+  private void collect(WrittenFile log) {
     staged.computeIfAbsent(log.file().instant(), instant -> new ArrayList<>()).add(log);
   }
 }

@@ -6,6 +6,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.Optional;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
@@ -21,12 +22,12 @@ final class Stager implements Closeable {
   private static final int THREADS = 8;
   private static final int CLOSE_SECONDS = 10;
 
-  private record Task(FileBuffer buffer, Future<?> done, Consumer<FileBuffer> onStaged) {}
+  private record Task<T>(FileBuffer<T> buffer, Future<Optional<T>> done, Consumer<T> onStaged) {}
 
   private record Failure(Storage table, Throwable cause) {}
 
   private final ExecutorService threads;
-  private final Deque<Task> tasks = new ArrayDeque<>();
+  private final Deque<Task<?>> tasks = new ArrayDeque<>();
   private final AtomicReference<@Nullable Failure> failure = new AtomicReference<>();
   private long bytes;
 
@@ -34,25 +35,25 @@ final class Stager implements Closeable {
     threads = Threads.lane(name, THREADS);
   }
 
-  /** {@code onStaged} sees the buffers in the order of their submission. */
-  void submit(Storage table, FileBuffer buffer, Consumer<FileBuffer> onStaged) throws IOException {
+  /** {@code onStaged} sees the files in the order of their submission. */
+  <T> void submit(Storage table, FileBuffer<T> buffer, Consumer<T> onStaged) throws IOException {
     bytes += buffer.bytes();
-    tasks.add(new Task(buffer, threads.submit(() -> stage(table, buffer)), onStaged));
+    tasks.add(new Task<>(buffer, threads.submit(() -> stage(table, buffer)), onStaged));
     while (!tasks.isEmpty() && tasks.getFirst().done().isDone()) {
-      awaitOldest();
+      retire(tasks.getFirst());
     }
   }
 
   /** Waits until the buffers not yet written take no more than so many bytes. */
   void awaitAtMost(long limit) throws IOException {
     while (bytes > limit && !tasks.isEmpty()) {
-      awaitOldest();
+      retire(tasks.getFirst());
     }
   }
 
   void awaitAll() throws IOException {
     while (!tasks.isEmpty()) {
-      awaitOldest();
+      retire(tasks.getFirst());
     }
   }
 
@@ -81,23 +82,22 @@ final class Stager implements Closeable {
     }
   }
 
-  private void stage(Storage table, FileBuffer buffer) {
+  /** Empty if this file or another has failed. */
+  private <T> Optional<T> stage(Storage table, FileBuffer<T> buffer) {
     try {
-      if (failure.get() == null) {
-        buffer.stage(table);
-      }
+      return failure.get() == null ? Optional.of(buffer.stage(table)) : Optional.empty();
     } catch (Throwable e) {
       failure.compareAndSet(null, new Failure(table, e));
+      return Optional.empty();
     }
   }
 
-  private void awaitOldest() throws IOException {
-    Threads.await(tasks.getFirst().done());
+  private <T> void retire(Task<T> oldest) throws IOException {
+    Optional<T> file = Threads.await(oldest.done());
     throwIfFailed();
-    Task task = tasks.removeFirst();
-    FileBuffer buffer = task.buffer();
-    bytes -= buffer.bytes();
-    task.onStaged().accept(buffer);
-    buffer.release();
+    tasks.removeFirst();
+    bytes -= oldest.buffer().bytes();
+    oldest.onStaged().accept(file.orElseThrow());
+    oldest.buffer().release();
   }
 }

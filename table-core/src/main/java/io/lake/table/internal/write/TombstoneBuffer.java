@@ -11,7 +11,7 @@ import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /** Buffers one tombstone file. */
-final class TombstoneBuffer extends ChunkedFileBuffer {
+final class TombstoneBuffer extends ChunkedFileBuffer<TombstoneFile> {
   private final InstantTime instant;
   private final TombstoneWriter writer;
   private @Nullable TombstoneFile written;
@@ -32,7 +32,8 @@ final class TombstoneBuffer extends ChunkedFileBuffer {
   }
 
   /** Known once the buffer is sealed. */
-  TombstoneFile written() {
+  @Override
+  TombstoneFile describe() {
     return requireNonNull(written);
   }
 }

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -45,10 +44,10 @@ public final class WriteBuffers {
   void makeRoom() throws IOException {
     // Starts before the budget is spent, so that rows keep coming while the files are written.
     if (filling > budget / 8 * 7) {
-      Map<FileBuffer, InstantWriter> owners = new LinkedHashMap<>();
+      Map<FileBuffer<?>, InstantWriter> owners = new LinkedHashMap<>();
       writers.forEach(writer -> writer.largestFirst().forEach(file -> owners.put(file, writer)));
-      List<FileBuffer> files = new ArrayList<>(owners.keySet());
-      files.sort(Comparator.comparingLong(FileBuffer::bytes).reversed());
+      List<FileBuffer<?>> files = new ArrayList<>(owners.keySet());
+      files.sort(FileBuffer.LARGEST_FIRST);
       for (int i = 0; i < files.size() && filling > budget / 8 * 6; i++) {
         requireNonNull(owners.get(files.get(i))).submit(files.get(i));
       }
