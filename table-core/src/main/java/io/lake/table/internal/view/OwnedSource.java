@@ -1,10 +1,8 @@
 package io.lake.table.internal.view;
 
 import io.lake.table.internal.owner.TableOwner;
-import io.lake.table.internal.retention.Pins;
 import io.lake.table.spi.storage.Storage;
 import io.lake.table.spi.sync.SyncSource;
-import io.lake.table.spi.table.InstantTime;
 import java.io.IOException;
 import java.time.Clock;
 
@@ -32,10 +30,5 @@ record OwnedSource(TableOwner owner) implements SyncSource {
   @Override
   public void checkNotFenced() throws IOException {
     owner.checkNotFenced();
-  }
-
-  @Override
-  public void pin(String name, InstantTime instant, long until) throws IOException {
-    Pins.put(storage(), name, instant, until);
   }
 }

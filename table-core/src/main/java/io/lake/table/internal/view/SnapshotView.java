@@ -18,32 +18,19 @@ import java.util.Map;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** A snapshot, or an owner's state, as syncs see it. */
-public final class SnapshotView implements SyncTable {
-  private final TableDefinition definition;
-  private final Timeline timeline;
-  private final List<FileSlice> files;
-
-  /** Asked late, since only a sync that merges logs needs them to be mergeable. */
-  private final Supplier<List<FileSlice>> slices;
-
-  private final MergeRules rules;
-  private final boolean plainPaths;
-
-  private SnapshotView(
-      TableDefinition definition,
-      Timeline timeline,
-      List<FileSlice> files,
-      Supplier<List<FileSlice>> slices,
-      MergeRules rules,
-      boolean plainPaths) {
-    this.definition = definition;
-    this.timeline = timeline;
-    this.files = files;
-    this.slices = slices;
-    this.rules = rules;
-    this.plainPaths = plainPaths;
-  }
+/**
+ * A snapshot, or an owner's state, as syncs see it.
+ *
+ * @param slices asked late, since only a sync that merges logs needs them to be mergeable
+ */
+record SnapshotView(
+    TableDefinition definition,
+    Timeline timeline,
+    List<FileSlice> files,
+    Supplier<List<FileSlice>> slices,
+    MergeRules rules,
+    boolean hasPlainPaths)
+    implements SyncTable {
 
   static SnapshotView of(TableSnapshot snapshot) {
     return new SnapshotView(
@@ -58,11 +45,6 @@ public final class SnapshotView implements SyncTable {
   static SnapshotView of(TableDefinition definition, Timeline timeline, List<FileSlice> slices) {
     return new SnapshotView(
         definition, timeline, slices, () -> slices, MergeRules.COMMIT_TIME, true);
-  }
-
-  @Override
-  public TableDefinition definition() {
-    return definition;
   }
 
   @Override
@@ -99,11 +81,6 @@ public final class SnapshotView implements SyncTable {
   @Override
   public List<String> partitions() {
     return files.stream().map(slice -> slice.group().partition()).distinct().sorted().toList();
-  }
-
-  @Override
-  public boolean hasPlainPaths() {
-    return plainPaths;
   }
 
   @Override

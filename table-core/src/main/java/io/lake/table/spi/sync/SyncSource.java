@@ -1,5 +1,6 @@
 package io.lake.table.spi.sync;
 
+import io.lake.table.internal.retention.Pins;
 import io.lake.table.spi.storage.Storage;
 import io.lake.table.spi.table.InstantTime;
 import java.io.IOException;
@@ -18,5 +19,7 @@ public interface SyncSource {
   void checkNotFenced() throws IOException;
 
   /** Keeps the files of an instant from being cleaned, until a time in epoch milliseconds. */
-  void pin(String name, InstantTime instant, long until) throws IOException;
+  default void pin(String name, InstantTime instant, long until) throws IOException {
+    Pins.put(storage(), name, instant, until);
+  }
 }

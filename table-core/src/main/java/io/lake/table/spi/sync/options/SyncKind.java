@@ -139,10 +139,8 @@ record SyncKind(
 
   /** Empty if its jar is missing. */
   Optional<SyncTarget> find() {
-    for (ClassLoader loader :
-        new ClassLoader[] {
-          SyncTarget.class.getClassLoader(), Thread.currentThread().getContextClassLoader()
-        }) {
+    ClassLoader context = Thread.currentThread().getContextClassLoader();
+    for (ClassLoader loader : new ClassLoader[] {SyncTarget.class.getClassLoader(), context}) {
       for (SyncTarget target : ServiceLoader.load(SyncTarget.class, loader)) {
         if (target.name().equals(name)) {
           return Optional.of(target);
