@@ -118,77 +118,39 @@ public record TableDefinition(
   }
 
   public TableDefinition withDroppedPartitionColumns(boolean drop) {
-    return new TableDefinition(
-        name,
-        type,
-        schema,
-        keyFields,
-        partitionFields,
-        orderingField,
-        indexScope,
-        hiveStyle,
-        escapePartitions,
-        drop,
-        bareKey);
+    return with(schema, orderingField, indexScope, drop, bareKey);
   }
 
   public TableDefinition withoutOrdering() {
-    return new TableDefinition(
-        name,
-        type,
-        schema,
-        keyFields,
-        partitionFields,
-        null,
-        indexScope,
-        hiveStyle,
-        escapePartitions,
-        dropPartitionColumns,
-        bareKey);
+    return with(schema, null, indexScope, dropPartitionColumns, bareKey);
   }
 
   public TableDefinition withBareKey(boolean bare) {
-    return new TableDefinition(
-        name,
-        type,
-        schema,
-        keyFields,
-        partitionFields,
-        orderingField,
-        indexScope,
-        hiveStyle,
-        escapePartitions,
-        dropPartitionColumns,
-        bare && keyFields.size() == 1);
+    return with(
+        schema, orderingField, indexScope, dropPartitionColumns, bare && keyFields.size() == 1);
   }
 
   public TableDefinition withSchema(Schema newSchema) {
-    return new TableDefinition(
-        name,
-        type,
-        newSchema,
-        keyFields,
-        partitionFields,
-        orderingField,
-        indexScope,
-        hiveStyle,
-        escapePartitions,
-        dropPartitionColumns,
-        bareKey);
+    return with(newSchema, orderingField, indexScope, dropPartitionColumns, bareKey);
   }
 
   public TableDefinition withIndexScope(IndexScope scope) {
+    return with(schema, orderingField, scope, dropPartitionColumns, bareKey);
+  }
+
+  private TableDefinition with(
+      Schema columns, @Nullable String ordering, IndexScope scope, boolean drop, boolean bare) {
     return new TableDefinition(
         name,
         type,
-        schema,
+        columns,
         keyFields,
         partitionFields,
-        orderingField,
+        ordering,
         scope,
         hiveStyle,
         escapePartitions,
-        dropPartitionColumns,
-        bareKey);
+        drop,
+        bare);
   }
 }
