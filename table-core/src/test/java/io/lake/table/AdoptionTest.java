@@ -48,6 +48,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
@@ -287,9 +288,8 @@ class AdoptionTest {
             .commit(
                 List.of(
                     new PendingWork(
-                        owner.epoch(),
-                        new StagedWork(owner.times().reserve(), List.of(), List.of(), List.of()))));
-        new Archiver(owner).archive();
+                        owner.epoch(), StagedWork.of(owner.times().reserve(), List.of()))));
+        new Archiver(owner).archive(Optional.empty());
       }
     }
     assertThat(storage.list(".hoodie/timeline/history"))

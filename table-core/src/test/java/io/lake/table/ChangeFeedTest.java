@@ -30,7 +30,8 @@ import org.junit.jupiter.api.io.TempDir;
 /** A map that is fed a table's changes must be that table, or the feed must fail. */
 class ChangeFeedTest {
   private static final Job.Services EAGER =
-      new Job.Services(true, Duration.ZERO, Duration.ofDays(1000), Duration.ofDays(1000), 1 << 20);
+      new Job.Services(
+          true, Duration.ZERO, Duration.ofDays(1000), Duration.ofDays(1000), 1 << 20, 0);
 
   @TempDir Path directory;
   private final ManualClock clock = new ManualClock();

@@ -67,7 +67,7 @@ class PastInstantsTest {
     ManualClock clock = new ManualClock();
     Job.Services settings =
         new Job.Services(
-            true, Duration.ofMinutes(3), Duration.ofMinutes(9), Duration.ofHours(1), 1 << 20);
+            true, Duration.ofMinutes(3), Duration.ofMinutes(9), Duration.ofHours(1), 1 << 20, 0);
     try (TestJob job = new TestJob("job", files, clock, settings, new Batches(11), null)) {
       for (int commit = 0; commit < COMMITS; commit++) {
         job.commitBatch();

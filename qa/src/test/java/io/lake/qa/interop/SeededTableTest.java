@@ -18,6 +18,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.flink.types.Row;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -46,8 +47,8 @@ class SeededTableTest {
     table().insert(changes(40, 80), 35);
     withoutCompaction().insert(changes(80, 120), 65);
     try (TableOwner owner = Services.takeOver(directory)) {
-      assertThat(new Cleaner(owner).clean(Duration.ZERO)).isNotEmpty();
-      new Archiver(owner).archive();
+      assertThat(new Cleaner(owner, Optional.empty()).clean(Duration.ZERO)).isNotEmpty();
+      new Archiver(owner).archive(Optional.empty());
     }
 
     // Some of the live logs belong to archived commits.
@@ -70,7 +71,7 @@ class SeededTableTest {
     }
     table().insert(changes(40, 60), 2);
     try (TableOwner owner = Services.takeOver(directory)) {
-      new Cleaner(owner).clean(Duration.ZERO);
+      new Cleaner(owner, Optional.empty()).clean(Duration.ZERO);
     }
     CompactionStages.assertViews(directory, "saved", after(60), after(60));
 

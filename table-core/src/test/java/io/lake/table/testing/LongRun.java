@@ -39,7 +39,8 @@ public final class LongRun {
             defaults.freshness(),
             defaults.retention(),
             Duration.ofHours(2),
-            defaults.targetFileBytes());
+            defaults.targetFileBytes(),
+            0);
     ManualClock clock = new ManualClock();
     WatchedStorage storage = new WatchedStorage(files);
     try (TestJob job = new TestJob("job", storage, clock, settings, INPUT, null)) {

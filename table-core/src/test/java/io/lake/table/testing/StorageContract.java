@@ -140,7 +140,7 @@ public abstract class StorageContract {
     Batches input = new Batches(5);
     ManualClock clock = new ManualClock();
     Duration minute = Duration.ofMinutes(1);
-    Job.Services settings = new Job.Services(true, minute, minute, minute, 1 << 20);
+    Job.Services settings = new Job.Services(true, minute, minute, minute, 1 << 20, 0);
     WatchedStorage dying = new WatchedStorage(storage);
     TestJob.Checkpoint completed;
     try (TestJob job = new TestJob("job", dying, clock, settings, input, null)) {

@@ -9,12 +9,13 @@ import io.lake.table.internal.owner.PendingWork;
 import io.lake.table.internal.owner.Staging;
 import io.lake.table.internal.session.CommitState;
 import io.lake.table.internal.session.CompactionQueue;
-import io.lake.table.internal.session.JobSession;
-import io.lake.table.internal.session.WorkLedger;
 import io.lake.table.internal.timeline.Action;
 import io.lake.table.internal.timeline.Timeline;
 import io.lake.table.internal.write.InstantWriter;
 import io.lake.table.internal.write.WriteBuffers;
+import io.lake.table.spi.commit.CommitLedger;
+import io.lake.table.spi.commit.CommitSession;
+import io.lake.table.spi.commit.Sessions;
 import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.storage.Storage;
 import io.lake.table.spi.table.FileGroupId;
@@ -42,12 +43,12 @@ public final class TestJob implements Closeable {
   private final Storage storage;
   private final ManualClock clock;
   private final Batches input;
-  private final JobSession session;
-  private final WorkLedger ledger;
+  private final CommitSession session;
+  private final CommitLedger ledger;
   private final InstantWriter writer;
   private final ChangeEncoder encoder;
   private final Map<Long, String> index = new HashMap<>();
-  private long lastBarrier = JobSession.NO_BARRIER;
+  private long lastBarrier = CommitSession.NO_BARRIER;
   private final int generation;
   private long checkpoints;
   private int batches;
@@ -93,9 +94,18 @@ public final class TestJob implements Closeable {
     this.input = input;
     encoder = new ChangeEncoder(input.table());
     session =
-        JobSession.start(
+        Sessions.start(
             storage,
-            new JobSession.Writer(holder, input.table(), settings, intent, given),
+            new Job(
+                holder.id(),
+                holder.attempt(),
+                holder.name(),
+                holder.recovery(),
+                input.table(),
+                settings,
+                intent,
+                given),
+            holder,
             clock,
             restored == null ? null : CommitState.fromBytes(restored.committer()));
     try {
@@ -119,7 +129,7 @@ public final class TestJob implements Closeable {
       throw e;
     }
     checkpoints = restored == null ? 0 : restored.id();
-    ledger = new WorkLedger(session.tableId(), session.startVersion(), session.startLineage());
+    ledger = new CommitLedger(session.recovered());
     writer =
         new InstantWriter(
             storage,
@@ -133,7 +143,7 @@ public final class TestJob implements Closeable {
     return Holders.inThisProcess(name, name);
   }
 
-  public JobSession session() {
+  public CommitSession session() {
     return session;
   }
 
@@ -171,23 +181,22 @@ public final class TestJob implements Closeable {
     if (tracksPosition && writer.isOpen()) {
       ledger.add(
           PendingWork.ofPositions(
-              session.epoch(),
-              session.timeAfter(lastBarrier),
-              Map.of("batches", Integer.toString(batches))));
+                  session.epoch(),
+                  session.timeAfter(lastBarrier),
+                  Map.of("batches", Integer.toString(batches)))
+              .toBytes());
     }
     lastBarrier = ++checkpoints;
     session.beforeBarrier(lastBarrier);
     if (writer.isOpen()) {
-      ledger.add(new PendingWork(session.epoch(), writer.finish()));
+      ledger.add(new PendingWork(session.epoch(), writer.finish()).toBytes());
     }
-    return new Checkpoint(
-        lastBarrier, batches, ledger.seal(lastBarrier).toBytes(), Map.copyOf(index));
+    return new Checkpoint(lastBarrier, batches, ledger.seal(lastBarrier), Map.copyOf(index));
   }
 
   public void notifyComplete(Checkpoint checkpoint) throws IOException {
-    List<PendingWork> work = ledger.release(checkpoint.id());
-    session.commit(checkpoint.id(), work);
-    ledger.forget(work);
+    session.commit(checkpoint.id(), ledger.release(checkpoint.id()), false);
+    ledger.forgetOldest();
   }
 
   /** Writes and commits the next batch. */
@@ -208,7 +217,7 @@ public final class TestJob implements Closeable {
 
   /** Writes the base files of pending plans, and returns whether there were any. */
   public boolean compact() {
-    CompactionQueue queue = session.compactionQueue();
+    CompactionQueue queue = Sessions.queueOf(session);
     boolean worked = false;
     for (Optional<CompactionTask> task = queue.take(0); task.isPresent(); task = queue.take(0)) {
       worked = true;
@@ -223,8 +232,18 @@ public final class TestJob implements Closeable {
 
   /** Ends the input after a completed checkpoint, and waits for the final compaction. */
   public void finish() throws IOException {
-    session.commitLast(ledger.releaseAll());
+    endInput();
     drain();
+  }
+
+  /** Ends the input after a completed checkpoint. */
+  public void endInput() throws IOException {
+    session.commit(checkpoints, ledger.release(CommitSession.NO_BARRIER), true);
+  }
+
+  /** Commits the work of an input that has ended with no checkpoint to follow. */
+  public void commitUncheckpointed(List<PendingWork> work) throws IOException {
+    session.commit(CommitSession.NO_BARRIER, CommitState.of(work).toBytes(), true);
   }
 
   /** Ends the instant, as a writer does whose input has ended with no checkpoint to follow. */

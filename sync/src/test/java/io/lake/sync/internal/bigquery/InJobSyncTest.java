@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.lake.sync.testing.LoopbackBigQuery;
-import io.lake.table.internal.session.SessionStats;
+import io.lake.table.spi.commit.Sessions;
 import io.lake.table.spi.location.TableLocation;
 import io.lake.table.spi.storage.Storage;
 import io.lake.table.spi.sync.options.SyncOptions;
@@ -73,8 +73,8 @@ class InJobSyncTest {
               }
             });
       } else if (round == 35) {
-        assertThat(stats().get("syncStalenessSeconds")).isGreaterThan(19 * 60);
-        await(() -> stats().get("syncFailures") > 0);
+        assertThat(job.session().metric("syncStalenessSeconds")).isGreaterThan(19 * 60);
+        await(() -> job.session().metric("syncFailures") > 0);
         storage.watch(call -> {});
       }
       commitAndCompact();
@@ -109,11 +109,11 @@ class InJobSyncTest {
       clock.advance(Duration.ofMinutes(10));
     }
     assertThat(TableRows.inBaseFiles(storage)).isEqualTo(new Batches(1).after(3));
-    assertThat(stats().get("syncStalenessSeconds")).isGreaterThanOrEqualTo(30 * 60);
+    assertThat(job.session().metric("syncStalenessSeconds")).isGreaterThanOrEqualTo(30 * 60);
 
     server.failNextJob("accessDenied");
     server.recover();
-    await(() -> stats().get("syncFailures") > 0);
+    await(() -> job.session().metric("syncFailures") > 0);
     commitAndCompact();
     awaitCurrent();
     assertThat(server.manifestOf("t")).isEqualTo(Syncs.baseFiles(storage));
@@ -148,7 +148,7 @@ class InJobSyncTest {
     server.hang();
     start(Job.Services.DEFAULT);
     job.commitBatch();
-    job.session().commitLast(List.of());
+    job.endInput();
     for (int round = 0; round < 5; round++) {
       job.maintain();
     }
@@ -167,7 +167,7 @@ class InJobSyncTest {
     server.failAll(403, "accessDenied");
     start(Job.Services.DEFAULT);
     job.commitBatch();
-    job.session().commitLast(List.of());
+    job.endInput();
     assertThatThrownBy(
             () ->
                 await(
@@ -196,11 +196,8 @@ class InJobSyncTest {
 
   private void start(Job.Services services, String... options) throws IOException {
     job = new TestJob("job", storage, clock, services, new Batches(1), null);
-    job.session().startSyncs(location, new SyncOptions(Syncs.options(server, options)).requests());
-  }
-
-  private SessionStats stats() {
-    return job.session().stats();
+    Sessions.syncsOf(job.session())
+        .start(location, new SyncOptions(Syncs.options(server, options)).requests());
   }
 
   private void commitAndCompact() throws IOException {
@@ -224,7 +221,7 @@ class InJobSyncTest {
     await(
         () -> {
           clock.advance(Duration.ofSeconds(1));
-          return stats().get("syncStalenessSeconds") == 0;
+          return job.session().metric("syncStalenessSeconds") == 0;
         });
   }
 

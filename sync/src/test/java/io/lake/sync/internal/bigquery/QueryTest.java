@@ -74,7 +74,7 @@ class QueryTest {
   void everyModeFollowsAJobFromNoRowsToNoneAgain(Batches.Kind kind) throws IOException {
     TableLocation table = TableLocation.of(directory.resolve("it's a \\ `table`").toString());
     Job.Services keepingOldFiles =
-        new Job.Services(true, Duration.ZERO, Duration.ofDays(1), Duration.ofDays(1), 1 << 20);
+        new Job.Services(true, Duration.ZERO, Duration.ofDays(1), Duration.ofDays(1), 1 << 20, 0);
     try (TestJob job =
         new TestJob("job", table.open(), clock, keepingOldFiles, new Batches(7, kind), null)) {
       assertThat(checkAllModes(table)).isZero();
@@ -98,7 +98,7 @@ class QueryTest {
   void aFileNameMeansNothingWithoutItsPartition() throws IOException {
     TableLocation table = TableLocation.of(directory.toString());
     Job.Services keepingOldFiles =
-        new Job.Services(true, Duration.ZERO, Duration.ofDays(1), Duration.ofDays(1), 1 << 20);
+        new Job.Services(true, Duration.ZERO, Duration.ofDays(1), Duration.ofDays(1), 1 << 20, 0);
     try (TestJob job =
         new TestJob("job", table.open(), clock, keepingOldFiles, new Batches(1), null)) {
       for (List<String> parts : List.of(List.of("p0", "p1"), List.of("p0"))) {

@@ -18,7 +18,7 @@ import java.util.Map;
 final class Syncs {
   /** Every log is due for compaction at once, and every replaced file for cleaning. */
   static final Job.Services HASTY =
-      new Job.Services(true, Duration.ZERO, Duration.ZERO, Duration.ofDays(1), 1 << 20);
+      new Job.Services(true, Duration.ZERO, Duration.ZERO, Duration.ofDays(1), 1 << 20, 0);
 
   private Syncs() {}
 

@@ -16,7 +16,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import org.apache.avro.Schema;
 
 /**
@@ -44,18 +43,6 @@ public final class DuplicateKeys {
 
   private DuplicateKeys() {}
 
-  /** Searches a whole snapshot, which has this many rows, for a key that is twice in one scope. */
-  public static Optional<Duplicate> first(
-      Storage storage,
-      TableSnapshot snapshot,
-      TableDefinition.IndexScope scope,
-      long rows,
-      long memoryBytes)
-      throws IOException {
-    return search(storage, snapshot, snapshot.slices(), scope, rows, memoryBytes, 1).stream()
-        .findFirst();
-  }
-
   static List<String> find(
       Storage storage, TableSnapshot snapshot, List<FileSlice> slices, long memoryBytes, int most)
       throws IOException {
@@ -65,16 +52,9 @@ public final class DuplicateKeys {
             .mapToLong(
                 file -> file.records() >= 0 ? file.records() : file.length() / FEWEST_BYTES_PER_ROW)
             .sum();
+    TableDefinition.IndexScope scope = snapshot.definition().indexScope();
     List<String> found = new ArrayList<>();
-    for (Duplicate key :
-        search(
-            storage,
-            snapshot,
-            slices,
-            snapshot.definition().indexScope(),
-            rows,
-            memoryBytes,
-            most)) {
+    for (Duplicate key : search(storage, snapshot, slices, scope, rows, memoryBytes, most)) {
       found.add(key + " Restore a savepoint, or copy the rows into a new table.");
     }
     if (found.size() == most) {
@@ -83,7 +63,8 @@ public final class DuplicateKeys {
     return found;
   }
 
-  private static List<Duplicate> search(
+  /** Searches slices, which have this many rows, for keys that are twice in one scope. */
+  public static List<Duplicate> search(
       Storage storage,
       TableSnapshot snapshot,
       List<FileSlice> slices,

@@ -1,10 +1,12 @@
 package io.lake.table.internal.admin;
 
+import io.lake.LakeException;
 import io.lake.table.internal.journal.Edit;
 import io.lake.table.internal.journal.Journal;
 import io.lake.table.internal.journal.JournalEnd;
 import io.lake.table.internal.layout.TableProperties;
 import io.lake.table.internal.owner.Lease;
+import io.lake.table.internal.owner.Staging;
 import io.lake.table.internal.owner.WriteAccess;
 import io.lake.table.internal.retention.Partitions;
 import io.lake.table.internal.storage.DamagedFileException;
@@ -81,18 +83,17 @@ final class TimelineVerifier {
     Set<InstantTime> explained = timesInTransit(journal.get());
     for (TimelineInstant instant : recorded) {
       if (!listed.contains(instant) && explained.add(instant.time())) {
-        faults.add(
-            String.valueOf(
-                new DamagedFileException(
-                        storage, pathOf(instant), DamagedFileException.OFF_TIMELINE)
-                    .getMessage()));
+        LakeException missing =
+            new DamagedFileException(
+                storage, Staging.pathOf(instant), DamagedFileException.OFF_TIMELINE);
+        faults.add(String.valueOf(missing.getMessage()));
       }
     }
     for (TimelineInstant instant : listed) {
       if (!recorded.contains(instant) && explained.add(instant.time())) {
         faults.add(
             "The timeline file "
-                + pathOf(instant)
+                + Staging.pathOf(instant)
                 + " was not written by Lake, so Lake will not write. Undo that change, or "
                 + WriteAccess.ADOPT);
       }
@@ -105,9 +106,5 @@ final class TimelineVerifier {
         .flatMap(path -> TimelineInstant.parse(Partitions.fileNameOf(path)).stream())
         .map(TimelineInstant::time)
         .collect(Collectors.toCollection(HashSet::new));
-  }
-
-  private static String pathOf(TimelineInstant instant) {
-    return TableProperties.TIMELINE + "/" + instant.fileName();
   }
 }

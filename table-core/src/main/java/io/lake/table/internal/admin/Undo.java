@@ -5,10 +5,8 @@ import io.lake.table.internal.journal.Edit;
 import io.lake.table.internal.journal.FileChange;
 import io.lake.table.internal.journal.JournalEnd;
 import io.lake.table.internal.journal.TableState;
-import io.lake.table.internal.journal.TrackedFile;
 import io.lake.table.internal.journal.Transaction;
 import io.lake.table.internal.layout.DataFile;
-import io.lake.table.internal.owner.CommandTimes;
 import io.lake.table.internal.owner.Commit;
 import io.lake.table.internal.owner.Retractions;
 import io.lake.table.internal.owner.SchemaCommits;
@@ -129,10 +127,7 @@ public final class Undo {
       }
     }
     Map<InstantTime, List<DataFile>> files =
-        state.groups().values().stream()
-            .flatMap(List::stream)
-            .map(TrackedFile::file)
-            .collect(Collectors.groupingBy(DataFile::instant));
+        state.files().stream().collect(Collectors.groupingBy(DataFile::instant));
     List<Step> steps = new ArrayList<>();
     for (TimelineInstant instant : state.timeline().instants()) {
       if (instant.action().writesFiles()
@@ -172,7 +167,7 @@ public final class Undo {
   private void dropRowsOfMerge(TableState state) throws IOException {
     if (owner.givenUp().stream().anyMatch(Edit.DropWaitingLog.class::isInstance)) {
       owner.times().settleAll();
-      InstantTime time = CommandTimes.next(owner);
+      InstantTime time = owner.nextCommandTime();
       Transaction transaction = changeOfRows(time);
       List<FileChange> deletes =
           new ArrayList<>(forgetAfter(commitBefore(state, time), state, transaction));
@@ -206,7 +201,7 @@ public final class Undo {
       throws IOException {
     // A stopped job's staged work rests on rows that are about to go, so its times are free.
     owner.times().settleAll();
-    InstantTime time = CommandTimes.next(owner);
+    InstantTime time = owner.nextCommandTime();
     // Snapshots between the target and the earliest retained time are partly cleaned. They go in
     // one entry, so that Lake's readers never see one.
     InstantTime whole = state.mark(Edit.Mark.EARLIEST_RETAINED);
@@ -293,7 +288,7 @@ public final class Undo {
 
   private void record(InstantTime time, Action action, byte[] plan, byte[] metadata)
       throws IOException {
-    TimelineInstant completed = TimelineInstant.completed(time, action, CommandTimes.next(owner));
+    TimelineInstant completed = TimelineInstant.completed(time, action, owner.nextCommandTime());
     Staging staging = owner.staging();
     owner.publish(
         new Transaction()

@@ -76,12 +76,7 @@ public final class Verifier {
     snapshot.slices().forEach(slice -> files.addAll(slice.files()));
     if (journal.isPresent()) {
       checkJournal(journal.get(), listed);
-      journal
-          .get()
-          .state()
-          .groups()
-          .values()
-          .forEach(group -> group.forEach(tracked -> files.add(tracked.file())));
+      files.addAll(journal.get().state().files());
     }
     for (TimelineInstant commit : snapshot.timeline().commits()) {
       checkWhileTracked(
@@ -182,35 +177,27 @@ public final class Verifier {
       return;
     }
     FileSlice alone = new FileSlice(file.group(), null, List.of(file));
-    try (RowCursor rows =
-        SliceReader.open(
-            storage,
-            alone,
-            snapshot.definition().baseFileSchema(),
-            snapshot.mergeRules(),
-            memoryBytes)) {
-      while (rows.next()) {
-        // Reading is the check.
-      }
-    }
+    readLogs(storage, alone, snapshot.definition().baseFileSchema(), snapshot.mergeRules());
   }
 
   private void readWaitingLog(WrittenFile log, Schema schema) throws IOException {
     HiddenLogs alone = new HiddenLogs(List.of(log));
-    try (RowCursor rows =
-        SliceReader.open(
-            alone.within(storage),
-            alone.onTopOf(List.of()).get(0),
-            schema,
-            MergeRules.COMMIT_TIME,
-            memoryBytes)) {
-      while (rows.next()) {
-        // Reading is the check.
-      }
+    try {
+      readLogs(
+          alone.within(storage), alone.onTopOf(List.of()).get(0), schema, MergeRules.COMMIT_TIME);
     } catch (DamagedFileException e) {
       // A running job may have merged it.
       if (Journal.read(storage).orElseThrow().state().waitingLogs().logs().contains(log)) {
         throw new DamagedFileException(storage, log.stagedPath(), "it is missing or altered");
+      }
+    }
+  }
+
+  private void readLogs(Storage source, FileSlice slice, Schema schema, MergeRules rules)
+      throws IOException {
+    try (RowCursor rows = SliceReader.open(source, slice, schema, rules, memoryBytes)) {
+      while (rows.next()) {
+        // Reading is the check.
       }
     }
   }

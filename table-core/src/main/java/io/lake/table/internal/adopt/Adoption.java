@@ -8,6 +8,7 @@ import io.lake.table.internal.journal.Journal;
 import io.lake.table.internal.journal.TableState;
 import io.lake.table.internal.journal.TimelineChecks;
 import io.lake.table.internal.journal.Transaction;
+import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.layout.TableProperties;
 import io.lake.table.internal.merge.MergeRules;
 import io.lake.table.internal.owner.TableOwner;
@@ -65,11 +66,7 @@ public record Adoption(Storage storage, Holder holder, Clock clock, long memoryB
       if (rules.orderingColumn() != null) {
         retireLogs(owner, rules, consent.history());
       }
-      owner.exclusively(
-          state -> {
-            WriteAccess.checkTimeline(storage, state);
-            return state;
-          });
+      owner.runExclusively(state -> WriteAccess.checkTimeline(storage, state));
       TableProperties.require(storage).finishAdoption(storage);
       storage.deleteTree(owner.staging().directory());
     }
@@ -128,19 +125,12 @@ public record Adoption(Storage storage, Holder holder, Clock clock, long memoryB
         plan = compactions.plan(Compactions.EVERYTHING)) {
       plan.get().run(owner, rules, memoryBytes);
     }
-    owner.exclusively(
+    owner.runExclusively(
         state -> {
-          if (dropHistory
-              && state.groups().values().stream()
-                  .flatMap(List::stream)
-                  .anyMatch(tracked -> tracked.file().isLog())) {
-            owner.publish(
-                new Transaction()
-                    .edit(
-                        new Edit.SetMark(
-                            Edit.Mark.EARLIEST_RETAINED, lastCommit(state.timeline()))));
+          if (dropHistory && state.files().stream().anyMatch(DataFile::isLog)) {
+            Edit cut = new Edit.SetMark(Edit.Mark.EARLIEST_RETAINED, lastCommit(state.timeline()));
+            owner.publish(new Transaction().edit(cut));
           }
-          return state;
         });
   }
 }

@@ -25,7 +25,6 @@ import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
@@ -231,13 +230,13 @@ record AdoptionSurvey(
     }
     String problem = "";
     for (IndexScope scope : candidates) {
-      Optional<DuplicateKeys.Duplicate> doubled =
-          DuplicateKeys.first(storage, snapshot, scope, rows, memoryBytes);
+      List<DuplicateKeys.Duplicate> doubled =
+          DuplicateKeys.search(storage, snapshot, snapshot.slices(), scope, rows, memoryBytes, 1);
       if (doubled.isEmpty()) {
         return scope;
       }
       problem =
-          doubled.get()
+          doubled.get(0)
               + (scope == IndexScope.GLOBAL
                   ? " Remove one of the rows with Hudi, or, if keys are unique only within a partition, adopt with the index scope 'partition'."
                   : " Remove one of the rows with Hudi.");

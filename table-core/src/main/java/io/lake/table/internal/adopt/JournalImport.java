@@ -7,9 +7,10 @@ import io.lake.table.internal.journal.TableState;
 import io.lake.table.internal.journal.TrackedFile;
 import io.lake.table.internal.journal.Transaction;
 import io.lake.table.internal.layout.DataFile;
-import io.lake.table.internal.layout.TableProperties;
 import io.lake.table.internal.owner.Staging;
 import io.lake.table.internal.owner.TableOwner;
+import io.lake.table.internal.retention.HistoryManifest;
+import io.lake.table.internal.retention.InstantFiles;
 import io.lake.table.internal.retention.Inventory;
 import io.lake.table.internal.scan.ListedTable;
 import io.lake.table.internal.scan.TableSnapshot;
@@ -17,6 +18,7 @@ import io.lake.table.internal.timeline.MetadataReader;
 import io.lake.table.internal.timeline.Timeline;
 import io.lake.table.internal.timeline.TimelineInstant;
 import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.FileGroupId;
 import io.lake.table.spi.table.InstantTime;
 import java.io.IOException;
 import java.util.LinkedHashMap;
@@ -30,8 +32,6 @@ import java.util.stream.Collectors;
 final class JournalImport {
   /** A reader holds a log that has a checksum in memory, whole. */
   private static final long LARGEST_CHECKED_LOG = 64 << 20;
-
-  private static final String HISTORY = TableProperties.TIMELINE + "/history";
 
   private final TableOwner owner;
   private final Storage storage;
@@ -70,15 +70,15 @@ final class JournalImport {
     transaction.edit(new Edit.SetSchema(snapshot.definition().schema()));
     InstantTime last =
         InstantTime.max(lastTime(snapshot.timeline()), state.mark(Edit.Mark.LAST_TIME));
-    if (rekeyed || !state.timeline().commits().equals(snapshot.timeline().commits())) {
+    boolean otherCommits = !state.timeline().commits().equals(snapshot.timeline().commits());
+    if (rekeyed || otherCommits) {
       // Any checkpoint's index is now out of date, and so is the work that it placed.
       last = last.plusMillis(1);
       transaction
           .edit(new Edit.SetMark(Edit.Mark.DATA_VERSION, last))
           .edit(new Edit.Published(owner.epoch(), last));
     }
-    if (!state.retractions().isEmpty()
-        && !state.timeline().commits().equals(snapshot.timeline().commits())) {
+    if (!state.retractions().isEmpty() && otherCommits) {
       // They would delete rows that the other writer has written since.
       transaction.edit(new Edit.HoldRetractions(last, List.of()));
     }
@@ -93,12 +93,8 @@ final class JournalImport {
     for (TimelineInstant instant : snapshot.timeline().instants()) {
       if (!instant.isCompleted()) {
         transaction
-            .then(
-                FileChange.delete(
-                    Staging.pathOf(TimelineInstant.inflight(instant.time(), instant.action()))))
-            .then(
-                FileChange.delete(
-                    Staging.pathOf(TimelineInstant.requested(instant.time(), instant.action()))));
+            .then(InstantFiles.delete(InstantFiles.inflight(instant)))
+            .then(InstantFiles.delete(InstantFiles.requested(instant)));
       }
     }
     return transaction;
@@ -134,9 +130,9 @@ final class JournalImport {
         transaction.edit(new Edit.AddChecksum(path, Checksum.of(storage, path)));
       }
     }
-    for (Storage.Child file : storage.list(HISTORY)) {
+    for (Storage.Child file : storage.list(HistoryManifest.DIRECTORY)) {
       if (file.name().endsWith(".parquet")) {
-        String path = HISTORY + "/" + file.name();
+        String path = HistoryManifest.DIRECTORY + "/" + file.name();
         transaction.edit(new Edit.AddChecksum(path, Checksum.of(storage, path)));
       }
     }
@@ -144,11 +140,7 @@ final class JournalImport {
 
   private void recordFiles(Set<String> present) throws IOException {
     Map<String, DataFile> gone = new LinkedHashMap<>();
-    state
-        .groups()
-        .values()
-        .forEach(
-            group -> group.forEach(tracked -> gone.put(tracked.file().path(), tracked.file())));
+    state.files().forEach(file -> gone.put(file.path(), file));
     InstantTime earliest = listed.snapshot().earliestRetained();
     for (TrackedFile tracked : listed.files(now)) {
       DataFile file = tracked.file();
@@ -162,14 +154,11 @@ final class JournalImport {
     }
     gone.values()
         .forEach(file -> transaction.edit(new Edit.DropFile(file.partition(), file.name())));
-    listed
-        .replaced()
-        .forEach(
-            (group, time) -> {
-              if (!state.replaced().containsKey(group)) {
-                transaction.edit(new Edit.ReplaceGroup(group, time, now));
-              }
-            });
+    for (Map.Entry<FileGroupId, InstantTime> end : listed.replaced().entrySet()) {
+      if (!state.replaced().containsKey(end.getKey())) {
+        transaction.edit(new Edit.ReplaceGroup(end.getKey(), end.getValue(), now));
+      }
+    }
     transaction.edit(new Edit.SetMark(Edit.Mark.EARLIEST_RETAINED, earliest));
   }
 

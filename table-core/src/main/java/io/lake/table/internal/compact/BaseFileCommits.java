@@ -6,7 +6,6 @@ import io.lake.table.internal.journal.TableState;
 import io.lake.table.internal.journal.Transaction;
 import io.lake.table.internal.key.PartitionPaths;
 import io.lake.table.internal.layout.FileSlice;
-import io.lake.table.internal.owner.CommandTimes;
 import io.lake.table.internal.owner.Commit;
 import io.lake.table.internal.owner.Committer;
 import io.lake.table.internal.owner.PendingWork;
@@ -80,9 +79,10 @@ public final class BaseFileCommits {
           Set<FileGroupId> replaced =
               new LinkedHashSet<>(
                   overwrite == null ? List.of() : replacedBy(overwrite, state, table, files));
+          boolean replacesAll = overwrite != null && overwrite.coversTable(table);
           // An append-only table's files are base files already, and bear the time of their commit.
           boolean ready = table.isAppendOnly() && !work.isEmpty();
-          InstantTime time = ready ? work.get(0).instant() : CommandTimes.next(owner);
+          InstantTime time = ready ? work.get(0).instant() : owner.nextCommandTime();
           HiddenLogs logs =
               ready
                   ? HiddenLogs.NONE
@@ -97,9 +97,7 @@ public final class BaseFileCommits {
                 WriteAccess.checkTimeline(owner.storage(), current);
                 Transaction transaction =
                     new Transaction().edit(new Edit.SetMark(Edit.Mark.DATA_VERSION, time));
-                if (overwrite != null
-                    && overwrite.coversTable(table)
-                    && !current.tombstones().isEmpty()) {
+                if (replacesAll && !current.tombstones().isEmpty()) {
                   transaction.edit(new Edit.RetireTombstones(time, current.tombstones()));
                 }
                 transaction.edit(new Edit.EndJob(owner.holder().id()));
@@ -109,9 +107,7 @@ public final class BaseFileCommits {
                 committer.recordLineage(work, transaction);
                 if (work.isEmpty()) {
                   transaction.edit(new Edit.Published(owner.epoch(), time));
-                  if (overwrite != null
-                      && overwrite.coversTable(table)
-                      && !current.retractions().isEmpty()) {
+                  if (replacesAll && !current.retractions().isEmpty()) {
                     transaction.edit(new Edit.HoldRetractions(time, List.of()));
                   }
                 }
@@ -152,20 +148,13 @@ public final class BaseFileCommits {
         rewrites(state, waiting),
         (current, completion, baseFiles) -> {
           Transaction transaction = new Transaction();
-          waiting
-              .logs()
-              .forEach(log -> transaction.edit(new Edit.DropWaitingLog(log.stagedPath())));
+          List<String> logs = waiting.logs().stream().map(WrittenFile::stagedPath).toList();
+          logs.forEach(path -> transaction.edit(new Edit.DropWaitingLog(path)));
+          TimelineInstant instant = TimelineInstant.completed(time, Action.COMMIT, completion);
           owner.publish(
-              new Commit(
-                      TimelineInstant.completed(time, Action.COMMIT, completion),
-                      "UPSERT",
-                      baseFiles,
-                      List.of())
+              new Commit(instant, "UPSERT", baseFiles, List.of())
                   .addTo(transaction, List.of(), owner, current)
-                  .then(
-                      waiting.logs().stream()
-                          .map(log -> FileChange.delete(log.stagedPath()))
-                          .toList()));
+                  .then(logs.stream().map(FileChange::delete).toList()));
         });
   }
 

@@ -6,7 +6,6 @@ import io.lake.table.internal.journal.TableState;
 import io.lake.table.internal.journal.Transaction;
 import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.layout.FileSlice;
-import io.lake.table.internal.owner.CommandTimes;
 import io.lake.table.internal.owner.Commit;
 import io.lake.table.internal.owner.SchemaCommits;
 import io.lake.table.internal.owner.TableOwner;
@@ -124,20 +123,18 @@ public final class Compactions {
       written.addAll(plan.get().run(owner, memoryBytes));
     }
     if (owner.exclusively(Compactions::backlog).oldestLog().isPresent()) {
-      throw CommandTimes.exhausted(owner);
+      throw owner.noTimeLeft();
     }
     return written;
   }
 
   private Optional<RewritePlan> planAnything() throws IOException {
-    return owner.definition().isAppendOnly()
-        ? new SmallFiles(
-                owner,
-                TableSettings.read(owner.storage())
-                    .targetFileBytes()
-                    .orElse(Job.Services.DEFAULT.targetFileBytes()))
-            .plan(EVERYTHING)
-        : plan(EVERYTHING);
+    if (!owner.definition().isAppendOnly()) {
+      return plan(EVERYTHING);
+    }
+    Optional<Long> target = TableSettings.read(owner.storage()).targetFileBytes();
+    return new SmallFiles(owner, target.orElse(Job.Services.DEFAULT.targetFileBytes()))
+        .plan(EVERYTHING);
   }
 
   private RewritePlan planOf(InstantTime time, List<FileSlice> slices) {

@@ -3,7 +3,6 @@ package io.lake.table.internal.compact;
 import io.lake.table.internal.journal.TableState;
 import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.merge.MergeRules;
-import io.lake.table.internal.owner.CommandTimes;
 import io.lake.table.internal.owner.TableOwner;
 import io.lake.table.internal.write.WrittenFile;
 import io.lake.table.spi.table.InstantTime;
@@ -38,10 +37,7 @@ public record RewritePlan(
   /** A new attempt at one of the rewrites. */
   public CompactionTask taskFor(Rewrite rewrite, TableOwner owner, Schema schema) {
     return new CompactionTask(
-        time,
-        rewrite,
-        fileSchema != null ? fileSchema : schema,
-        owner.staging().directory() + "/" + owner.staging().newName());
+        time, rewrite, fileSchema != null ? fileSchema : schema, owner.staging().newPath());
   }
 
   /** Publishes the base files. Returns false, changing nothing, if no time is free. */
@@ -71,7 +67,7 @@ public record RewritePlan(
               .run(owner.storage(), rules, memoryBytes));
     }
     if (!complete(owner, baseFiles)) {
-      throw CommandTimes.exhausted(owner);
+      throw owner.noTimeLeft();
     }
     return baseFiles.stream().map(WrittenFile::file).toList();
   }

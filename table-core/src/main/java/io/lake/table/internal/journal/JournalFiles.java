@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * The journal's directory: {@code <n>.entry} for every entry, and periodically {@code <n>.summary},
  * a snapshot of the state after entry n.
  */
-final class JournalFiles {
+record JournalFiles(Storage storage) {
   static final String DIRECTORY = ".hoodie/.lake/journal";
   private static final Pattern NAME = Pattern.compile("(\\d{18})\\.(entry|summary)");
   private static final int LOAD_ATTEMPTS = 5;
@@ -45,12 +45,6 @@ final class JournalFiles {
     Optional<Entry> open() {
       return Optional.ofNullable(last).filter(entry -> entry.number() > summarized);
     }
-  }
-
-  private final Storage storage;
-
-  JournalFiles(Storage storage) {
-    this.storage = storage;
   }
 
   static String entryPath(long number) {

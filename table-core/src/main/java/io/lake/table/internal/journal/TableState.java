@@ -1,5 +1,6 @@
 package io.lake.table.internal.journal;
 
+import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.layout.FileSlice;
 import io.lake.table.internal.timeline.Action;
 import io.lake.table.internal.timeline.Timeline;
@@ -69,6 +70,13 @@ public final class TableState {
     return Collections.unmodifiableNavigableMap(owners);
   }
 
+  /** A job's takeovers since anyone else's, newest first. */
+  public List<Edit.TakeOver> takeOversOf(Holder job) {
+    return owners.descendingMap().values().stream()
+        .takeWhile(earlier -> earlier.holder().isSameJob(job))
+        .toList();
+  }
+
   /** Whether a job has committed all of its input, even if that has been undone since. */
   public boolean hasEnded(Holder job) {
     return endedJobs.contains(job.id());
@@ -129,6 +137,11 @@ public final class TableState {
   /** Every committed file that has not been cleaned, by file group. */
   public NavigableMap<FileGroupId, List<TrackedFile>> groups() {
     return Collections.unmodifiableNavigableMap(groups);
+  }
+
+  /** The same files, in the order of their groups. */
+  public List<DataFile> files() {
+    return groups.values().stream().flatMap(List::stream).map(TrackedFile::file).toList();
   }
 
   public boolean hasPartition(String partition) {

@@ -63,7 +63,7 @@ public final class Committer {
    * Gives a new table an empty commit, as Hudi trusts any file that is older than the first one.
    */
   public void ensureFirstCommit() throws IOException {
-    owner.exclusively(
+    owner.runExclusively(
         state -> {
           if (state.schema().isEmpty()) {
             Transaction transaction =
@@ -71,7 +71,6 @@ public final class Committer {
             owner.publish(
                 addCommit(state, owner.times().reserve(), transaction, List.of(), List.of()));
           }
-          return state;
         });
   }
 
@@ -129,8 +128,7 @@ public final class Committer {
     Transaction transaction = new Transaction();
     Retractions.record(work, state, transaction);
     // With no log to merge, no later commit would cover the positions, tombstones and retractions,
-    // and a restore could not tell
-    // which side of its savepoint they are on.
+    // and a restore could not tell which side of its savepoint they are on.
     boolean hidden =
         owner.definition().mergesOnWrite()
             && (!PendingWork.filesOf(work).isEmpty() || state.waitingSince().isPresent());
@@ -220,7 +218,7 @@ public final class Committer {
         .addTo(transaction, otherMoves, owner, state);
   }
 
-  private Transaction addHidden(
+  private void addHidden(
       InstantTime time,
       Transaction transaction,
       List<WrittenFile> logs,
@@ -240,7 +238,7 @@ public final class Committer {
       FileChange last = moves.remove(moves.size() - 1);
       transaction.then(moves).commitPoint(last);
     }
-    return transaction
+    transaction
         .edit(new Edit.SetMark(Edit.Mark.DATA_VERSION, time))
         .edit(new Edit.SetMark(Edit.Mark.LAST_TIME, time));
   }
@@ -271,17 +269,13 @@ public final class Committer {
     // A fenced owner's view proves nothing, and its job may well go on after a restart.
     owner.checkNotFenced();
     if (owner.holder().recovery() != Job.Recovery.CHECKPOINT) {
-      return new LakeException(
-          "Table "
-              + owner.storage().location()
-              + ": the job's rows cannot be committed: "
+      return owner.refusal(
+          ": the job's rows cannot be committed: "
               + reason
               + ". None of them is in the table. Run the job again.");
     }
-    return new LakeException(
-        "Table "
-            + owner.storage().location()
-            + ": the checkpoint holds the rows of instant "
+    return owner.refusal(
+        ": the checkpoint holds the rows of instant "
             + part.instant()
             + ", which cannot be committed: "
             + reason

@@ -97,10 +97,9 @@ public final class FullDisk {
     pending.forEach(work -> needed.addAll(work.stagedFiles().keySet()));
     // The work got as far as writing, so the owner before it had gone. One who came since is
     // spared.
-    long newest = end.state().owner().map(Edit.TakeOver::epoch).orElse(0L);
-    boolean newestIsGone =
-        end.state().owner().isEmpty()
-            || !Lease.isHeld(storage, end.state().owner().get(), Clock.systemUTC());
+    Edit.TakeOver last = end.state().owner().orElse(null);
+    long newest = last == null ? 0 : last.epoch();
+    boolean newestIsGone = last == null || !Lease.isHeld(storage, last, Clock.systemUTC());
     for (long epoch : Staging.epochsIn(storage)) {
       if (epoch < newest || (epoch == newest && newestIsGone)) {
         boolean all = useless.test(OrphanedFiles.holderOf(epoch, end.state().owners()));

@@ -67,12 +67,12 @@ public final class Lease implements Closeable {
   static void awaitVacancy(Storage storage, Edit.TakeOver owner, Holder claimant, Clock clock)
       throws IOException {
 
-    long firstSeen = renewedAt(storage, owner);
+    long firstSeen = read(storage, owner).renewedAt();
     long waitingSince = System.nanoTime();
     int renewals = 0;
     for (long renewed = firstSeen;
         renewed != RELEASED && !Holders.isKnownDead(owner.holder());
-        renewed = renewedAt(storage, owner)) {
+        renewed = read(storage, owner).renewedAt()) {
       // The second test holds even if the owner's clock was ahead of ours.
       if (clock.millis() - renewed > TERM.toMillis()
           || System.nanoTime() - waitingSince > TERM.toNanos()) {
@@ -98,7 +98,7 @@ public final class Lease implements Closeable {
   /** Whether the owner gives signs of life. */
   public static boolean isHeld(Storage storage, Edit.TakeOver owner, Clock clock)
       throws IOException {
-    long renewed = renewedAt(storage, owner);
+    long renewed = read(storage, owner).renewedAt();
     return renewed != RELEASED
         && !Holders.isKnownDead(owner.holder())
         && clock.millis() - renewed <= TERM.toMillis();
@@ -149,10 +149,6 @@ public final class Lease implements Closeable {
     } catch (IOException | RuntimeException e) {
       LOG.debug("The lease of table {} is left to lapse.", storage.location(), e);
     }
-  }
-
-  private static long renewedAt(Storage storage, Edit.TakeOver owner) throws IOException {
-    return read(storage, owner).renewedAt();
   }
 
   static Sign read(Storage storage, Edit.TakeOver owner) throws IOException {

@@ -31,8 +31,7 @@ public record PendingWork(long epoch, StagedWork work, Map<String, String> posit
 
   public static PendingWork ofPositions(
       long epoch, InstantTime instant, Map<String, String> positions) {
-    return new PendingWork(
-        epoch, new StagedWork(instant, List.of(), List.of(), List.of()), positions);
+    return new PendingWork(epoch, StagedWork.of(instant, List.of()), positions);
   }
 
   public InstantTime instant() {
@@ -46,11 +45,7 @@ public record PendingWork(long epoch, StagedWork work, Map<String, String> posit
   }
 
   public static PendingWork fromBytes(byte[] bytes) {
-    return read(new DatumInput().reset(bytes, 0, bytes.length));
-  }
-
-  public PendingWork withPositions(Map<String, String> moved) {
-    return new PendingWork(epoch, work, moved);
+    return read(new DatumInput().reset(bytes, 0, bytes.length), false);
   }
 
   /** The length of each staged file, by its path. */
@@ -84,29 +79,17 @@ public record PendingWork(long epoch, StagedWork work, Map<String, String> posit
     Fields.writeTexts(out, pending.positions);
   }
 
-  public static PendingWork read(DatumInput in) {
-    PendingWork start = readVersionOne(in);
-    StagedWork work = start.work;
-    return new PendingWork(
-        start.epoch,
-        new StagedWork(
-            work.instant(),
-            work.files(),
-            work.tombstones(),
-            work.badRows(),
-            Fields.readList(in, Fields::readRetractionFile)),
-        Fields.readTexts(in));
-  }
-
   /** Version 1 has no retractions, and keeps the positions elsewhere. */
-  public static PendingWork readVersionOne(DatumInput in) {
+  public static PendingWork read(DatumInput in, boolean versionOne) {
     return new PendingWork(
         in.readLong(),
         new StagedWork(
             Fields.readTime(in),
             Fields.readList(in, Fields::readWrittenFile),
             Fields.readList(in, Fields::readTombstoneFile),
-            Fields.readList(in, item -> new BadRowFile(item.readString(), item.readLong()))));
+            Fields.readList(in, item -> new BadRowFile(item.readString(), item.readLong())),
+            versionOne ? List.of() : Fields.readList(in, Fields::readRetractionFile)),
+        versionOne ? Map.of() : Fields.readTexts(in));
   }
 
   /** The data files of all the work. */

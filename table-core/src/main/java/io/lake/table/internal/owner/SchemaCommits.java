@@ -46,7 +46,7 @@ public final class SchemaCommits {
   /** For a command, which leaves a stopped job's checkpoint restorable. */
   public static void commitForCommand(TableOwner owner, Schema schema) throws IOException {
     if (!owner.definition().schema().equals(schema)) {
-      publish(owner, schema, CommandTimes.next(owner), CommandTimes.next(owner));
+      publish(owner, schema, owner.nextCommandTime(), owner.nextCommandTime());
     }
   }
 
@@ -85,7 +85,7 @@ public final class SchemaCommits {
   private static void publish(
       TableOwner owner, Schema schema, InstantTime time, InstantTime completion)
       throws IOException {
-    owner.exclusively(
+    owner.runExclusively(
         state -> {
           TableDefinition table = owner.definition();
           if (!canBecome(table, table.withSchema(schema))) {
@@ -94,20 +94,11 @@ public final class SchemaCommits {
                     + owner.storage().location()
                     + " was changed meanwhile. Try again.");
           }
-          Commit commit =
-              new Commit(
-                  TimelineInstant.completed(time, Commit.actionFor(table), completion),
-                  OPERATION,
-                  List.of(),
-                  List.of());
-          owner.publish(
-              commit.addTo(
-                  new Transaction().edit(new Edit.SetSchema(schema)),
-                  List.of(),
-                  owner,
-                  state,
-                  schema));
-          return state;
+          TimelineInstant instant =
+              TimelineInstant.completed(time, Commit.actionFor(table), completion);
+          Commit commit = new Commit(instant, OPERATION, List.of(), List.of());
+          Transaction transaction = new Transaction().edit(new Edit.SetSchema(schema));
+          owner.publish(commit.addTo(transaction, List.of(), owner, state, schema));
         });
   }
 }

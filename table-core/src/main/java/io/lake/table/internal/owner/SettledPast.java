@@ -170,8 +170,7 @@ public final class SettledPast {
   }
 
   private static long startOfJob(TableState state, Edit.TakeOver owner) {
-    return state.owners().descendingMap().values().stream()
-        .takeWhile(earlier -> earlier.holder().isSameJob(owner.holder()))
+    return state.takeOversOf(owner.holder()).stream()
         .mapToLong(Edit.TakeOver::at)
         .min()
         .orElse(owner.at());

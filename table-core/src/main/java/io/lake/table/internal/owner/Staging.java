@@ -46,9 +46,14 @@ public final class Staging {
     return OWNERS_FILE + epoch + "-" + names.incrementAndGet();
   }
 
+  /** A path in the staging directory that nothing else has. */
+  public String newPath() {
+    return directory() + "/" + newName();
+  }
+
   /** Stages a small file and returns its path. */
   public String stage(byte[] content) throws IOException {
-    String path = directory() + "/" + newName();
+    String path = newPath();
     storage.write(path, content);
     return path;
   }
@@ -56,9 +61,7 @@ public final class Staging {
   /** Stages small files in parallel, given by their final paths, and returns their moves. */
   List<FileChange> stageAll(Map<String, byte[]> contents) throws IOException {
     List<FileChange> moves =
-        contents.keySet().stream()
-            .map(target -> FileChange.move(directory() + "/" + newName(), target))
-            .toList();
+        contents.keySet().stream().map(target -> FileChange.move(newPath(), target)).toList();
     Threads.forEach(
         moves,
         io,

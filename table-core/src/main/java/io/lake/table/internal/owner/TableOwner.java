@@ -243,6 +243,24 @@ public final class TableOwner implements Closeable {
     return times;
   }
 
+  /** A time for a command, which cannot wait for a checkpoint to make more available. */
+  public InstantTime nextCommandTime() {
+    return times.nextForService().orElseThrow(this::noTimeLeft);
+  }
+
+  public LakeException noTimeLeft() {
+    return refusal(
+        ": a stopped job left uncommitted work, and one more action would make its checkpoint unusable."
+            + " Start that job again first. If it will never be restored, delete "
+            + Staging.ROOT
+            + ".");
+  }
+
+  /** An error about this table. The problem continues a sentence that starts by naming it. */
+  public LakeException refusal(String problem) {
+    return new LakeException("Table " + storage.location() + problem);
+  }
+
   public String tableId() {
     return requireNonNull(properties.tableId());
   }
@@ -255,6 +273,12 @@ public final class TableOwner implements Closeable {
   public synchronized <T> T exclusively(Exclusive<T> work) throws IOException {
     checkUsable();
     return work.run(journal.state());
+  }
+
+  /** The same, for work that has no result. */
+  public synchronized void runExclusively(Threads.IoConsumer<TableState> work) throws IOException {
+    checkUsable();
+    work.accept(journal.state());
   }
 
   /**

@@ -54,14 +54,10 @@ public final class Archiver {
     this.storage = owner.storage();
   }
 
-  /** Archives if enough instants have gathered. Returns whether it did. */
-  public boolean archive() throws IOException {
-    return archive(Optional.empty());
-  }
-
   /**
-   * Like {@link #archive()}, but stops short of a time, such as that of a plan that is not on the
-   * timeline.
+   * Archives if enough instants have gathered, and returns whether it did.
+   *
+   * @param planned a time to stop short of, such as that of a plan that is not on the timeline
    */
   public boolean archive(Optional<InstantTime> planned) throws IOException {
     List<TimelineInstant> instants = owner.exclusively(state -> archivable(state, planned));
@@ -76,7 +72,7 @@ public final class Archiver {
       level++;
     }
     requireIntact(merged, instants);
-    String staged = owner.staging().directory() + "/" + owner.staging().newName();
+    String staged = owner.staging().newPath();
     InstantTime first = merged.isEmpty() ? instants.get(0).time() : merged.get(0).first();
     InstantTime last = instants.get(instants.size() - 1).time();
     HistoryFile added = new HistoryFile(first, last, level, write(staged, merged, instants));
@@ -138,13 +134,9 @@ public final class Archiver {
     List<String> paths = new ArrayList<>();
     merged.forEach(file -> paths.add(inHistory(file.name())));
     instants.forEach(instant -> paths.add(Staging.pathOf(instant)));
+    Map<String, Checksum> recorded = owner.exclusively(state -> Map.copyOf(state.checksums()));
     for (String path : paths) {
-      TimelineChecks.requireIntact(
-          storage,
-          path,
-          owner
-              .exclusively(state -> Optional.ofNullable(state.checksums().get(path)))
-              .orElse(null));
+      TimelineChecks.requireIntact(storage, path, recorded.get(path));
     }
   }
 
@@ -211,11 +203,10 @@ public final class Archiver {
             .filter(name -> !before.names().contains(name) && !after.names().contains(name))
             .map(name -> FileChange.delete(inHistory(name)))
             .toList();
+    InstantTime archived = instants.get(instants.size() - 1).time();
     Transaction transaction =
         new Transaction()
-            .edit(
-                new Edit.SetMark(
-                    Edit.Mark.ARCHIVED_THROUGH, instants.get(instants.size() - 1).time()))
+            .edit(new Edit.SetMark(Edit.Mark.ARCHIVED_THROUGH, archived))
             .then(newFile)
             .commitPoint(
                 FileChange.move(staging.stage(manifest), inHistory(after.manifestName()))
@@ -238,16 +229,13 @@ public final class Archiver {
           .edit(new Edit.DropInstant(instant.time(), instant.action()))
           .then(InstantFiles.delete(instant));
     }
-    InstantTime archived = instants.get(instants.size() - 1).time();
-    owner.exclusively(
-        state -> {
-          owner.publish(
-              transaction
-                  .then(obsolete)
-                  .then(Retractions.dropReplacedBy(archived, state, transaction))
-                  .then(TombstoneCompactor.dropRetiredBy(archived, state, transaction)));
-          return state;
-        });
+    owner.runExclusively(
+        state ->
+            owner.publish(
+                transaction
+                    .then(obsolete)
+                    .then(Retractions.dropReplacedBy(archived, state, transaction))
+                    .then(TombstoneCompactor.dropRetiredBy(archived, state, transaction))));
   }
 
   private static String inHistory(String name) {

@@ -5,7 +5,6 @@ import io.lake.table.internal.journal.TableState;
 import io.lake.table.internal.journal.TrackedFile;
 import io.lake.table.internal.journal.Transaction;
 import io.lake.table.internal.layout.DataFile;
-import io.lake.table.internal.owner.CommandTimes;
 import io.lake.table.internal.owner.TableOwner;
 import io.lake.table.internal.timeline.Action;
 import io.lake.table.internal.timeline.MetadataFiles;
@@ -47,11 +46,7 @@ public final class Cleaner {
   private final TableOwner owner;
   private final Optional<InstantTime> keptFrom;
 
-  public Cleaner(TableOwner owner) {
-    this(owner, Optional.empty());
-  }
-
-  /** Also spares every snapshot from a time on. */
+  /** Spares every snapshot from a time on, if one is given. */
   public Cleaner(TableOwner owner, Optional<InstantTime> keptFrom) {
     this.owner = owner;
     this.keptFrom = keptFrom;
@@ -149,7 +144,7 @@ public final class Cleaner {
               cleaner.clean(
                   retention.age(), deleted.isEmpty() ? FILES_OF_FIRST_PLAN : MOST_FILES_PER_PLAN))
           || owner.exclusively(state -> !state.pending(Action.CLEAN).isEmpty())) {
-        throw CommandTimes.exhausted(owner);
+        throw owner.noTimeLeft();
       }
     }
     deleted.addAll(Inventory.removeStrays(owner));
@@ -196,7 +191,7 @@ public final class Cleaner {
 
   private void complete(Edit.PutInstant pending) throws IOException {
     InstantTime time = pending.instant().time();
-    owner.exclusively(
+    owner.runExclusively(
         state -> {
           Optional<InstantTime> completion = owner.times().nextForService();
           if (completion.isPresent()) {
@@ -213,7 +208,6 @@ public final class Cleaner {
                     .edit(new Edit.PutInstant(completed, owner.clock().millis(), List.of()))
                     .commitPoint(owner.staging().stage(completed, content)));
           }
-          return completion;
         });
   }
 

@@ -50,10 +50,7 @@ public final class Inventory {
    */
   public static List<String> strays(Set<String> listed, TableState state) {
     Set<String> known = new HashSet<>();
-    state
-        .groups()
-        .values()
-        .forEach(files -> files.forEach(tracked -> known.add(tracked.file().path())));
+    state.files().forEach(file -> known.add(file.path()));
     state.pending(Action.CLEAN).forEach(clean -> known.addAll(clean.targets()));
     return listed.stream()
         .filter(path -> !known.contains(path) && state.hasPartition(Partitions.partitionOf(path)))

@@ -5,7 +5,6 @@ import io.lake.table.internal.journal.Edit;
 import io.lake.table.internal.journal.TableState;
 import io.lake.table.internal.journal.Transaction;
 import io.lake.table.internal.layout.DataFile;
-import io.lake.table.internal.owner.CommandTimes;
 import io.lake.table.internal.owner.TableOwner;
 import io.lake.table.internal.timeline.Action;
 import io.lake.table.internal.timeline.MetadataFiles;
@@ -39,10 +38,8 @@ public final class Savepoints {
                   .filter(other -> !other.isBefore(state.mark(Edit.Mark.EARLIEST_RETAINED)))
                   .toList();
           if (!whole.contains(time)) {
-            throw new LakeException(
-                "Table "
-                    + owner.storage().location()
-                    + ": "
+            throw owner.refusal(
+                ": "
                     + time
                     + " is not a completed commit on the active timeline, or its files have been cleaned."
                     + (whole.isEmpty()
@@ -58,21 +55,15 @@ public final class Savepoints {
                   .toList();
           long now = owner.clock().millis();
           TimelineInstant completed =
-              TimelineInstant.completed(time, Action.SAVEPOINT, CommandTimes.next(owner));
+              TimelineInstant.completed(time, Action.SAVEPOINT, owner.nextCommandTime());
+          byte[] content =
+              MetadataFiles.savepoint(
+                  "lake", now, comment, Partitions.group(paths, Partitions::fileNameOf));
           owner.publish(
               new Transaction()
                   .edit(new Edit.PutInstant(completed, now, List.of()))
                   .then(owner.staging().stage(InstantFiles.inflight(completed), new byte[0]))
-                  .commitPoint(
-                      owner
-                          .staging()
-                          .stage(
-                              completed,
-                              MetadataFiles.savepoint(
-                                  "lake",
-                                  now,
-                                  comment,
-                                  Partitions.group(paths, Partitions::fileNameOf)))));
+                  .commitPoint(owner.staging().stage(completed, content)));
           return time;
         });
   }

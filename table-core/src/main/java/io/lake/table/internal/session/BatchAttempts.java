@@ -14,7 +14,7 @@ import java.util.Optional;
  * tasks, so a session may have to commit files that were staged under an earlier one, in another
  * JobManager.
  */
-final class BatchAttempts {
+public final class BatchAttempts {
   /**
    * Holds the job's work once its committer has finished, in the format of the committer's state.
    */
@@ -25,27 +25,22 @@ final class BatchAttempts {
   /** The job's takeovers since anyone else's, newest first. */
   private final List<Edit.TakeOver> takeOvers;
 
-  BatchAttempts(TableOwner owner) throws IOException {
+  public BatchAttempts(TableOwner owner) throws IOException {
     this.owner = owner;
-    this.takeOvers =
-        owner.exclusively(
-            state ->
-                state.owners().descendingMap().values().stream()
-                    .takeWhile(earlier -> earlier.holder().isSameJob(owner.holder()))
-                    .toList());
+    this.takeOvers = owner.exclusively(state -> state.takeOversOf(owner.holder()));
   }
 
   /** The same instant for every session, so that the files of all of them make one commit. */
-  InstantTime reserveInstant() {
+  public InstantTime reserveInstant() {
     return owner.times().reserveFrom(takeOvers.get(takeOvers.size() - 1).at());
   }
 
-  void saveWork(List<PendingWork> work) throws IOException {
+  public void saveWork(List<PendingWork> work) throws IOException {
     owner.storage().replace(pathIn(owner.epoch()), CommitState.of(work).toBytes());
   }
 
   /** The work that an earlier session took from the committer and did not get to publish. */
-  Optional<List<PendingWork>> savedWork() throws IOException {
+  public Optional<List<PendingWork>> savedWork() throws IOException {
     for (Edit.TakeOver earlier : takeOvers) {
       if (owner.storage().exists(pathIn(earlier.epoch()))) {
         return Optional.of(

@@ -9,7 +9,6 @@ import io.lake.table.spi.data.DatumOutput;
 import io.lake.table.spi.data.MalformedDataException;
 import io.lake.table.spi.table.InstantTime;
 import java.io.Serializable;
-import java.util.ArrayList;
 import java.util.List;
 
 /**
@@ -57,28 +56,21 @@ public record CommitState(
       int version = Fields.readVersion(in, VERSION, "the committer's state");
       String tableId = in.readString();
       InstantTime dataVersion = Fields.readTime(in);
-      return version == 1
-          ? new CommitState(
-              tableId, dataVersion, readVersionOne(in), Lineage.UNKNOWN, InstantTime.ZERO)
-          : new CommitState(
-              tableId,
-              dataVersion,
-              Fields.readList(in, PendingWork::read),
-              new Lineage(in.readString(), Fields.readTime(in)),
-              Fields.readTime(in));
+      List<PendingWork> pending = Fields.readList(in, item -> PendingWork.read(item, version == 1));
+      if (version > 1) {
+        Lineage lineage = new Lineage(in.readString(), Fields.readTime(in));
+        return new CommitState(tableId, dataVersion, pending, lineage, Fields.readTime(in));
+      }
+      // In version 1 the positions of all work follow the list, if any of it has some.
+      if (in.remaining() > 0) {
+        pending.replaceAll(
+            part -> new PendingWork(part.epoch(), part.work(), Fields.readTexts(in)));
+      }
+      return new CommitState(tableId, dataVersion, pending, Lineage.UNKNOWN, InstantTime.ZERO);
     } catch (MalformedDataException e) {
       throw new LakeException(
           "The committer's state is damaged: " + e.getMessage() + ". Restore another checkpoint.",
           e);
     }
-  }
-
-  /** The positions of all work follow the list, if any of it has some. */
-  private static List<PendingWork> readVersionOne(DatumInput in) {
-    List<PendingWork> pending = new ArrayList<>(Fields.readList(in, PendingWork::readVersionOne));
-    if (in.remaining() > 0) {
-      pending.replaceAll(work -> work.withPositions(Fields.readTexts(in)));
-    }
-    return pending;
   }
 }

@@ -180,7 +180,7 @@ public final class CompactionQueue {
     return plans.keySet().stream().findFirst();
   }
 
-  synchronized int plans() {
+  public synchronized int plans() {
     return plans.size();
   }
 
@@ -190,7 +190,7 @@ public final class CompactionQueue {
   }
 
   /** The reason for the last failure, if some group is still failing after so many attempts. */
-  synchronized Optional<String> failureAfter(int attempts) {
+  public synchronized Optional<String> failureAfter(int attempts) {
     return !failing.isEmpty() && failing.last().failures >= attempts
         ? Optional.of(lastFailure)
         : Optional.empty();

@@ -25,7 +25,7 @@ import org.slf4j.LoggerFactory;
  * One round of a job's table services. Rounds run on one thread, so that a time taken for a plan is
  * on the timeline before archiving could pass it.
  */
-final class Housekeeping {
+public final class Housekeeping {
   private static final Logger LOG = LoggerFactory.getLogger(Housekeeping.class);
 
   private static final Duration SWEEP_INTERVAL = Duration.ofHours(6);
@@ -39,8 +39,7 @@ final class Housekeeping {
   private long nextSweep;
   private boolean leftoversDropped;
 
-  Housekeeping(
-      TableOwner owner, JobSession.Writer job, SessionStats stats, RewriteScheduler rewrites)
+  public Housekeeping(TableOwner owner, Job job, SessionStats stats, RewriteScheduler rewrites)
       throws IOException {
     this.owner = owner;
     this.settings = job.settings();
@@ -58,7 +57,7 @@ final class Housekeeping {
    * @param ended whether the input has ended, so that every log is due
    * @return the failure of planning or completing a compaction, if there was one
    */
-  Optional<Exception> run(boolean ended) {
+  public Optional<Exception> run(boolean ended) {
     Optional<Exception> compaction = attempt("Compaction", () -> rewrites.advance(ended));
     List<Optional<Exception>> outcomes =
         List.of(
@@ -119,11 +118,7 @@ final class Housekeeping {
 
   private void observe() throws IOException {
     long failures = rewrites.queue().failures();
-    owner.exclusively(
-        state -> {
-          stats.observe(state, failures, settings.targetFileBytes());
-          return stats;
-        });
+    owner.runExclusively(state -> stats.observe(state, failures, settings.targetFileBytes()));
   }
 
   private Optional<Exception> attempt(String name, JournalWriter.Chore service) {

@@ -7,6 +7,7 @@ import io.lake.table.internal.owner.Committer;
 import io.lake.table.internal.owner.PendingWork;
 import io.lake.table.internal.owner.TableOwner;
 import io.lake.table.spi.table.Intent;
+import io.lake.table.spi.table.Job;
 import io.lake.table.spi.table.TableDefinition;
 import java.io.IOException;
 import java.util.List;
@@ -16,14 +17,10 @@ import java.util.Optional;
  * A strategy for publishing a job's final work when no checkpoint covers it. That work becomes at
  * most one commit.
  */
-sealed interface Publication {
+public sealed interface Publication {
   /** Chooses the way for this table and statement. Call it under the owner's lock. */
   static Publication of(
-      TableOwner owner,
-      TableState state,
-      JobSession.Writer job,
-      Committer committer,
-      List<PendingWork> work)
+      TableOwner owner, TableState state, Job job, Committer committer, List<PendingWork> work)
       throws IOException {
     TableDefinition table = owner.definition();
     Intent.Overwrite overwrite = job.intent().overwrite();

@@ -1,6 +1,5 @@
 package io.lake.table.internal.session;
 
-import io.lake.LakeException;
 import io.lake.table.internal.journal.Edit;
 import io.lake.table.internal.journal.TableState;
 import io.lake.table.internal.owner.Committer;
@@ -16,41 +15,23 @@ import org.jspecify.annotations.Nullable;
 /**
  * Recovers a table that a job has just taken over so that the job can resume, or refuses the job.
  */
-final class Recovery {
-
-  private final TableOwner owner;
-  private final JobSession.Writer job;
-  private final @Nullable CommitState restored;
-
-  private final Committer committer;
-
-  Recovery(
-      TableOwner owner,
-      JobSession.Writer job,
-      @Nullable CommitState restored,
-      Committer committer) {
-    this.committer = committer;
-    this.owner = owner;
-    this.job = job;
-    this.restored = restored;
-  }
+public record Recovery(
+    TableOwner owner, Job job, @Nullable CommitState restored, Committer committer) {
 
   /**
    * Returns whether the restored checkpoint knows the table's rows as they now are, so that its
    * index is valid.
    */
-  boolean run() throws IOException {
+  public boolean run() throws IOException {
     if (!SchemaCommits.canBecome(owner.definition(), job.definition())) {
-      throw refusal(" is not defined as it was when the job was planned. Submit the job again.");
+      throw owner.refusal(
+          " is not defined as it was when the job was planned. Submit the job again.");
     }
     committer.ensureFirstCommit();
-    owner.exclusively(
-        state -> {
-          new RestoreCheck(owner, state, job.intent()).run(restored, lineage());
-          return state;
-        });
+    owner.runExclusively(
+        state -> new RestoreCheck(owner, state, job.intent()).run(restored, lineage()));
     boolean current = restored != null && publishPending(restored);
-    if (job.holder().recovery() == Job.Recovery.CHECKPOINT || restored != null) {
+    if (owner.holder().recovery() == Job.Recovery.CHECKPOINT || restored != null) {
       committer.follow(lineage());
     }
     checkBasis(current);
@@ -59,11 +40,11 @@ final class Recovery {
   }
 
   /** Where the job stands once its checkpoint's work is published. */
-  Lineage lineage() {
+  public Lineage lineage() {
     return restored == null
             || restored.lineage().id().isEmpty()
             || !restored.tableId().equals(owner.tableId())
-        ? new Lineage(job.holder().id(), InstantTime.ZERO)
+        ? new Lineage(owner.holder().id(), InstantTime.ZERO)
         : restored.lineage();
   }
 
@@ -88,23 +69,19 @@ final class Recovery {
       // The sources go on with the snapshot in the checkpoint, which the job's own commits have
       // followed.
       if (basis != null && intent.bounded() && !checkpointIsCurrent) {
-        throw refusal(
+        throw owner.refusal(
             " has been changed since the restored checkpoint, and the job reads it as it was before. Going on would overwrite newer rows with older values. Run the job again with no state.");
       }
       return;
     }
     boolean needsEveryRow = basis != null || intent.kind() != Intent.Kind.INSERT;
     if (needsEveryRow && owner.exclusively(TableState::waitingSince).isPresent()) {
-      throw refusal(
+      throw owner.refusal(
           ": a stopped job left rows that wait to be merged, and the statement would not see them. Run `lake compact` first.");
     }
     if (basis != null && !owner.isAsRead(basis)) {
-      throw refusal(
+      throw owner.refusal(
           " was changed by another writer while this statement was reading it, so the statement would overwrite newer rows with older values. It has changed nothing. Run it again.");
     }
-  }
-
-  private LakeException refusal(String problem) {
-    return new LakeException("Table " + owner.storage().location() + problem);
   }
 }

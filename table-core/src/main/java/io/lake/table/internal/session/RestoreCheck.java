@@ -1,6 +1,5 @@
 package io.lake.table.internal.session;
 
-import io.lake.LakeException;
 import io.lake.table.internal.journal.Edit;
 import io.lake.table.internal.journal.StreamCommits;
 import io.lake.table.internal.journal.TableState;
@@ -30,7 +29,7 @@ record RestoreCheck(TableOwner owner, TableState state, Intent intent) {
       standing = state.streamCommits().standingOf(lineage.id(), InstantTime.ZERO);
     } else if (!checkpoint.tableId().equals(owner.tableId())) {
       if (hadRows(checkpoint)) {
-        throw refusal(
+        throw owner.refusal(
             " is not the table that the checkpoint was writing to: it has been deleted and made again. It lacks the rows from before the checkpoint. Put the old table back, or start without state and replay the input.");
       }
       return;
@@ -38,13 +37,13 @@ record RestoreCheck(TableOwner owner, TableState state, Intent intent) {
       standing = standingOf(checkpoint);
     }
     if (standing == StreamCommits.Standing.ABANDONED) {
-      throw refusal(
+      throw owner.refusal(
           " lacks rows that the job had read before the restored checkpoint: they were rolled back, or a job has since gone back to an older checkpoint. Going on would skip them. Restore a checkpoint from before those rows or the one that wrote last, or start without state and replay the input.");
     }
     if (standing == StreamCommits.Standing.BEHIND
         && owner.definition().isAppendOnly()
         && !intent.skipsCommittedInput()) {
-      throw refusal(
+      throw owner.refusal(
           " has rows that the job read after the restored checkpoint. It has no key, so they would be appended twice. Restore the job's newest checkpoint or savepoint, or first take the table back"
               + (checkpoint == null ? "" : " to commit " + checkpoint.dataVersion())
               + " with `lake restore` or `lake rollback`.");
@@ -101,9 +100,5 @@ record RestoreCheck(TableOwner owner, TableState state, Intent intent) {
 
   private static boolean isUndo(TimelineInstant instant) {
     return instant.action() == Action.ROLLBACK || instant.action() == Action.RESTORE;
-  }
-
-  private LakeException refusal(String problem) {
-    return new LakeException("Table " + owner.storage().location() + problem);
   }
 }

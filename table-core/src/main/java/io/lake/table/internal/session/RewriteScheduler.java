@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * Decides which base files a job's compactors write, and publishes them. For the thread of table
  * services.
  */
-final class RewriteScheduler {
+public final class RewriteScheduler {
   private static final int MOST_PENDING_PLANS = 8;
 
   private final TableOwner owner;
@@ -30,7 +30,8 @@ final class RewriteScheduler {
   private volatile @Nullable Publication statement;
   private @Nullable InstantTime statementTime;
 
-  RewriteScheduler(TableOwner owner, Job.Services settings, Intent intent, Committer committer)
+  public RewriteScheduler(
+      TableOwner owner, Job.Services settings, Intent intent, Committer committer)
       throws IOException {
     this.owner = owner;
     this.table = owner.definition();
@@ -44,17 +45,17 @@ final class RewriteScheduler {
     }
   }
 
-  CompactionQueue queue() {
+  public CompactionQueue queue() {
     return queue;
   }
 
   /** Takes a statement, from any thread, before the round in which the input has ended. */
-  void submit(Publication ended) {
+  public void submit(Publication ended) {
     statement = ended;
   }
 
   /** Whether a statement has been submitted and is not published yet. */
-  boolean hasStatement() {
+  public boolean hasStatement() {
     return statement != null;
   }
 

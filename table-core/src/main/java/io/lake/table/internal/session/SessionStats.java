@@ -20,17 +20,17 @@ public final class SessionStats {
   /** The manual's page on operating says what each means. */
   private static final Map<String, ToLongFunction<SessionStats>> FIGURES =
       Map.ofEntries(
-          figure("commitDurationMillis", stats -> stats.commitMillis),
-          figure("secondsSinceLastCommit", stats -> stats.secondsSince(stats.lastCommitAt)),
-          figure("compactionBacklogBytes", stats -> stats.backlogBytes),
-          figure("compactionFailures", stats -> stats.compactionFailures),
-          figure("baseFileLagSeconds", stats -> stats.secondsSince(stats.oldestLog.get())),
-          figure("baseFilesFresh", stats -> stats.baseFilesFresh() ? 1 : 0),
-          figure("serviceLagSeconds", stats -> stats.secondsSince(stats.lastServicesAt)),
-          figure("serviceFailures", stats -> stats.serviceFailures.get()),
-          figure("activeInstants", stats -> stats.activeInstants),
-          figure("syncStalenessSeconds", stats -> stats.syncs.stalenessSeconds()),
-          figure("syncFailures", stats -> stats.syncs.failures()));
+          Map.entry("commitDurationMillis", stats -> stats.commitMillis),
+          Map.entry("secondsSinceLastCommit", stats -> stats.secondsSince(stats.lastCommitAt)),
+          Map.entry("compactionBacklogBytes", stats -> stats.backlogBytes),
+          Map.entry("compactionFailures", stats -> stats.compactionFailures),
+          Map.entry("baseFileLagSeconds", stats -> stats.secondsSince(stats.oldestLog.get())),
+          Map.entry("baseFilesFresh", stats -> stats.baseFilesFresh() ? 1 : 0),
+          Map.entry("serviceLagSeconds", stats -> stats.secondsSince(stats.lastServicesAt)),
+          Map.entry("serviceFailures", stats -> stats.serviceFailures.get()),
+          Map.entry("activeInstants", stats -> stats.activeInstants),
+          Map.entry("syncStalenessSeconds", stats -> stats.syncs.stalenessSeconds()),
+          Map.entry("syncFailures", stats -> stats.syncs.failures()));
 
   public static final Set<String> NAMES = FIGURES.keySet();
 
@@ -47,7 +47,7 @@ public final class SessionStats {
   private volatile int activeInstants;
   private volatile boolean mergeBehind;
 
-  SessionStats(Clock clock, Duration freshness, SyncRunner syncs) {
+  public SessionStats(Clock clock, Duration freshness, SyncRunner syncs) {
     this.syncs = syncs;
     this.clock = clock;
     this.freshness = freshness;
@@ -68,7 +68,7 @@ public final class SessionStats {
     return mergeBehind;
   }
 
-  void committed(long startedAt, boolean addedLogs) {
+  public void committed(long startedAt, boolean addedLogs) {
     long now = clock.millis();
     lastCommitAt = now;
     commitMillis = now - startedAt;
@@ -100,10 +100,5 @@ public final class SessionStats {
 
   private boolean baseFilesFresh() {
     return oldestLog.get() >= clock.millis() - freshness.toMillis();
-  }
-
-  private static Map.Entry<String, ToLongFunction<SessionStats>> figure(
-      String name, ToLongFunction<SessionStats> value) {
-    return Map.entry(name, value);
   }
 }

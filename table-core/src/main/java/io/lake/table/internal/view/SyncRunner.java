@@ -36,7 +36,7 @@ public final class SyncRunner implements Closeable {
     if (workers.isEmpty()) {
       return;
     }
-    owner.exclusively(
+    owner.runExclusively(
         state -> {
           Set<TimelineInstant> now = Set.copyOf(state.timeline().commits());
           if (!commits.containsAll(now) || !owner.definition().equals(definition)) {
@@ -44,7 +44,6 @@ public final class SyncRunner implements Closeable {
           }
           commits = now;
           definition = owner.definition();
-          return now;
         });
   }
 

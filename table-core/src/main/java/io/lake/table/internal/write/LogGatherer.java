@@ -94,8 +94,7 @@ public final class LogGatherer implements Closeable {
     submitLargestDownTo(0);
     stager.awaitAll();
     List<StagedWork> work = new ArrayList<>();
-    staged.forEach(
-        (instant, files) -> work.add(new StagedWork(instant, files, List.of(), List.of())));
+    staged.forEach((instant, files) -> work.add(StagedWork.of(instant, files)));
     finished = staged.isEmpty() ? finished : staged.lastKey();
     staged.clear();
     targets.clear();

@@ -24,12 +24,9 @@ public record StagedWork(
     retractions = List.copyOf(retractions);
   }
 
-  public StagedWork(
-      InstantTime instant,
-      List<WrittenFile> files,
-      List<TombstoneFile> tombstones,
-      List<BadRowFile> badRows) {
-    this(instant, files, tombstones, badRows, List.of());
+  /** Work that consists of data files alone. */
+  public static StagedWork of(InstantTime instant, List<WrittenFile> files) {
+    return new StagedWork(instant, files, List.of(), List.of(), List.of());
   }
 
   public boolean isEmpty() {

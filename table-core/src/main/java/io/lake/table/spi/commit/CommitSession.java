@@ -1,27 +1,50 @@
 package io.lake.table.spi.commit;
 
 import io.lake.LakeException;
+import io.lake.table.internal.journal.Edit;
 import io.lake.table.internal.journal.FencedException;
 import io.lake.table.internal.journal.Holder;
+import io.lake.table.internal.journal.Journal;
+import io.lake.table.internal.journal.TableState;
+import io.lake.table.internal.layout.TableProperties;
+import io.lake.table.internal.owner.Committer;
+import io.lake.table.internal.owner.FullDisk;
 import io.lake.table.internal.owner.Holders;
 import io.lake.table.internal.owner.Lineage;
+import io.lake.table.internal.owner.OrphanedFiles;
 import io.lake.table.internal.owner.PendingWork;
+import io.lake.table.internal.owner.TableOwner;
+import io.lake.table.internal.owner.WriteAccess;
+import io.lake.table.internal.session.BatchAttempts;
 import io.lake.table.internal.session.CommitState;
-import io.lake.table.internal.session.JobSession;
+import io.lake.table.internal.session.CompactionQueue;
+import io.lake.table.internal.session.Housekeeping;
+import io.lake.table.internal.session.Publication;
+import io.lake.table.internal.session.Recovery;
+import io.lake.table.internal.session.RewriteScheduler;
 import io.lake.table.internal.session.SessionStats;
+import io.lake.table.internal.view.SyncRunner;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.common.Threads;
 import io.lake.table.spi.location.TableLocation;
 import io.lake.table.spi.storage.Storage;
 import io.lake.table.spi.sync.SyncTarget;
+import io.lake.table.spi.sync.options.SyncMemory;
 import io.lake.table.spi.sync.options.SyncOptions;
 import io.lake.table.spi.table.InstantTime;
 import io.lake.table.spi.table.Job;
+import io.lake.table.spi.table.TableSettings;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Clock;
 import java.util.List;
+import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentSkipListMap;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * One attempt of a job to write a table: it recovers the table, allocates instants, publishes what
@@ -30,19 +53,86 @@ import org.jspecify.annotations.Nullable;
  */
 public final class CommitSession implements Closeable {
   /** Stands for the start of the session where a checkpoint's id is asked for. */
-  public static final long NO_BARRIER = JobSession.NO_BARRIER;
+  public static final long NO_BARRIER = -1;
 
   /** The names that {@link #metric} takes. */
   public static final Set<String> METRICS = SessionStats.NAMES;
 
-  private final JobSession session;
+  private static final Logger LOG = LoggerFactory.getLogger(CommitSession.class);
+  private static final int ATTEMPTS_AT_END = 4;
 
-  private CommitSession(JobSession session) {
-    this.session = session;
+  /** The states of a session, in the order in which it passes through them. */
+  private enum Phase {
+    /** Writers may be loading the index from files that table services would delete. */
+    RECOVERED,
+    /** A checkpoint has completed, so table services run. */
+    WRITING,
+    /** All input is taken, and the last compaction and syncs remain. */
+    ENDED,
+    /** The table is released. */
+    DRAINED
+  }
+
+  private final TableOwner owner;
+  private final Committer committer;
+  private final SessionStats stats;
+  private final Job job;
+  private final RewriteScheduler rewrites;
+  private final Housekeeping housekeeping;
+  private final SyncRunner syncs;
+  private final CommitState recovered;
+  private final boolean indexValid;
+  private final NavigableMap<Long, InstantTime> timeAfterBarrier = new ConcurrentSkipListMap<>();
+
+  /** Whether the table had all of the job's input before this session began. */
+  private final boolean endedEarlier;
+
+  private volatile Phase phase = Phase.RECOVERED;
+
+  /** Whether a commit or a savepoint may have come to name this session's staged files. */
+  private volatile boolean filesClaimed;
+
+  private int failuresAtEnd;
+
+  private CommitSession(TableOwner owner, Job job, @Nullable CommitState restored)
+      throws IOException {
+    this.owner = owner;
+    this.job = job;
+    committer = new Committer(owner);
+    boolean committed = owner.exclusively(state -> state.hasEnded(owner.holder()));
+    Recovery recovery = new Recovery(owner, job, restored, committer);
+    indexValid = !committed && recovery.run();
+    Lineage lineage = recovery.lineage();
+    InstantTime version = owner.exclusively(state -> state.mark(Edit.Mark.DATA_VERSION));
+    recovered = new CommitState(owner.tableId(), version, List.of(), lineage, lineage.last());
+    InstantTime first =
+        isBatch() ? new BatchAttempts(owner).reserveInstant() : owner.times().reserve();
+    owner.times().settleBefore(first);
+    timeAfterBarrier.put(NO_BARRIER, first);
+    syncs = new SyncRunner(owner);
+    stats = new SessionStats(owner.clock(), job.settings().freshness(), syncs);
+    rewrites = new RewriteScheduler(owner, job.settings(), job.intent(), committer);
+    housekeeping = new Housekeeping(owner, job, stats, rewrites);
+    OrphanedFiles.dropForJob(owner);
+    if (!committed && !job.given().isEmpty()) {
+      TableSettings.remember(owner.storage(), job.given());
+      SyncMemory.read(owner.storage()).remember(job.given(), true);
+    }
+    if (committed) {
+      publish(() -> committer.commit(List.of()), List.of(), this::endInput);
+    } else if (isBatch()) {
+      Optional<List<PendingWork>> saved = new BatchAttempts(owner).savedWork();
+      if (saved.isPresent()) {
+        commitUncheckpointed(saved.get());
+      }
+    }
+    endedEarlier = hasEnded();
   }
 
   /**
-   * Creates or takes over the table, and publishes what the restored checkpoint left pending.
+   * Creates or takes over the table, publishes what the restored checkpoint left pending, and drops
+   * the staged files that nobody will commit. If the job has committed all of its input already,
+   * the session only finishes the table services.
    *
    * @param restored what {@link CommitLedger#seal} gave for that checkpoint
    * @return empty if the job has committed all of its input and the table has passed to others
@@ -53,26 +143,72 @@ public final class CommitSession implements Closeable {
     Storage storage = table.open();
     List<SyncTarget.Request> requests = syncs.requests();
     Holder holder = Holders.inThisProcess(job.id(), job.attempt(), job.recovery(), job.name());
-    if (JobSession.isOver(storage, holder)) {
+    if (isOver(storage, holder)) {
       return Optional.empty();
     }
     try {
-      JobSession session =
-          JobSession.start(
-              storage,
-              new JobSession.Writer(
-                  holder, job.definition(), job.settings(), job.intent(), job.given()),
-              Clock.systemUTC(),
-              restored == null ? null : CommitState.fromBytes(restored));
-      session.startSyncs(table, requests);
-      return Optional.of(new CommitSession(session));
+      CommitState checkpoint = restored == null ? null : CommitState.fromBytes(restored);
+      CommitSession session = start(storage, job, holder, Clock.systemUTC(), checkpoint);
+      session.syncs.start(table, requests);
+      return Optional.of(session);
     } catch (LakeException refusal) {
       // Another writer may have come first just now, and finished this job's commit.
-      if (JobSession.isOver(storage, holder)) {
+      if (isOver(storage, holder)) {
         return Optional.empty();
       }
       throw refusal;
     }
+  }
+
+  static CommitSession start(
+      Storage storage, Job job, Holder holder, Clock clock, @Nullable CommitState restored)
+      throws IOException {
+    if (restored != null && TableProperties.read(storage).isEmpty()) {
+      throw new LakeException(
+          "There is no table at "
+              + Text.quote(storage.location())
+              + ", though the checkpoint was writing to one. Put the table back, or start without state and replay the input.");
+    }
+    return FullDisk.startJob(
+        storage,
+        holder,
+        restored == null ? List.of() : restored.pending(),
+        () -> {
+          WriteAccess.createIfAbsent(storage, job.definition());
+          TableOwner owner = TableOwner.takeOver(storage, holder, clock);
+          try {
+            return new CommitSession(owner, job, restored);
+          } catch (IOException | RuntimeException e) {
+            owner.close();
+            throw e;
+          }
+        });
+  }
+
+  /**
+   * Whether a job has committed all of its input and the table has had another owner since. If
+   * Flink runs such a job again, it must leave the table alone.
+   */
+  static boolean isOver(Storage storage, Holder job) throws IOException {
+    return Journal.read(storage)
+        .map(Journal::state)
+        .filter(state -> state.hasEnded(job))
+        .flatMap(TableState::owner)
+        .filter(last -> !last.holder().isSameJob(job))
+        .isPresent();
+  }
+
+  /**
+   * Whether an earlier session took all of the job's input, so that tasks which run again must drop
+   * their rows.
+   */
+  public boolean endedEarlier() {
+    return endedEarlier;
+  }
+
+  /** Whether the session has taken all of the job's input. */
+  public boolean hasEnded() {
+    return phase == Phase.ENDED || phase == Phase.DRAINED;
   }
 
   /** Whether a failure only says that another owner has taken the table, as a new leader does. */
@@ -82,54 +218,68 @@ public final class CommitSession implements Closeable {
 
   /** The number of this ownership of the table, under which writers stage their files. */
   public long epoch() {
-    return session.epoch();
+    return owner.epoch();
   }
 
   /** What a {@link CommitLedger} starts from. */
   public byte[] recovered() {
-    Lineage lineage = session.startLineage();
-    return new CommitState(
-            session.tableId(), session.startVersion(), List.of(), lineage, lineage.last())
-        .toBytes();
+    return recovered.toBytes();
   }
 
-  /** Whether a restored index describes the table. If not, writers must load it from the table. */
+  /**
+   * Whether the restored index describes the table. If not, writers must load it from the table.
+   */
   public boolean isIndexValid() {
-    return session.isIndexValid();
-  }
-
-  /** Whether an earlier session took all input, so that tasks that run again drop their rows. */
-  public boolean endedEarlier() {
-    return session.endedEarlier();
-  }
-
-  /** Whether all of the job's input has been taken. */
-  public boolean hasEnded() {
-    return session.hasEnded();
-  }
-
-  /** Whether the input has ended, the last compaction is done and the table is released. */
-  public boolean isDrained() {
-    return session.isDrained();
+    return indexValid;
   }
 
   /** Whether a copy-on-write table's merges are so far behind that writers should slow down. */
   public boolean isMergeBehind() {
-    return session.stats().isMergeBehind();
+    return stats.isMergeBehind();
   }
 
   public long metric(String name) {
-    return session.stats().get(name);
+    return stats.get(name);
   }
 
-  /** Reserves the instant for the rows that will follow a checkpoint's barrier. */
+  /** The next task for a worker. Asking gives up any task of which it has not reported. */
+  public Optional<Compaction> nextCompaction(int worker) {
+    return compactionQueue().take(worker).map(Compaction::new);
+  }
+
+  /** Takes the outcome of a task. One that has failed is handed out again after a pause. */
+  public void report(Compaction.Outcome outcome) {
+    if (outcome.baseFile != null) {
+      compactionQueue().succeeded(outcome.baseFile);
+    } else {
+      compactionQueue().failed(outcome.stagedPath, outcome.failure);
+    }
+  }
+
+  CompactionQueue compactionQueue() {
+    return rewrites.queue();
+  }
+
+  SyncRunner syncs() {
+    return syncs;
+  }
+
+  /** Reserves, in memory only, the time for the rows that will follow a barrier. */
   public void beforeBarrier(long checkpointId) {
-    session.beforeBarrier(checkpointId);
+    filesClaimed = true;
+    if (!hasEnded()) {
+      timeAfterBarrier.put(checkpointId, owner.times().reserve());
+    }
   }
 
   /** The instant of the rows that follow a barrier. */
   public InstantTime timeAfter(long checkpointId) {
-    return session.timeAfter(checkpointId);
+    InstantTime time = timeAfterBarrier.get(checkpointId);
+    if (time == null) {
+      throw new IllegalStateException(
+          "No instant is reserved for the rows after checkpoint " + checkpointId + ".");
+    }
+    return time;
   }
 
   /**
@@ -141,35 +291,146 @@ public final class CommitSession implements Closeable {
   public void commit(long checkpointId, byte[] released, boolean last) throws IOException {
     List<PendingWork> work = CommitState.fromBytes(released).pending();
     if (checkpointId == NO_BARRIER) {
-      session.commitUncheckpointed(work);
-    } else if (last) {
-      session.commitLast(work);
+      commitUncheckpointed(work);
     } else {
-      session.commit(checkpointId, work);
+      publish(
+          () -> committer.commit(work), work, last ? this::endInput : () -> settle(checkpointId));
     }
   }
 
-  /** Runs a round of table services. It throws only if the session cannot go on. */
+  /** Every writer has passed a completed checkpoint, so no earlier instant will get more rows. */
+  private void settle(long checkpointId) {
+    InstantTime next = timeAfterBarrier.get(checkpointId);
+    if (next != null) {
+      owner.times().settleBefore(next);
+      timeAfterBarrier.headMap(checkpointId).clear();
+    }
+  }
+
+  private void endInput() {
+    owner.times().settleAll();
+    phase = Phase.ENDED;
+  }
+
+  /**
+   * Publishes all work of an input that has ended with no checkpoint to follow. An overwrite, a
+   * first load and a copy-on-write commit become visible later, when their base files are written.
+   */
+  private void commitUncheckpointed(List<PendingWork> work) throws IOException {
+    if (hasEnded()) {
+      // A batch committer that is run again brings the work that it brought before.
+      return;
+    }
+    filesClaimed = true;
+    if (isBatch() && work.stream().map(PendingWork::instant).distinct().count() > 1) {
+      throw owner.refusal(
+          " was used by another writer while this job recovered, so its rows cannot be one commit. None of them is in the table. Run the job again.");
+    }
+    Publication publication = owner.exclusively(state -> prepare(state, work));
+    List<PendingWork> visible = publication.needsMerge() ? List.of() : work;
+    publish(() -> publication.commitNow(committer), visible, this::endInput);
+  }
+
+  private Publication prepare(TableState state, List<PendingWork> work) throws IOException {
+    Publication publication = Publication.of(owner, state, job, committer, work);
+    if (publication.needsMerge()) {
+      if (isBatch()) {
+        new BatchAttempts(owner).saveWork(publication.work());
+      }
+      owner.times().settleAll();
+      rewrites.submit(publication);
+    }
+    return publication;
+  }
+
+  private boolean isBatch() {
+    return owner.holder().recovery() == Job.Recovery.BATCH;
+  }
+
+  private void publish(Threads.IoSupplier<Integer> commit, List<PendingWork> work, Runnable settle)
+      throws IOException {
+    if (hasEnded()) {
+      return;
+    }
+    long startedAt = owner.clock().millis();
+    // Under one lock, so that services only ever see the table as a completed checkpoint left it.
+    owner.runExclusively(
+        state -> {
+          if (commit.get() > 0) {
+            stats.committed(
+                startedAt,
+                PendingWork.filesOf(work).stream().anyMatch(written -> written.file().isLog()));
+          }
+          phase = Phase.WRITING;
+          settle.run();
+        });
+    syncs.observe();
+  }
+
+  /**
+   * Runs a round of table services. A service that fails is tried again in the next round; this
+   * throws only if the session cannot go on.
+   */
   public void maintain() throws IOException {
-    session.maintain();
-  }
-
-  /** The next task for a worker. Asking gives up any task of which it has not reported. */
-  public Optional<Compaction> nextCompaction(int worker) {
-    return session.compactionQueue().take(worker).map(Compaction::new);
-  }
-
-  /** Takes the outcome of a task. One that has failed is handed out again after a pause. */
-  public void report(Compaction.Outcome outcome) {
-    if (outcome.baseFile != null) {
-      session.compactionQueue().succeeded(outcome.baseFile);
-    } else {
-      session.compactionQueue().failed(outcome.stagedPath, outcome.failure);
+    if (phase == Phase.RECOVERED || phase == Phase.DRAINED) {
+      return;
     }
+    boolean last = hasEnded();
+    Optional<Exception> failure = housekeeping.run(last);
+    owner.checkUsable();
+    syncs.observe();
+    if (!last) {
+      return;
+    }
+    Optional<String> hopeless =
+        failure.isPresent() && ++failuresAtEnd >= ATTEMPTS_AT_END
+            ? failure.map(Exception::toString)
+            : compactionQueue().failureAfter(ATTEMPTS_AT_END);
+    if (hopeless.isPresent()) {
+      String outcome =
+          rewrites.hasStatement()
+              ? ": no row is committed, as writing base files keeps failing: "
+              : owner.definition().mergesOnWrite()
+                  ? ": every row is safe, but readers will see the last ones only after `lake compact`, as merging them keeps failing: "
+                  : ": every row is committed, but the final compaction keeps failing: ";
+      throw owner.refusal(outcome + hopeless.get());
+    }
+    if (failure.isEmpty()
+        && compactionQueue().plans() == 0
+        && !rewrites.hasStatement()
+        && syncs.finish()) {
+      owner.staging().dropEarlierEpochs();
+      owner.storage().deleteTree(owner.staging().directory());
+      close();
+      phase = Phase.DRAINED;
+    }
+  }
+
+  /** Whether the input has ended, the final compaction is done and the table is released. */
+  public boolean isDrained() {
+    return phase == Phase.DRAINED;
   }
 
   @Override
   public void close() {
-    session.close();
+    syncs.close();
+    boolean abandoned =
+        owner.holder().recovery() == Job.Recovery.RERUN && !filesClaimed && owner.isUsable();
+    owner.close();
+    if (abandoned) {
+      dropStagedFiles();
+    }
+  }
+
+  /** A load that fails for want of room should not keep the disk full. */
+  private void dropStagedFiles() {
+    try {
+      owner.storage().deleteTree(owner.staging().directory());
+    } catch (IOException e) {
+      LOG.info(
+          "The next writer of table {} will delete the staged files: {}",
+          owner.storage().location(),
+          e.toString());
+    }
   }
 }

@@ -51,16 +51,6 @@ public record Job(
     public static final Duration FOREVER = TableSettings.FOREVER;
 
     public static final Services DEFAULT =
-        new Services(true, Duration.ofMinutes(30), Duration.ofHours(1), FOREVER, 256L << 20);
-
-    /** Keeps files by time alone. */
-    public Services(
-        boolean compaction,
-        Duration freshness,
-        Duration retention,
-        Duration tombstoneRetention,
-        long targetFileBytes) {
-      this(compaction, freshness, retention, tombstoneRetention, targetFileBytes, 0);
-    }
+        new Services(true, Duration.ofMinutes(30), Duration.ofHours(1), FOREVER, 256L << 20, 0);
   }
 }

@@ -31,7 +31,8 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** Once a time has had an answer, it has that answer for good. */
 class SettledPastTest {
   private static final Job.Services KEEPING =
-      new Job.Services(true, Duration.ZERO, Duration.ofDays(1000), Duration.ofDays(1000), 1 << 20);
+      new Job.Services(
+          true, Duration.ZERO, Duration.ofDays(1000), Duration.ofDays(1000), 1 << 20, 0);
 
   private final MemoryStorage storage = new MemoryStorage();
   private final ManualClock clock = new ManualClock();

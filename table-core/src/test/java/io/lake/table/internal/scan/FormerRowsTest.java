@@ -29,7 +29,8 @@ import org.junit.jupiter.params.provider.CsvSource;
  */
 class FormerRowsTest {
   private static final Job.Services EAGER =
-      new Job.Services(true, Duration.ZERO, Duration.ofDays(1000), Duration.ofDays(1000), 1 << 20);
+      new Job.Services(
+          true, Duration.ZERO, Duration.ofDays(1000), Duration.ofDays(1000), 1 << 20, 0);
   private static final Schema SCHEMA = Batches.TABLE.schema();
 
   private final MemoryStorage storage = new MemoryStorage();

@@ -21,6 +21,7 @@ import io.lake.table.testing.WatchedStorage;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Tag;
@@ -166,7 +167,7 @@ class FaultSweepTest {
               trial.close();
               try (TableOwner owner = trial.command()) {
                 new Compactions(owner).compactAll(1 << 20);
-                new Cleaner(owner).clean(Duration.ZERO);
+                new Cleaner(owner, Optional.empty()).clean(Duration.ZERO);
                 new TombstoneCompactor(owner).fold(Duration.ofDays(1));
                 owner.summarizeJournal();
               }
@@ -188,7 +189,7 @@ class FaultSweepTest {
               trial.close();
               try (TableOwner owner = trial.command()) {
                 new Compactions(owner).compactAll(1 << 20);
-                new Cleaner(owner).clean(Duration.ZERO);
+                new Cleaner(owner, Optional.empty()).clean(Duration.ZERO);
               }
             });
     sweep(

@@ -16,6 +16,8 @@ import io.lake.table.internal.owner.Staging;
 import io.lake.table.internal.owner.TableOwner;
 import io.lake.table.internal.retention.Cleaner;
 import io.lake.table.internal.retention.Retention;
+import io.lake.table.spi.commit.CommitSession;
+import io.lake.table.spi.commit.Sessions;
 import io.lake.table.spi.request.Tables;
 import io.lake.table.spi.table.InstantTime;
 import io.lake.table.spi.table.Intent;
@@ -81,7 +83,7 @@ class JobAttemptsTest {
         });
     boolean committerFinished = false;
     try {
-      trial.job.session().commitUncheckpointed(work);
+      trial.job.commitUncheckpointed(work);
       committerFinished = true;
       trial.job.drain();
     } catch (IOException | LakeException e) {
@@ -93,10 +95,10 @@ class JobAttemptsTest {
       if (recovery == Job.Recovery.BATCH && committerFinished) {
         assertThat(again.session().hasEnded()).as("death at %d", deathAt).isTrue();
       } else if (recovery == Job.Recovery.BATCH) {
-        again.session().commitUncheckpointed(work);
+        again.commitUncheckpointed(work);
       } else {
         again.write(trial.input.get(1));
-        again.session().commitUncheckpointed(again.finishWriting());
+        again.commitUncheckpointed(again.finishWriting());
       }
       again.drain();
     }
@@ -116,10 +118,10 @@ class JobAttemptsTest {
   void batchWritersOfTwoSessionsMakeOneCommit() throws IOException {
     trial.input = new Batches(7, Batches.Kind.APPEND_ONLY);
     trial.job = trial.attempt("load", 1, Job.Recovery.BATCH);
-    InstantTime first = trial.job.session().timeAfter(JobSession.NO_BARRIER);
+    InstantTime first = trial.job.session().timeAfter(CommitSession.NO_BARRIER);
     trial.crash();
     try (TestJob again = trial.attempt("load", 2, Job.Recovery.BATCH)) {
-      assertThat(again.session().timeAfter(JobSession.NO_BARRIER)).isEqualTo(first);
+      assertThat(again.session().timeAfter(CommitSession.NO_BARRIER)).isEqualTo(first);
     }
   }
 
@@ -128,13 +130,13 @@ class JobAttemptsTest {
     Holder load = Holders.inThisProcess("load", 2, Job.Recovery.RERUN, "load");
     try (TestJob job = trial.attempt("load", 1, Job.Recovery.RERUN)) {
       job.write();
-      job.session().commitUncheckpointed(job.finishWriting());
+      job.commitUncheckpointed(job.finishWriting());
       job.drain();
     }
-    assertThat(JobSession.isOver(trial.files, load)).isFalse();
+    assertThat(Sessions.isOver(trial.files, load)).isFalse();
     trial.command().close();
-    assertThat(JobSession.isOver(trial.files, load)).isTrue();
-    assertThat(JobSession.isOver(trial.files, TestJob.holder("another"))).isFalse();
+    assertThat(Sessions.isOver(trial.files, load)).isTrue();
+    assertThat(Sessions.isOver(trial.files, TestJob.holder("another"))).isFalse();
   }
 
   @Test

@@ -120,7 +120,7 @@ class RestoreModelTest {
     trial.crash();
     try (TestJob backfill = trial.attempt("backfill", 1, Job.Recovery.BATCH)) {
       backfill.write(List.of(new Batches.Update(999, new Batches.Value(0, "p0"), false)));
-      backfill.session().commitUncheckpointed(backfill.finishWriting());
+      backfill.commitUncheckpointed(backfill.finishWriting());
       backfill.drain();
     }
     trial.start();

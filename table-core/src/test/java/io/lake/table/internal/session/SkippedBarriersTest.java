@@ -2,10 +2,10 @@ package io.lake.table.internal.session;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.lake.table.internal.owner.Lineage;
 import io.lake.table.internal.owner.PendingWork;
 import io.lake.table.internal.write.RetractionFile;
 import io.lake.table.internal.write.StagedWork;
+import io.lake.table.spi.commit.CommitLedger;
 import io.lake.table.spi.table.InstantTime;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -16,7 +16,7 @@ class SkippedBarriersTest {
 
   @Test
   void theLastInstantOfACheckpointHasWhatEveryWriterHolds() {
-    WorkLedger ledger = new WorkLedger("table", InstantTime.ZERO, Lineage.UNKNOWN);
+    CommitLedger ledger = new CommitLedger(null);
     // Only writer 0 sees the barrier of checkpoint 1, which is aborted.
     ledger.add(holding(FIRST, "0-2-0"));
     ledger.add(holding(SECOND, "0-2-0"));
@@ -24,16 +24,18 @@ class SkippedBarriersTest {
     ledger.seal(2);
 
     assertThat(
-            ledger.release(2).stream()
+            CommitState.fromBytes(ledger.release(2)).pending().stream()
                 .filter(part -> part.instant().equals(SECOND))
                 .flatMap(part -> part.work().retractions().stream()))
         .containsExactlyInAnyOrder(file(SECOND, "0-2-0"), file(FIRST, "1-2-0"));
   }
 
-  private static PendingWork holding(InstantTime instant, String writer) {
+  private static byte[] holding(InstantTime instant, String writer) {
     return new PendingWork(
-        1,
-        new StagedWork(instant, List.of(), List.of(), List.of(), List.of(file(instant, writer))));
+            1,
+            new StagedWork(
+                instant, List.of(), List.of(), List.of(), List.of(file(instant, writer))))
+        .toBytes();
   }
 
   private static RetractionFile file(InstantTime instant, String writer) {

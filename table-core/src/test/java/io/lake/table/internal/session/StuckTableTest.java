@@ -116,7 +116,7 @@ class StuckTableTest {
     writeRefusedRow();
     assertThatThrownBy(
             () -> {
-              trial.job.session().commitUncheckpointed(trial.job.finishWriting());
+              trial.job.commitUncheckpointed(trial.job.finishWriting());
               trial.job.drain();
             })
         .hasMessageContaining("Permission denied");

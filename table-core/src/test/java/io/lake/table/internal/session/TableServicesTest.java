@@ -198,7 +198,7 @@ class TableServicesTest {
   void aPausedReadIsWholeWithinTheRetentionAndAnErrorBeyondIt() throws IOException {
     trial.settings =
         new Job.Services(
-            true, Duration.ofSeconds(10), Duration.ofMinutes(5), Duration.ofDays(1), 1 << 20);
+            true, Duration.ofSeconds(10), Duration.ofMinutes(5), Duration.ofDays(1), 1 << 20, 0);
     trial.start();
     trial.commitBatches(3);
     TableSnapshot planned = TableSnapshot.latest(trial.files);
@@ -252,7 +252,7 @@ class TableServicesTest {
     trial.compact();
     trial.clock.advance(Duration.ofDays(1));
     trial.job.maintain();
-    assertThat(trial.job.session().stats().get("activeInstants")).isGreaterThan(100);
+    assertThat(trial.job.session().metric("activeInstants")).isGreaterThan(100);
     assertThat(actions()).contains("CLEAN COMPLETED");
 
     trial.close();
@@ -311,14 +311,14 @@ class TableServicesTest {
     trial.input = new Batches(7, Batches.Kind.COPY_ON_WRITE);
     trial.settings =
         new Job.Services(
-            false, Duration.ofHours(1), Duration.ofHours(1), Duration.ofDays(1), 8 << 10);
+            false, Duration.ofHours(1), Duration.ofHours(1), Duration.ofDays(1), 8 << 10, 0);
     trial.start();
     trial.commitBatches(1);
     trial.job.session().maintain();
-    assertThat(trial.job.session().stats().isMergeBehind()).isFalse();
+    assertThat(trial.job.session().isMergeBehind()).isFalse();
     trial.commitBatches(20);
     trial.job.session().maintain();
-    assertThat(trial.job.session().stats().isMergeBehind()).isTrue();
+    assertThat(trial.job.session().isMergeBehind()).isTrue();
     assertThat(trial.assertWholeSnapshot()).isZero();
 
     trial.job.maintain();
@@ -326,7 +326,7 @@ class TableServicesTest {
     trial.job.maintain();
     assertThat(trial.assertWholeSnapshot()).isEqualTo(21);
     assertThat(actions()).filteredOn("COMMIT COMPLETED"::equals).hasSize(3);
-    assertThat(trial.job.session().stats().isMergeBehind()).isFalse();
+    assertThat(trial.job.session().isMergeBehind()).isFalse();
     assertThat(Inventory.listDataFiles(trial.files)).allMatch(path -> path.endsWith(".parquet"));
   }
 

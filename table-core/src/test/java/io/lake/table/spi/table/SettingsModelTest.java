@@ -75,7 +75,7 @@ class SettingsModelTest {
         storage,
         clock,
         new Job.Services(
-            true, Duration.ofMinutes(1), hours("given"), Job.Services.FOREVER, 1 << 20),
+            true, Duration.ofMinutes(1), hours("given"), Job.Services.FOREVER, 1 << 20, 0),
         new Batches(seed),
         null,
         TableSettings.read(storage).newsIn(options));
