@@ -94,8 +94,7 @@ public final class LogGatherer implements Closeable {
     submitLargestDownTo(0);
     stager.awaitAll();
     List<StagedWork> work = new ArrayList<>();
-    staged.forEach(
-        (instant, files) -> work.add(new StagedWork(instant, files, List.of(), List.of())));
+    staged.forEach((instant, files) -> work.add(StagedWork.of(instant, files)));
     finished = staged.isEmpty() ? finished : staged.lastKey();
     staged.clear();
     targets.clear();
@@ -133,8 +132,7 @@ public final class LogGatherer implements Closeable {
     stager.submit(storage, log, this::collect);
   }
 
-  private void collect(FileBuffer buffer) {
-    WrittenFile log = ((GatheredLog) buffer).written();
+  private void collect(WrittenFile log) {
     staged.computeIfAbsent(log.file().instant(), instant -> new ArrayList<>()).add(log);
   }
 }
