@@ -1,5 +1,6 @@
 package io.lake.table;
 
+import io.lake.table.spi.read.CommitFollower;
 import io.lake.LakeException;
 import io.lake.table.internal.retention.NamedConsumer;
 import io.lake.table.internal.scan.Follower;
@@ -35,12 +36,12 @@ public final class ChangeFeed {
   public record Batch(Snapshot snapshot, Scan scan) {}
 
   private final Storage storage;
-  private Follower.Position position;
+  private CommitFollower.Position position;
   private @Nullable NamedConsumer consumer;
 
   ChangeFeed(Storage storage, @Nullable String after) throws IOException {
     this.storage = storage;
-    this.position = Follower.start(storage, after);
+    this.position = CommitFollower.start(storage, after);
   }
 
   /**
@@ -62,14 +63,14 @@ public final class ChangeFeed {
    */
   public Optional<Batch> poll() throws IOException {
     while (true) {
-      Follower.Step step = Follower.next(storage, position).orElse(null);
+      Follower.Step step = new Follower(storage).stepFrom(position.time(), position.commit()).orElse(null);
       if (consumer != null) {
         consumer.hold(position.time(), step == null);
       }
       if (step == null) {
         return Optional.empty();
       }
-      position = step.end();
+      position = new CommitFollower.Position(step.end(), true);
       if (!step.isEmpty()) {
         Snapshot snapshot = new Snapshot(storage, step.snapshot());
         ScanRequest changes = step.narrow(ScanRequest.ALL);
@@ -86,7 +87,7 @@ public final class ChangeFeed {
       if (batch.isPresent()) {
         return batch.get();
       }
-      Threads.sleep(Follower.POLL_INTERVAL);
+      Threads.sleep(CommitFollower.POLL_INTERVAL);
     }
   }
 }

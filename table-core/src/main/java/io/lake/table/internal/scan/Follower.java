@@ -17,29 +17,21 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Advances an incremental reader one commit at a time. Stateless: the reader keeps its {@link
- * Position}, and any process can resume from one.
+ * Advances an incremental reader one commit at a time. Stateless: the reader keeps the time that
+ * it has read up to, and any process can resume from one.
  */
 public final class Follower {
-  /** How long a reader that has caught up waits before it looks again. */
-  public static final Duration POLL_INTERVAL = Duration.ofSeconds(1);
+  
 
-  /**
-   * How far a reader has got.
-   *
-   * @param commit whether the table had a commit at that very time, which must then stay there
-   */
-  public record Position(InstantTime time, boolean commit) {
-    /** Before the first snapshot. */
-    public static final Position START = new Position(InstantTime.ZERO, false);
-  }
+
 
   /**
    * What takes a reader to its next position.
    *
    * @param after the changes are those after this time; all rows if it is {@link InstantTime#ZERO}
+   * @param end the commit that the reader is at afterwards
    */
-  public record Step(TableSnapshot snapshot, InstantTime after, Position end) {
+  public record Step(TableSnapshot snapshot, InstantTime after, InstantTime end) {
     /** Narrows a request to the step. A table with no key has no deletes. */
     public ScanRequest narrow(ScanRequest request) {
       return request.changesAfter(after, !snapshot.definition().keyFields().isEmpty());
@@ -47,54 +39,50 @@ public final class Follower {
 
     /** Whether the step only passes over compactions. */
     public boolean isEmpty() {
-      return !end.time().isAfter(after);
+      return !end.isAfter(after);
     }
   }
 
   private final TableSnapshot latest;
   private final TableView view;
 
-  private Follower(TableSnapshot latest) {
-    this.latest = latest;
+  /** Looks at the table as it is now. */
+  public Follower(Storage storage) throws IOException {
+    this.latest = TableSnapshot.latest(storage);
     this.view = latest.view();
   }
 
-  /** The position at an instant or a time that a user gave, or with null before everything. */
-  public static Position start(Storage storage, @Nullable String point) throws IOException {
-    TableSnapshot latest = TableSnapshot.latest(storage);
-    TableView view = latest.view();
+  /** The time of a point that a user gave, or with null the time before everything. */
+  public InstantTime start(@Nullable String point) {
     if (!latest.definition().keyFields().isEmpty() && !view.features().hasPlainKeys()) {
       throw new LakeException(
           "Table "
-              + storage.location()
+              + view.storage().location()
               + " has a custom key generator, so its deletes cannot be reported and it cannot be followed. Read its changes between two instants instead.");
     }
-    if (point == null) {
-      return Position.START;
-    }
-    InstantTime time = latest.parseTime(point);
-    return new Position(time, view.commits().isRecorded(time));
+    return point == null ? InstantTime.ZERO : latest.parseTime(point);
+  }
+
+  public boolean hasCommitAt(InstantTime time) throws IOException {
+    return view.commits().isRecorded(time);
   }
 
   /**
    * The next step, or none if the reader has caught up.
    *
+   * @param atCommit whether the table had a commit at the position, which must still be there
    * @throws LakeException if changes after the position have been cleaned, or rows before it undone
    */
-  public static Optional<Step> next(Storage storage, Position position) throws IOException {
-    return new Follower(TableSnapshot.latest(storage)).stepFrom(position);
-  }
-
-  private Optional<Step> stepFrom(Position position) throws IOException {
+  public Optional<Step> stepFrom(InstantTime position, boolean atCommit) throws IOException {
     InstantTime settled = latest.settledUpTo();
-    if (position.time().equals(InstantTime.ZERO)) {
+    if (position.equals(InstantTime.ZERO)) {
       return settled.equals(InstantTime.ZERO) ? Optional.empty() : step(InstantTime.ZERO, settled);
     }
-    requireStillThere(position);
-    requireNoGap(position.time());
-    InstantTime after = InstantTime.max(position.time(), latest.earliestRetained());
+    requireStillThere(position, atCommit);
+    requireNoGap(position);
+    InstantTime after = InstantTime.max(position, latest.earliestRetained());
     InstantTime passed = null;
-    for (InstantTime commit : commitsIn(position.time(), settled)) {
+    for (InstantTime commit : commitsIn(position, settled)) {
       if (!isCompaction(commit)) {
         requireOnlyAppends(after, commit);
         return step(after, commit);
@@ -103,11 +91,11 @@ public final class Follower {
     }
     return passed == null
         ? Optional.empty()
-        : Optional.of(new Step(latest, passed, new Position(passed, true)));
+        : Optional.of(new Step(latest, passed, passed));
   }
 
   private Optional<Step> step(InstantTime after, InstantTime commit) throws IOException {
-    return Optional.of(new Step(latest.asOf(commit), after, new Position(commit, true)));
+    return Optional.of(new Step(latest.asOf(commit), after, commit));
   }
 
   /** Archived commits are known by their files. */
@@ -126,17 +114,17 @@ public final class Follower {
   }
 
   /** Commits are undone newest first, so while the reader's last one is there, all of them are. */
-  private void requireStillThere(Position position) throws IOException {
-    ChangeFinder.requireNotUndone(view, position.time());
+  private void requireStillThere(InstantTime position, boolean atCommit) throws IOException {
+    ChangeFinder.requireNotUndone(view, position);
     // Lake does not read the archive of table version 6.
     boolean unknowable =
-        view.features().appendsToLogs() && view.commits().mayBeArchived(position.time());
-    if (position.commit() && !unknowable && !view.commits().isRecorded(position.time())) {
+        view.features().appendsToLogs() && view.commits().mayBeArchived(position);
+    if (atCommit && !unknowable && !hasCommitAt(position)) {
       throw new LakeException(
           "Table "
               + view.storage().location()
               + ": commit "
-              + position.time()
+              + position
               + " has been read, but a rollback or restore took it back, or the table was replaced. Start again from a snapshot.");
     }
   }

@@ -14,7 +14,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Follows a table's commits in order, and keeps those that a named consumer has yet to read. */
 public final class CommitFollower {
-  public static final Duration POLL_INTERVAL = Follower.POLL_INTERVAL;
+  /** How long a reader that has caught up waits before it looks again. */
+  public static final Duration POLL_INTERVAL = Duration.ofSeconds(1);
+
   public static final Duration DEFAULT_CONSUMER_LIMIT = NamedConsumer.DEFAULT_LIMIT;
 
   /**
@@ -50,18 +52,20 @@ public final class CommitFollower {
 
   /** The position after an instant or a time, or before the first snapshot if none is given. */
   public static Position start(Storage storage, @Nullable String point) throws IOException {
-    return positionOf(Follower.start(storage, point));
+    Follower table = new Follower(storage);
+    InstantTime time = table.start(point);
+    return new Position(time, point != null && table.hasCommitAt(time));
   }
 
   /** Empty if nothing has happened. Refuses a position that was cleaned or rolled back. */
   public static Optional<Step> next(Storage storage, Position from) throws IOException {
-    return Follower.next(storage, new Follower.Position(from.time(), from.commit()))
+    return new Follower(storage).stepFrom(from.time(), from.commit())
         .map(
             step ->
                 new Step(
                     new SplitPlanner(step.snapshot()),
                     step.isEmpty() ? null : step::narrow,
-                    positionOf(step.end())));
+                    new Position(step.end(), true)));
   }
 
   /** Keeps the changes after an instant from being cleaned, if there is a consumer. */
@@ -71,7 +75,5 @@ public final class CommitFollower {
     }
   }
 
-  private static Position positionOf(Follower.Position position) {
-    return new Position(position.time(), position.commit());
-  }
+
 }

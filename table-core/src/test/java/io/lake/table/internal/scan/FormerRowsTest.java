@@ -48,7 +48,7 @@ class FormerRowsTest {
       commit(job, random, keys, 1);
       InstantTime from = TableSnapshot.latest(storage).settledUpTo();
       copy.putAll(filtered(model));
-      Follower.Position position = Follower.start(storage, from.text());
+      InstantTime position = new Follower(storage).start(from.text());
       for (int batch = 2; batch < (keys > 100 ? 4 : 10); batch++) {
         if (random.nextBoolean()) {
           clock.advance(Duration.ofMinutes(2));
@@ -56,9 +56,9 @@ class FormerRowsTest {
         }
         Map<Long, Batches.Value> before = Map.copyOf(model);
         commit(job, random, keys, batch);
-        for (Optional<Follower.Step> step = Follower.next(storage, position);
+        for (Optional<Follower.Step> step = new Follower(storage).stepFrom(position, true);
             step.isPresent();
-            step = Follower.next(storage, position)) {
+            step = new Follower(storage).stepFrom(position, true)) {
           position = step.get().end();
           if (!step.get().isEmpty()) {
             TableSnapshot snapshot = step.get().snapshot();
