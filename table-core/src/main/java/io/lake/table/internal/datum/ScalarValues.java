@@ -1,5 +1,7 @@
 package io.lake.table.internal.datum;
 
+import static java.util.Objects.requireNonNull;
+import io.lake.table.spi.data.DatumInput;
 import io.lake.LakeException;
 import io.lake.table.spi.common.Text;
 import io.lake.table.spi.data.Bytes;
@@ -31,6 +33,12 @@ public final class ScalarValues {
       throw refusal(column, value);
     }
     throw refusal(column, value);
+  }
+
+  /** The reverse of {@link #encode}. */
+  public static Object decode(Schema.Field column, byte[] value) {
+    DatumInput in = new DatumInput().reset(Bytes.of(value));
+    return requireNonNull(JavaValues.read(Schemas.valueType(column.schema()), in));
   }
 
   private static boolean write(Schema type, Object value, DatumOutput out) {

@@ -1,5 +1,6 @@
 package io.lake.table.internal.key;
 
+import io.lake.table.internal.datum.Decimals;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.io.NumberOutput;
@@ -52,8 +53,8 @@ final class ColumnText {
   private final Bytes view = new Bytes();
   private final byte[] digits = new byte[20];
 
-  ColumnText(Schema row, String name) {
-    column = Schemas.column(row, name);
+  ColumnText(Schema.Field column) {
+    this.column = column;
     type = Schemas.valueType(column.schema());
     kind =
         switch (type.getType()) {
@@ -78,7 +79,11 @@ final class ColumnText {
             "The " + role + " column " + Text.quote(name) + " is listed twice. List it once.");
       }
     }
-    return names.stream().map(name -> new ColumnText(row, name)).toArray(ColumnText[]::new);
+    return names.stream().map(name -> new ColumnText(Schemas.column(row, name))).toArray(ColumnText[]::new);
+  }
+
+  Schema.Field field() {
+    return column;
   }
 
   String name() {
@@ -136,13 +141,13 @@ final class ColumnText {
         case LONG -> out.writeLong(Long.parseLong(text));
         case DATE -> out.writeLong(parseDate(text));
         case BOOLEAN -> out.writeByte(parseBoolean(text) ? 1 : 0);
-        case DECIMAL -> writeBinary(parseDecimal(text), out);
+        case DECIMAL -> Decimals.write(Bytes.of(parseDecimal(text)), type, out);
         case FLOAT -> out.writeFloat(Float.parseFloat(text));
         case DOUBLE -> out.writeDouble(Double.parseDouble(text));
         case BINARY -> writeBinary(HEX.parseHex(text), out);
         case UNSUPPORTED -> throw new IllegalStateException(name() + " has no text");
       }
-    } catch (IllegalArgumentException | ArithmeticException | DateTimeException e) {
+    } catch (IllegalArgumentException | ArithmeticException | DateTimeException | MalformedDataException e) {
       throw new MalformedDataException(
           Text.quote(text) + " is not a value of the column '" + name() + "'");
     }
@@ -229,14 +234,7 @@ final class ColumnText {
     if (Math.abs((long) value.scale()) > LONGEST_NUMBER) {
       throw new NumberFormatException();
     }
-    byte[] shortest = value.setScale(decimal().getScale()).unscaledValue().toByteArray();
-    if (type.getType() != Schema.Type.FIXED || shortest.length >= type.getFixedSize()) {
-      return shortest;
-    }
-    byte[] padded = new byte[type.getFixedSize()];
-    Arrays.fill(padded, (byte) (shortest[0] >> 7));
-    System.arraycopy(shortest, 0, padded, padded.length - shortest.length, shortest.length);
-    return padded;
+    return value.setScale(decimal().getScale()).unscaledValue().toByteArray();
   }
 
   private void writeBinary(byte[] value, DatumOutput out) {

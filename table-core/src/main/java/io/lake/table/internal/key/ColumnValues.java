@@ -1,5 +1,6 @@
 package io.lake.table.internal.key;
 
+import io.lake.table.internal.datum.ScalarValues;
 import static java.util.Objects.requireNonNull;
 
 import io.lake.table.internal.datum.JavaValues;
@@ -20,17 +21,7 @@ import org.apache.avro.Schema;
 public final class ColumnValues {
   private ColumnValues() {}
 
-  /**
-   * Gives one of the types that {@link JavaValues} lists.
-   *
-   * @throws MalformedDataException if the column has no such value
-   */
-  public static Object parse(Schema.Field column, String text) {
-    return requireNonNull(
-        JavaValues.read(
-            Schemas.valueType(column.schema()),
-            new DatumInput().reset(Bytes.of(encode(column, text)))));
-  }
+
 
   /**
    * A value of the column's own type for text, or for a number of another type. What the column
@@ -73,17 +64,17 @@ public final class ColumnValues {
     return LocalDateTime.parse(iso.contains("T") ? iso : iso + "T00:00").atOffset(ZoneOffset.UTC);
   }
 
-  /** Like {@link #parse}, but gives Avro's encoding with no union branch. */
+  private static Object parse(Schema.Field column, String text) {
+    return ScalarValues.decode(column, encode(column, text));
+  }
+
+  /**
+   * Avro's encoding, with no union branch, of the value that has this text.
+   *
+   * @throws MalformedDataException if the column has no such value
+   */
   public static byte[] encode(Schema.Field column, String text) {
-    ColumnText spelling =
-        new ColumnText(
-            Schema.createRecord(
-                "row",
-                null,
-                null,
-                false,
-                List.of(new Schema.Field(column.name(), column.schema()))),
-            column.name());
+    ColumnText spelling = new ColumnText(column);
     if (spelling.kind() == ColumnText.Kind.UNSUPPORTED) {
       throw new MalformedDataException("the column " + Text.quote(column.name()) + " has no text");
     }

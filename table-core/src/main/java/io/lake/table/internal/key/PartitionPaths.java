@@ -1,5 +1,8 @@
 package io.lake.table.internal.key;
 
+import org.apache.avro.Schema;
+import java.util.LinkedHashMap;
+import io.lake.table.internal.datum.ScalarValues;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.lake.LakeException;
@@ -90,6 +93,18 @@ public final class PartitionPaths {
       parsed.add(text == null ? null : columns[i].parse(text));
     }
     return parsed;
+  }
+
+  /** Like {@link #parse}, but gives Java values by column. */
+  public Map<String, @Nullable Object> valuesOf(String path) {
+    List<byte @Nullable []> encoded = parse(path);
+    Map<String, @Nullable Object> byColumn = new LinkedHashMap<>();
+    for (int i = 0; i < columns.length; i++) {
+      Schema.Field column = columns[i].field();
+      byte[] value = encoded.get(i);
+      byColumn.put(column.name(), value == null ? null : ScalarValues.decode(column, value));
+    }
+    return byColumn;
   }
 
   /** Like {@link #parse}, but gives the text of each value. */

@@ -1,5 +1,9 @@
 package io.lake.table.internal.scan;
 
+import io.lake.table.spi.data.MalformedDataException;
+import io.lake.table.internal.key.PartitionPaths;
+import java.util.HashMap;
+import java.util.Map;
 import static java.util.Objects.requireNonNull;
 
 import io.lake.LakeException;
@@ -37,18 +41,18 @@ final class ScanPlanner {
   private final MergeRules rules;
   private final ScanRequest request;
   private final boolean forLookups;
-  private final Predicate<String> partitions;
+  
+  /** Null if the request filters no partitions, or their paths do not spell out column values. */
+  private final @Nullable PartitionPaths paths;
+
+  private final Map<String, Boolean> wantedPartitions = new HashMap<>();
 
   ScanPlanner(TableSnapshot snapshot, ScanRequest request, boolean forLookups) {
     this.forLookups = forLookups;
     this.snapshot = snapshot;
     this.view = snapshot.view();
     this.table = snapshot.definition();
-    this.partitions =
-        request.partitions() == null
-            ? path -> true
-            : PartitionFilter.of(
-                table, view.features().hasPlainKeys(), request.partitions(), this::keepUnclear);
+    this.paths = request.partitions() == null ? null : plainPaths(snapshot);
     this.rules = snapshot.mergeRules();
     this.request = request;
   }
@@ -173,7 +177,24 @@ final class ScanPlanner {
         .collect(Collectors.toSet());
   }
 
-  private boolean keepUnclear(String partition) {
+  private static @Nullable PartitionPaths plainPaths(TableSnapshot snapshot) {
+    try {
+      return snapshot.hasPlainPaths() ? new PartitionPaths(snapshot.definition()) : null;
+    } catch (LakeException columnsHaveNoPlainText) {
+      return null;
+    }
+  }
+
+  private boolean isWanted(FileGroupId group) {
+    return request.partitions() == null
+        || wantedPartitions.computeIfAbsent(group.partition(), this::mayMatch);
+  }
+
+  private boolean mayMatch(String partition) {
+    Map<String, @Nullable Object> values = valuesOf(partition);
+    if (values != null) {
+      return requireNonNull(request.partitions()).test(values);
+    }
     if (request.exactPartitions()) {
       throw new LakeException(
           "Table "
@@ -185,7 +206,20 @@ final class ScanPlanner {
     return true;
   }
 
-  private boolean isWanted(FileGroupId group) {
-    return partitions.test(group.partition());
+
+
+  /** Null if the path does not tell its values. */
+  private @Nullable Map<String, @Nullable Object> valuesOf(String partition) {
+    if (paths == null) {
+      return null;
+    }
+    try {
+      Map<String, @Nullable Object> values = paths.valuesOf(partition);
+      Predicate<String> fits =
+          name -> values.get(name) != null || Schemas.isNullable(Schemas.column(table.schema(), name).schema());
+      return table.partitionFields().stream().allMatch(fits) ? values : null;
+    } catch (MalformedDataException e) {
+      return null;
+    }
   }
 }

@@ -73,16 +73,7 @@ public final class Values {
 
   /** The values that a partition's path spells, by column. Refuses a path that spells none. */
   public static Map<String, @Nullable Object> ofPartition(TableDefinition table, String path) {
-    Iterator<byte @Nullable []> encoded = new PartitionPaths(table).parse(path).iterator();
-    Map<String, @Nullable Object> values = new LinkedHashMap<>();
-    for (String column : table.partitionFields()) {
-      byte[] value = encoded.next();
-      Schema type = Schemas.valueType(Schemas.column(table.schema(), column).schema());
-      values.put(
-          column,
-          value == null ? null : JavaValues.read(type, new DatumInput().reset(Bytes.of(value))));
-    }
-    return values;
+    return new PartitionPaths(table).valuesOf(path);
   }
 
   /** Takes the paths of a table's partitions apart into the text of each value. */
