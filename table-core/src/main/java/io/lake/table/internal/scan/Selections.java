@@ -1,5 +1,11 @@
 package io.lake.table.internal.scan;
 
+import io.lake.table.spi.scan.ScanRequest;
+import io.lake.table.spi.data.DatumOutput;
+import io.lake.table.internal.key.OrderingCodec;
+import io.lake.table.internal.datum.ScalarValues;
+import org.jspecify.annotations.Nullable;
+import java.util.Arrays;
 import io.lake.table.internal.merge.Selection;
 import io.lake.table.internal.parquet.RowGroupFilter;
 import io.lake.table.spi.data.Bytes;
@@ -59,7 +65,7 @@ final class Selections {
       return List.of();
     }
     List<RowGroupFilter> filters = new ArrayList<>();
-    split.ranges().forEach(range -> filters.add(RangeFilter.of(range)));
+    split.ranges().forEach(range -> filters.add(within(range)));
     if (split.after() != null) {
       filters.add(changedAfter(split.after()));
     }
@@ -67,15 +73,37 @@ final class Selections {
   }
 
   private static RowGroupFilter changedAfter(InstantTime time) {
+    Predicate<byte[]> isLater = max -> new DatumInput().reset(Bytes.of(max)).readString().compareTo(time.text()) > 0;
+    return new RowGroupFilter(Schemas.COMMIT_TIME, TEXT, bounds -> bounds.max() == null || isLater.test(bounds.max()));
+  }
+
+  private static RowGroupFilter within(ScanRequest.Range range) {
+    Schema.Field column = range.column().getFields().get(0);
+    Schema.Type type = Schemas.valueType(column.schema()).getType();
+    // NaN is above every number, and statistics leave it out.
+    boolean wantsNaN =
+        (type == Schema.Type.FLOAT || type == Schema.Type.DOUBLE) && !isBelowNaN(column, range.max());
     return new RowGroupFilter(
-        Schemas.COMMIT_TIME,
-        TEXT,
+        column.name(),
+        column.schema(),
         bounds ->
-            bounds.max() == null
-                || new DatumInput()
-                        .reset(Bytes.of(bounds.max()))
-                        .readString()
-                        .compareTo(time.text())
-                    > 0);
+            bounds.nulls().orElse(0) < bounds.rows()
+                && (wantsNaN || (!isAbove(column, range.min(), bounds.max()) && !isAbove(column, bounds.min(), range.max()))));
+  }
+
+  private static boolean isBelowNaN(Schema.Field column, byte @Nullable [] bound) {
+    return bound != null
+        && ScalarValues.decode(column, bound) instanceof Number number
+        && !Double.isNaN(number.doubleValue());
+  }
+
+  private static boolean isAbove(Schema.Field column, byte @Nullable [] a, byte @Nullable [] b) {
+    return a != null && b != null && Arrays.compareUnsigned(sortKey(column, a), sortKey(column, b)) > 0;
+  }
+
+  private static byte[] sortKey(Schema.Field column, byte[] value) {
+    DatumOutput out = new DatumOutput();
+    new OrderingCodec(column).encode(new DatumInput().reset(Bytes.of(value)), out);
+    return out.toByteArray();
   }
 }
