@@ -1,5 +1,8 @@
 package io.lake.table.internal.scan;
 
+import io.lake.table.internal.merge.KeySearch;
+import java.util.ArrayList;
+import java.util.BitSet;
 import static java.util.Objects.requireNonNull;
 
 import io.lake.table.internal.layout.FileSlice;
@@ -28,6 +31,9 @@ final class GroupsCursor implements RowCursor {
     FORMER
   }
 
+  /** Up to this many keys are each tried against a base file's Bloom filter. */
+  private static final int FEW_KEYS = 1024;
+
   private final Storage storage;
   private final ScanSplit split;
   private final List<GroupRead> groups;
@@ -39,16 +45,16 @@ final class GroupsCursor implements RowCursor {
   private @Nullable RowCursor current;
   private boolean sawDelete;
 
+  /** The positions of the rows to return; null for all. */
+  private @Nullable BitSet positions;
+
+  private int position = -1;
+
   GroupsCursor(Storage storage, ScanSplit split, Side side, Schema readSchema, long memoryBytes) {
     this(storage, split, side, readSchema, Selections.of(split), memoryBytes);
   }
 
-  GroupsCursor(
-      Storage storage,
-      ScanSplit split,
-      Side side,
-      Schema readSchema,
-      Selection selection,
+  private GroupsCursor(Storage storage, ScanSplit split, Side side, Schema readSchema, Selection selection,
       long memoryBytes) {
     this.groups = side == Side.FORMER ? requireNonNull(split.former()).groups() : split.groups();
     this.storage = storage;
@@ -59,8 +65,45 @@ final class GroupsCursor implements RowCursor {
     this.selection = selection;
   }
 
+  /** The rows that some keys had before the split's changes, in the order of their files. */
+  static GroupsCursor former(
+      Storage storage, ScanSplit split, Schema readSchema, KeySearch.Keys wanted, long memoryBytes)
+      throws IOException {
+    List<Bytes> few = new ArrayList<>();
+    try (RowCursor keys = wanted.open()) {
+      while (few.size() <= FEW_KEYS && keys.next()) {
+        few.add(Bytes.of(keys.key().copy()));
+      }
+    }
+    if (few.size() <= FEW_KEYS) {
+      GroupsCursor rows = new GroupsCursor(storage, split, Side.FORMER, readSchema, Selections.of(few), memoryBytes);
+      return few.isEmpty() ? rows.only(new BitSet()) : rows;
+    }
+    Schema noColumns = Schemas.project(readSchema, List.of());
+    KeySearch.Keys stored = () -> new GroupsCursor(storage, split, Side.FORMER, noColumns, memoryBytes / 2);
+    return new GroupsCursor(storage, split, Side.FORMER, readSchema, memoryBytes)
+        .only(KeySearch.positions(stored, wanted, memoryBytes / 2));
+  }
+
+  /** Makes a new cursor return only the rows at these positions. */
+  GroupsCursor only(BitSet wanted) {
+    positions = wanted;
+    return this;
+  }
+
   @Override
   public boolean next() throws IOException {
+    if (positions == null) {
+      return advance();
+    }
+    int target = positions.nextSetBit(position + 1);
+    while (position < target && advance()) {
+      position++;
+    }
+    return target >= 0;
+  }
+
+  private boolean advance() throws IOException {
     while (true) {
       while (current != null && current.next()) {
         sawDelete |= current.isDelete();

@@ -1,5 +1,6 @@
 package io.lake.table.internal.scan;
 
+import io.lake.table.internal.scan.GroupsCursor.Side;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 
@@ -49,7 +50,7 @@ public final class SplitReader implements RowCursor {
   private final byte @Nullable [] after;
   private final byte @Nullable [] formerThrough;
   private Phase phase = Phase.START;
-  private SelectedRows cursor;
+  private GroupsCursor cursor;
 
   /** Gives the row of the current delete. */
   private Supplier<Bytes> deletedRow = Bytes::new;
@@ -125,7 +126,7 @@ public final class SplitReader implements RowCursor {
 
   @Override
   public Bytes commitTime() {
-    return !isDelete() || cursor.groups().isDelete()
+    return !isDelete() || cursor.isDelete()
         ? cursor.commitTime()
         : Bytes.utf8(requireNonNull(split.deletes()).time().text());
   }
@@ -137,7 +138,7 @@ public final class SplitReader implements RowCursor {
 
   /** The path of the partition that the row is in, or was deleted from. */
   public String partition() {
-    return cursor.groups().group().slice().group().partition();
+    return cursor.group().slice().group().partition();
   }
 
   @Override
@@ -157,7 +158,7 @@ public final class SplitReader implements RowCursor {
     if (phase == Phase.START && formerThrough != null) {
       Schema noColumns = Schemas.project(readSchema, List.of());
       cursor =
-          SelectedRows.former(
+          GroupsCursor.former(
               storage,
               split,
               readSchema,
@@ -178,27 +179,27 @@ public final class SplitReader implements RowCursor {
   private boolean beginDeletes() throws IOException {
     ScanSplit.Deletes deletes = split.deletes();
     if (deletes == null
-        || !(cursor.groups().sawDelete()
+        || !(cursor.sawDelete()
             || split.groups().stream().anyMatch(read -> read.before() != null))) {
       return false;
     }
     BitSet deleted =
         KeySearch.missing(
-            () -> keys(GroupsCursor.Side.MAYBE_DELETED),
-            () -> keys(GroupsCursor.Side.AFTER),
+            () -> keys(Side.MAYBE_DELETED),
+            () -> keys(Side.AFTER),
             memoryBytes / 2);
     if (split.former() != null && split.former().inDeletes()) {
       cursor =
-          SelectedRows.former(
+          GroupsCursor.former(
               storage,
               split,
               readSchema,
-              () -> new SelectedRows(keys(GroupsCursor.Side.MAYBE_DELETED), deleted),
+              () -> keys(Side.MAYBE_DELETED).only(deleted),
               memoryBytes);
       Projection toDelete = new Projection(readSchema, Schemas.allNullable(readSchema));
       deletedRow = () -> toDelete.apply(cursor.row());
     } else {
-      cursor = new SelectedRows(keys(GroupsCursor.Side.MAYBE_DELETED), deleted);
+      cursor = keys(Side.MAYBE_DELETED).only(deleted);
       DeletedRows rows = new DeletedRows(deletes, readSchema);
       deletedRow = () -> rowOfKey(rows);
     }
@@ -220,16 +221,15 @@ public final class SplitReader implements RowCursor {
     }
   }
 
-  private SelectedRows changedRows() {
-    return new SelectedRows(
-        new GroupsCursor(storage, split, GroupsCursor.Side.AFTER, readSchema, memoryBytes), null);
+  private GroupsCursor changedRows() {
+    return new GroupsCursor(storage, split, Side.AFTER, readSchema, memoryBytes);
   }
 
   private static byte @Nullable [] digits(@Nullable InstantTime time) {
     return time == null ? null : time.text().getBytes(US_ASCII);
   }
 
-  private GroupsCursor keys(GroupsCursor.Side side) {
+  private GroupsCursor keys(Side side) {
     return new GroupsCursor(
         storage, split, side, Schemas.project(readSchema, List.of()), memoryBytes / 2);
   }
