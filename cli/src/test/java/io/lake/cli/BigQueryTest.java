@@ -4,7 +4,7 @@ import static io.lake.cli.Run.lake;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lake.sync.testing.LoopbackBigQuery;
-import io.lake.table.internal.basefile.BaseFileReader;
+import io.lake.table.internal.parquet.ParquetReader;
 import io.lake.table.internal.datum.JavaValues;
 import io.lake.table.spi.data.DatumInput;
 import io.lake.table.spi.data.RowCursor;
@@ -119,7 +119,8 @@ class BigQueryTest {
     Storage root = TableLocation.of("/").open();
     List<Object> ids = new ArrayList<>();
     for (String file : files) {
-      try (RowCursor rows = BaseFileReader.open(root.open(file.substring(1)), id)) {
+      try (ParquetReader reader = ParquetReader.open(root.open(file.substring(1)))) {
+        ParquetReader.Rows rows = reader.rows(id);
         while (rows.next()) {
           ids.add(JavaValues.readRecord(id, new DatumInput().reset(rows.row())).get("id"));
         }

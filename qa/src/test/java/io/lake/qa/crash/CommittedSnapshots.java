@@ -83,7 +83,7 @@ final class CommittedSnapshots {
       throws IOException {
     GenericDatumReader<GenericRecord> decoder = new GenericDatumReader<>(schema);
     List<Stored> rows = new ArrayList<>();
-    try (RowCursor cursor = BaseFileReader.open(storage, file, schema)) {
+    try (RowCursor cursor = BaseFileReader.open(storage, file, schema, List.of())) {
       while (cursor.next()) {
         Bytes bytes = cursor.row();
         GenericRecord row =

@@ -1,10 +1,10 @@
 package io.lake.flink.internal.types;
 
+import io.lake.table.spi.data.ColumnBatches;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.lake.LakeException;
-import io.lake.table.internal.basefile.BaseFileBatches;
 import io.lake.table.internal.basefile.BaseFileReader;
 import io.lake.table.internal.basefile.BaseFileWriter;
 import io.lake.table.internal.layout.DataFile;
@@ -90,7 +90,7 @@ class BatchDecoderTest {
   private List<RowData> read(DataFile file, RowType type, Schema schema) throws IOException {
     List<RowData> rows = new ArrayList<>();
     BatchDecoder decoder = new BatchDecoder(type, schema);
-    try (BaseFileBatches batches = BaseFileReader.openBatches(storage, file, schema, List.of())) {
+    try (ColumnBatches batches = BaseFileReader.openBatches(storage, file, schema, List.of())) {
       for (int count = batches.next(); count > 0; count = batches.next()) {
         rows.addAll(List.of(decoder.decode(batches, count)));
       }

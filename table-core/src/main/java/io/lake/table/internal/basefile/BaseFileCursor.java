@@ -44,13 +44,12 @@ final class BaseFileCursor implements RowCursor {
   private ParquetReader.@Nullable Rows sequenceNumbers;
   private long sequenceNumbersBehind;
 
-  /** Takes the reader over, even if this fails. */
+  /** Takes the reader over, unless this fails. */
   BaseFileCursor(
       ParquetReader reader,
       Schema readSchema,
       List<RowGroupFilter> filters,
-      UnaryOperator<LakeException> nameFile)
-      throws IOException {
+      UnaryOperator<LakeException> nameFile) {
     this.reader = reader;
     this.nameFile = nameFile;
     this.filters = filters;
@@ -58,14 +57,8 @@ final class BaseFileCursor implements RowCursor {
         List.of(
             new Schema.Field(Schemas.COMMIT_TIME, TEXT),
             new Schema.Field(Schemas.RECORD_KEY, TEXT));
-    try {
-      this.meta = reader.rows(metaColumns, filters);
-      this.rows = reader.rows(readSchema.getFields(), filters);
-    } catch (LakeException e) {
-      try (reader) {
-        throw nameFile.apply(e);
-      }
-    }
+    this.meta = reader.rows(metaColumns, filters);
+    this.rows = reader.rows(readSchema.getFields(), filters);
   }
 
   @Override

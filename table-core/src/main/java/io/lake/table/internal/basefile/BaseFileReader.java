@@ -1,5 +1,7 @@
 package io.lake.table.internal.basefile;
 
+import java.util.function.BiFunction;
+import io.lake.table.spi.data.ColumnBatches;
 import io.lake.LakeException;
 import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.parquet.BatchReader;
@@ -24,33 +26,23 @@ import org.apache.avro.Schema;
 public final class BaseFileReader {
   private BaseFileReader() {}
 
-  /** Reads the given columns, resolved as in {@link ParquetReader#rows(Schema)}. */
-  public static RowCursor open(Storage storage, DataFile file, Schema readSchema)
-      throws IOException {
-    return open(storage, file, readSchema, List.of());
-  }
 
-  /** Reads only the row groups that all the filters keep. */
+
+  /** Reads columns as {@link ParquetReader#rows(Schema)} does, from the row groups that all the filters keep. */
   public static RowCursor open(
       Storage storage, DataFile file, Schema readSchema, List<RowGroupFilter> filters)
       throws IOException {
-    return new BaseFileCursor(
-        openParquet(storage, file), readSchema, filters, e -> named(storage, file, e));
+    return start(storage, file, (reader, nameFile) -> new BaseFileCursor(reader, readSchema, filters, nameFile));
   }
 
   /** The same rows in batches, for a schema that {@link BatchReader#reads} accepts. */
-  public static BaseFileBatches openBatches(
+  public static ColumnBatches openBatches(
       Storage storage, DataFile file, Schema readSchema, List<RowGroupFilter> filters)
       throws IOException {
-    return new BaseFileBatches(
-        openParquet(storage, file), readSchema, filters, e -> named(storage, file, e));
+    return start(storage, file, (reader, nameFile) -> reader.batches(readSchema.getFields(), filters, nameFile));
   }
 
-  /** Reads the content of a Parquet log block. The cursor closes it; errors do not name it. */
-  public static RowCursor open(InputFile content, Schema readSchema) throws IOException {
-    return new BaseFileCursor(
-        ParquetReader.open(content), readSchema, List.of(), UnaryOperator.identity());
-  }
+
 
   /** Reads only the footer, to tell which keys the file might hold. */
   public static KeyFilter keyFilter(Storage storage, DataFile file) throws IOException {
@@ -76,6 +68,18 @@ public final class BaseFileReader {
       }
     } catch (LakeException e) {
       throw named(storage, file, e);
+    }
+  }
+
+  /** Opens the file for something that takes it over, and closes it if that fails. */
+  private static <T> T start(Storage storage, DataFile file, BiFunction<ParquetReader, UnaryOperator<LakeException>, T> read) throws IOException {
+    ParquetReader reader = openParquet(storage, file);
+    try {
+      return read.apply(reader, e -> named(storage, file, e));
+    } catch (LakeException e) {
+      try (reader) {
+        throw named(storage, file, e);
+      }
     }
   }
 

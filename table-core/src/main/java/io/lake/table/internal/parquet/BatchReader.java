@@ -1,5 +1,9 @@
 package io.lake.table.internal.parquet;
 
+import io.lake.table.spi.storage.InputFile;
+import io.lake.table.spi.data.ColumnBatches;
+import java.util.function.UnaryOperator;
+import io.lake.LakeException;
 import io.lake.table.spi.data.Schemas;
 import java.io.IOException;
 import java.util.List;
@@ -7,20 +11,24 @@ import java.util.stream.Stream;
 import org.apache.avro.Schema;
 
 /** Reads flat columns in batches of rows, one column at a time. */
-public final class BatchReader {
+public final class BatchReader implements ColumnBatches {
   private static final int MOST_ROWS = 256;
   private static final long BYTES_PER_BATCH = 1 << 18;
 
+  private final InputFile file;
   private final Footer footer;
+  private final UnaryOperator<LakeException> nameFile;
   private final RowGroups rowGroups;
   private final Assembler[] fields;
   private final ColumnBatch[] batches;
   private long leftInGroup;
   private int batchRows;
 
-  BatchReader(Footer footer, List<Schema.Field> columns, List<RowGroupFilter> filters) {
+  BatchReader(InputFile file, Footer footer, List<Schema.Field> columns, List<RowGroupFilter> filters, UnaryOperator<LakeException> nameFile) {
     Resolver resolver = new Resolver(footer.calendar());
+    this.file = file;
     this.footer = footer;
+    this.nameFile = nameFile;
     this.fields = resolver.fields(footer.root(), columns).fields();
     this.rowGroups = new RowGroups(footer, resolver.columns(), filters);
     this.batches =
@@ -40,8 +48,16 @@ public final class BatchReader {
                 });
   }
 
-  /** Fills the batches and returns their number of rows, which is 0 at the end. */
+  @Override
   public int next() throws IOException {
+    try {
+      return fillBatches();
+    } catch (LakeException e) {
+      throw nameFile.apply(e);
+    }
+  }
+
+  private int fillBatches() throws IOException {
     if (leftInGroup == 0) {
       leftInGroup = rowGroups.openNext();
       if (leftInGroup == 0) {
@@ -61,7 +77,13 @@ public final class BatchReader {
     return rows;
   }
 
+  @Override
   public ColumnBatch column(int index) {
     return batches[index];
+  }
+
+  @Override
+  public void close() throws IOException {
+    file.close();
   }
 }

@@ -1,5 +1,6 @@
 package io.lake.table.internal.parquet;
 
+import java.util.function.UnaryOperator;
 import io.lake.LakeException;
 import io.lake.table.internal.datum.FieldNames;
 import io.lake.table.spi.common.Text;
@@ -90,9 +91,13 @@ public final class ParquetReader implements Closeable {
     return new Rows(footer, columns, filters);
   }
 
-  /** Like {@link #rows(List, List)}, for columns that {@link BatchReader#reads} accepts. */
-  public BatchReader batches(List<Schema.Field> columns, List<RowGroupFilter> filters) {
-    return new BatchReader(footer, columns, filters);
+  /**
+   * Like {@link #rows(List, List)}, for columns that {@link BatchReader#reads} accepts. Closing the batches closes this reader.
+   *
+   * @param nameFile adds the file's name to an error in reading a batch
+   */
+  public BatchReader batches(List<Schema.Field> columns, List<RowGroupFilter> filters, UnaryOperator<LakeException> nameFile) {
+    return new BatchReader(file, footer, columns, filters, nameFile);
   }
 
   /** Reads every column chunk, and checks it against its checksum if Lake wrote the file. */

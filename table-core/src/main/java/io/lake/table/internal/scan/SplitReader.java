@@ -1,11 +1,11 @@
 package io.lake.table.internal.scan;
 
+import io.lake.table.spi.data.ColumnBatches;
 import io.lake.table.internal.scan.GroupsCursor.Side;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 
 import io.lake.LakeException;
-import io.lake.table.internal.basefile.BaseFileBatches;
 import io.lake.table.internal.basefile.BaseFileReader;
 import io.lake.table.internal.datum.Projection;
 import io.lake.table.internal.layout.DataFile;
@@ -74,7 +74,7 @@ public final class SplitReader implements RowCursor {
    * The same rows in the same order, but faster. Empty unless the split takes all rows of a base
    * file and no column is nested.
    */
-  public static Optional<BaseFileBatches> openBatches(
+  public static Optional<ColumnBatches> openBatches(
       Storage storage, ScanSplit split, Schema readSchema) throws IOException {
     if (split.groups().size() != 1
         || split.after() != null

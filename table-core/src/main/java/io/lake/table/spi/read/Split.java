@@ -96,7 +96,7 @@ public final class Split implements Serializable {
 
   /** The same rows in batches, if they need no merge and no column is nested. */
   public Optional<ColumnBatches> openBatches(Storage storage, Schema columns) throws IOException {
-    return SplitReader.openBatches(storage, split, columns).map(ColumnBatches.class::cast);
+    return SplitReader.openBatches(storage, split, columns);
   }
 
   /** A record key that several of its rows have, if there is one. */

@@ -59,7 +59,7 @@ class BaseFileTest {
 
   private List<GenericRecord> read(DataFile file, Schema schema) throws IOException {
     List<GenericRecord> rows = new ArrayList<>();
-    try (RowCursor cursor = BaseFileReader.open(storage, file, schema)) {
+    try (RowCursor cursor = BaseFileReader.open(storage, file, schema, List.of())) {
       while (cursor.next()) {
         assertThat(cursor.key() + "@" + cursor.commitTime())
             .isEqualTo("k" + rows.size() + "@2026010100000000" + rows.size() % 3);
@@ -87,7 +87,7 @@ class BaseFileTest {
   @Test
   void lookingAheadShowsLaterKeysAndLeavesTheRowAlone() throws IOException {
     List<GenericRecord> rows = new RandomData(3).rows(SCHEMA, 200);
-    try (RowCursor cursor = BaseFileReader.open(storage, write(rows), SCHEMA)) {
+    try (RowCursor cursor = BaseFileReader.open(storage, write(rows), SCHEMA, List.of())) {
       assertThat(cursor.next()).isTrue();
       assertThat(cursor.reach()).isGreaterThan(1);
       for (int row = 1; cursor.next(); row++) {

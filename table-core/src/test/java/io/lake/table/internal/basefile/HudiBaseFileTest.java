@@ -66,7 +66,7 @@ class HudiBaseFileTest {
     List<GenericRecord> expected = ParquetFiles.readWithParquetJava(directory.resolve(file.path()));
     Schema schema = expected.get(0).getSchema();
     KeyFilter filter = BaseFileReader.keyFilter(storage, file);
-    try (RowCursor cursor = BaseFileReader.open(storage, file, schema)) {
+    try (RowCursor cursor = BaseFileReader.open(storage, file, schema, List.of())) {
       for (GenericRecord row : expected) {
         assertThat(cursor.next()).isTrue();
         assertThat(RandomData.decode(schema, cursor.row().copy())).hasToString(row.toString());

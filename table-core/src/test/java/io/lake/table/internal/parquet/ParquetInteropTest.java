@@ -128,7 +128,7 @@ class ParquetInteropTest {
   private static List<byte[]> inBatches(ParquetReader reader, Schema.Field field)
       throws IOException {
     Schema type = field.schema();
-    BatchReader batches = reader.batches(List.of(field), List.of());
+    BatchReader batches = reader.batches(List.of(field), List.of(), e -> e);
     List<byte[]> values = new ArrayList<>();
     for (int count = batches.next(); count > 0; count = batches.next()) {
       ColumnBatch batch = batches.column(0);
