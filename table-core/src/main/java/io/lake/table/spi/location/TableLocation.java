@@ -1,5 +1,6 @@
 package io.lake.table.spi.location;
 
+import java.util.stream.Collectors;
 import io.lake.LakeException;
 import io.lake.table.internal.storage.LocalStorage;
 import io.lake.table.spi.common.Text;
@@ -22,18 +23,30 @@ import java.util.regex.Pattern;
  * Where a table is, in a form that can be sent to another process.
  *
  * @param path an absolute local path, or {@code scheme://...}; never percent-decoded
- * @param settings settings for the storage client, which may hold secrets
+ * @param settings settings for the storage client, whose values may be secrets and are never shown
  */
 public record TableLocation(String path, Map<String, String> settings) implements Serializable {
   /** A Google service account's key file, for Cloud Storage and BigQuery alike. */
   public static final String GCP_CREDENTIALS_FILE = "gcp.credentials-file";
 
+  private static final String HADOOP = "hadoop.";
+  private static final String OLD_PREFIX = "properties.";
   private static final Pattern SCHEME =
       Pattern.compile("([A-Za-z][A-Za-z0-9+.-]*):/.*", Pattern.DOTALL);
 
   public TableLocation {
     path = normalize(path);
-    settings = StorageSettings.require(settings);
+    for (String key : settings.keySet()) {
+      if (!isSetting(key)) {
+        throw new LakeException(
+            "Unknown storage option "
+                + Text.quote(key)
+                + ". Give '"
+                + GCP_CREDENTIALS_FILE
+                + "', or a Hadoop setting with 'hadoop.' in front, such as 'hadoop.fs.s3a.endpoint'.");
+      }
+    }
+    settings = settingsAmong(settings);
   }
 
   public static TableLocation of(String path) {
@@ -43,23 +56,47 @@ public record TableLocation(String path, Map<String, String> settings) implement
   /** The same place, with the storage settings that are among these options added. */
   public TableLocation with(Map<String, String> options) {
     Map<String, String> all = new HashMap<>(settings);
-    all.putAll(StorageSettings.among(options));
+    all.putAll(settingsAmong(options));
     return new TableLocation(path, all);
   }
 
   /** Whether an option is one for the storage client. */
   public static boolean isSetting(String key) {
-    return StorageSettings.isSetting(key);
+    return key.equals(GCP_CREDENTIALS_FILE) || key.startsWith(HADOOP) || key.startsWith(OLD_PREFIX + HADOOP);
   }
 
   /** The storage settings among these options, each in its one spelling. */
   public static Map<String, String> settingsAmong(Map<String, String> options) {
-    return StorageSettings.among(options);
+    Map<String, String> settings = new HashMap<>();
+    options.forEach(
+        (key, value) -> {
+          if (isSetting(key)) {
+            String name = key.startsWith(OLD_PREFIX) ? key.substring(OLD_PREFIX.length()) : key;
+            String other = settings.put(name, value);
+            if (other != null && !other.equals(value)) {
+              throw new LakeException(
+                  "The options "
+                      + Text.quote(name)
+                      + " and "
+                      + Text.quote(OLD_PREFIX + name)
+                      + " differ. Give one of them.");
+            }
+          }
+        });
+    // A key file that is given to the storage connector serves BigQuery too.
+    for (String spelling : List.of("fs.gs.", "google.cloud.")) {
+      String file = settings.get(HADOOP + spelling + "auth.service.account.json.keyfile");
+      if (file != null) {
+        settings.putIfAbsent(GCP_CREDENTIALS_FILE, file);
+      }
+    }
+    return Map.copyOf(settings);
   }
 
   /** The Hadoop settings, under Hadoop's own names. */
   public Map<String, String> hadoopSettings() {
-    return StorageSettings.hadoop(settings);
+    return settings.keySet().stream().filter(key -> key.startsWith(HADOOP))
+        .collect(Collectors.toMap(key -> key.substring(HADOOP.length()), settings::get));
   }
 
   /** The URI scheme in lower case; {@code file} for a local path. */
