@@ -1,5 +1,6 @@
 package io.lake.table.internal.scan;
 
+import io.lake.table.internal.scan.TableView.FileGroup;
 import io.lake.LakeException;
 import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.layout.FileSlice;
@@ -38,7 +39,7 @@ final class ChangeFinder {
     }
     if (deletes) {
       snapshot.requireRetained(after);
-      requireNotUndone(view, after);
+      view.requireNotUndone(after);
     } else {
       snapshot.requireNotUndone(after);
     }
@@ -56,10 +57,10 @@ final class ChangeFinder {
         reads.add(
             GroupRead.of(snapshot.definition(), new FileSlice(group.id(), null, written), null));
       } else {
-        FileSlice before = deletes ? group.slice(after, view.completions()) : null;
+        FileSlice before = deletes ? view.slice(group, after) : null;
         reads.add(
             GroupRead.of(
-                snapshot.definition(), group.slice(snapshot.time(), view.completions()), before));
+                snapshot.definition(), view.slice(group, snapshot.time()), before));
       }
     }
     snapshot.requireMergeable(
@@ -102,19 +103,5 @@ final class ChangeFinder {
     return time.isAfter(after) && (last == null || !time.isAfter(last));
   }
 
-  static void requireNotUndone(TableView view, InstantTime after) throws IOException {
-    Optional<TimelineInstant> undoing = view.timelineFiles().undoing(after);
-    if (undoing.isPresent()) {
-      throw new LakeException(
-          "Table "
-              + view.storage().location()
-              + ": the "
-              + undoing.get().action().word()
-              + " at "
-              + undoing.get().time()
-              + " took back rows that the table had at "
-              + after
-              + ", so neither they nor the changes since then are known. Start again from a snapshot.");
-    }
-  }
+
 }

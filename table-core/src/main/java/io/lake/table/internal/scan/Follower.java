@@ -102,7 +102,7 @@ public final class Follower {
   private SortedSet<InstantTime> commitsIn(InstantTime after, InstantTime last) {
     return Stream.concat(
             view.timeline().commits().stream().map(TimelineInstant::time),
-            view.groups().stream().flatMap(group -> group.files().stream()).map(DataFile::instant))
+            view.files().map(DataFile::instant))
         .filter(time -> time.isAfter(after) && !time.isAfter(last))
         .filter(view.commits()::isCommitted)
         .collect(Collectors.toCollection(TreeSet::new));
@@ -115,7 +115,7 @@ public final class Follower {
 
   /** Commits are undone newest first, so while the reader's last one is there, all of them are. */
   private void requireStillThere(InstantTime position, boolean atCommit) throws IOException {
-    ChangeFinder.requireNotUndone(view, position);
+    view.requireNotUndone( position);
     // Lake does not read the archive of table version 6.
     boolean unknowable =
         view.features().appendsToLogs() && view.commits().mayBeArchived(position);

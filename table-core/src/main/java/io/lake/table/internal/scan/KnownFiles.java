@@ -1,5 +1,6 @@
 package io.lake.table.internal.scan;
 
+import io.lake.table.internal.scan.TableView.FileGroup;
 import static java.util.Objects.requireNonNull;
 
 import io.lake.table.internal.journal.TableState;
@@ -29,9 +30,7 @@ final class KnownFiles {
     Map<FileGroupId, List<DataFile>> groups = new HashMap<>();
     listed.groups().forEach(group -> groups.put(group.id(), new ArrayList<>(group.files())));
     Set<String> paths =
-        groups.values().stream()
-            .flatMap(List::stream)
-            .map(DataFile::path)
+        listed.files().map(DataFile::path)
             .collect(Collectors.toCollection(HashSet::new));
     List<DataFile> absent = new ArrayList<>();
     for (DataFile file : written(listed, journal)) {
@@ -51,7 +50,7 @@ final class KnownFiles {
               file.group(), requireNonNull(groups.get(file.group())), replaced.get(file.group()));
       // A file that is older than the cleaned part and is needed later is needed at its edge too.
       InstantTime firstUse = InstantTime.max(file.instant(), listed.earliestRetained());
-      if (group.slice(firstUse, listed.completions()).files().contains(file)) {
+      if (listed.slice(group, firstUse).files().contains(file)) {
         missing.add(file);
       }
     }
@@ -65,8 +64,7 @@ final class KnownFiles {
     // sight.
     if (!recorded.isEmpty()
         && !listed.commits().mayBeArchived(recorded.get(recorded.size() - 1).time())) {
-      journal.groups().values().stream()
-          .flatMap(List::stream)
+      TableView.filesOf(journal)
           .map(TrackedFile::file)
           .filter(
               file ->

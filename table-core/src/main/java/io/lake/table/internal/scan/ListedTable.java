@@ -1,5 +1,6 @@
 package io.lake.table.internal.scan;
 
+import io.lake.table.internal.scan.TableView.FileGroup;
 import io.lake.table.internal.journal.TrackedFile;
 import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.layout.TableProperties;
@@ -38,11 +39,8 @@ public final class ListedTable {
   /** The committed files, also any that are missing, as if published at the given moment. */
   public List<TrackedFile> files(long publishedAt) throws IOException {
     List<TrackedFile> files = new ArrayList<>();
-    for (FileGroup group : view.groups()) {
-      for (DataFile file : group.files()) {
-        InstantTime time = file.instant();
-        files.add(new TrackedFile(file, view.completions().of(time), publishedAt));
-      }
+    for (DataFile file : view.files().toList()) {
+      files.add(new TrackedFile(file, view.completions().of(file), publishedAt));
     }
     return files;
   }

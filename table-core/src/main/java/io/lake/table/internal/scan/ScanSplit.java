@@ -1,5 +1,6 @@
 package io.lake.table.internal.scan;
 
+import java.util.ArrayList;
 import io.lake.table.internal.merge.MergeRules;
 import io.lake.table.spi.scan.ScanRequest;
 import io.lake.table.spi.table.InstantTime;
@@ -82,23 +83,14 @@ public record ScanSplit(
     if (deletes == null) {
       return groups.stream().map(group -> with(List.of(group), lane, null, null)).toList();
     }
-    TableDefinition table = deletes.table();
-    Map<String, List<GroupRead>> earlier =
-        byScope(table, former == null ? List.of() : former.groups());
-    return byScope(table, groups).entrySet().stream()
-        .map(
-            scope ->
-                with(
-                    scope.getValue(),
-                    lane,
-                    former == null
-                        ? null
-                        : new Former(
-                            earlier.getOrDefault(scope.getKey(), List.of()),
-                            former.inDeletes(),
-                            former.through()),
-                    null))
-        .toList();
+    Map<String, List<GroupRead>> earlier = byScope(deletes.table(), former == null ? List.of() : former.groups());
+    List<ScanSplit> parts = new ArrayList<>();
+    for (Map.Entry<String, List<GroupRead>> scope : byScope(deletes.table(), groups).entrySet()) {
+      List<GroupRead> before = earlier.getOrDefault(scope.getKey(), List.of());
+      Former rows = former == null ? null : new Former(before, former.inDeletes(), former.through());
+      parts.add(with(scope.getValue(), lane, rows, null));
+    }
+    return parts;
   }
 
   /** The sets of groups that a key can move between. */

@@ -54,9 +54,7 @@ final class TableFeatures {
     return properties.version() < 8;
   }
 
-  boolean hasUtcTimeline() {
-    return properties.hasUtcTimeline();
-  }
+
 
   /** Whether keys and partition paths spell out column values, with no custom formatting. */
   boolean hasPlainKeys() {

@@ -1,5 +1,6 @@
 package io.lake.table.internal.scan;
 
+import io.lake.table.internal.scan.TableView.FileGroup;
 import static java.util.Objects.requireNonNull;
 
 import io.lake.LakeException;
@@ -37,7 +38,7 @@ public final class TableSnapshot {
     this.definition = view.properties().definition(schema);
     List<FileSlice> live = new ArrayList<>();
     for (FileGroup group : view.groups()) {
-      FileSlice slice = group.slice(asOf, view.completions());
+      FileSlice slice = view.slice(group, asOf);
       if (!slice.files().isEmpty()) {
         live.add(slice);
       }
@@ -47,7 +48,7 @@ public final class TableSnapshot {
 
   /** Refuses a path that holds no table, and a table with a feature that Lake cannot read. */
   public static TableSnapshot latest(Storage storage) throws IOException {
-    return latestOf(TableView.load(storage));
+    return latestOf(TableView.load(storage, true));
   }
 
   /**
@@ -71,7 +72,7 @@ public final class TableSnapshot {
 
   /** Reads an instant, a date or a timestamp as a time on this table's timeline. */
   public InstantTime parseTime(String text) {
-    return PointInTime.parse(text, view.features().hasUtcTimeline());
+    return PointInTime.parse(text, hasUtcTimeline());
   }
 
   public TableDefinition definition() {
@@ -141,7 +142,7 @@ public final class TableSnapshot {
   }
 
   public boolean hasUtcTimeline() {
-    return view.features().hasUtcTimeline();
+    return view.properties().hasUtcTimeline();
   }
 
   /** The earliest time that cleaning has spared; {@link InstantTime#ZERO} if it spared all. */
@@ -173,8 +174,7 @@ public final class TableSnapshot {
       List<GroupRead> earlier = new ArrayList<>();
       for (GroupRead read : split.groups()) {
         FileSlice slice =
-            requireNonNull(groups.get(read.slice().group()))
-                .slice(split.after(), view.completions());
+            view.slice(requireNonNull(groups.get(read.slice().group())), split.after());
         requireMergeable(List.of(slice));
         earlier.add(GroupRead.of(definition, slice, null));
       }
@@ -194,7 +194,7 @@ public final class TableSnapshot {
    */
   public void requireNotUndone(InstantTime time) throws IOException {
     if (isLakesOwn()) {
-      ChangeFinder.requireNotUndone(view, time);
+      view.requireNotUndone( time);
     }
   }
 

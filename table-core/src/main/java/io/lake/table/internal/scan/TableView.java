@@ -1,5 +1,9 @@
 package io.lake.table.internal.scan;
 
+import io.lake.LakeException;
+import org.jspecify.annotations.Nullable;
+import io.lake.table.internal.layout.FileSlice.CompletionTime;
+import io.lake.table.internal.layout.FileSlice;
 import io.lake.table.internal.journal.Edit;
 import io.lake.table.internal.journal.Journal;
 import io.lake.table.internal.journal.TableState;
@@ -39,13 +43,21 @@ record TableView(
     Schema schema,
     InstantTime earliestRetained,
     List<FileGroup> groups,
-    FileGroup.Completions completions) {
+    CompletionTime<DataFile, IOException> completions) {
+  /**
+   * The committed files of a file group, from all its slices that are not cleaned yet.
+   *
+   * <p>A pending compaction changes nothing here. Hudi starts a slice for it, but then reads that
+   * slice together with the one before.
+   *
+   * @param replacedAt the replace commit that ended the group, if one did
+   */
+  record FileGroup(FileGroupId id, List<DataFile> files, @Nullable InstantTime replacedAt) {}
+
 
   private static final int ATTEMPTS = 3;
 
-  static TableView load(Storage storage) throws IOException {
-    return load(storage, true);
-  }
+
 
   static TableView load(Storage storage, boolean checked) throws IOException {
     TableProperties properties = TableProperties.require(storage);
@@ -79,6 +91,31 @@ record TableView(
         Journal.read(storage).map(Journal::state).orElseGet(TableState::new));
   }
 
+  Stream<DataFile> files() {
+    return groups.stream().flatMap(group -> group.files().stream());
+  }
+
+  /** A group's slice as of a time, or the newest if that is null. It may have no files. */
+  FileSlice slice(FileGroup group, @Nullable InstantTime last) throws IOException {
+    return FileSlice.select(group.id(), group.files(), group.replacedAt(), last, file -> file, completions);
+  }
+
+  void requireNotUndone(InstantTime after) throws IOException {
+    Optional<TimelineInstant> undoing = timelineFiles.undoing(after);
+    if (undoing.isPresent()) {
+      throw new LakeException(
+          "Table "
+              + storage.location()
+              + ": the "
+              + undoing.get().action().word()
+              + " at "
+              + undoing.get().time()
+              + " took back rows that the table had at "
+              + after
+              + ", so neither they nor the changes since then are known. Start again from a snapshot.");
+    }
+  }
+
   private static TableView fromJournal(
       Storage storage, TableProperties properties, TableFeatures features, TableState journal)
       throws IOException {
@@ -98,7 +135,7 @@ record TableView(
         journal.schema().orElseThrow(),
         journal.mark(Edit.Mark.EARLIEST_RETAINED),
         group(filesOf(journal).map(TrackedFile::file), timelineFiles.replacedGroups()),
-        commit -> completions.getOrDefault(commit, commit));
+        file -> completions.getOrDefault(file.instant(), file.instant()));
   }
 
   private static TableView fromListing(
@@ -129,7 +166,7 @@ record TableView(
             InstantTime.max(
                 outdated.mark(Edit.Mark.EARLIEST_RETAINED), timelineFiles.earliestRetained()),
             group(files, timelineFiles.replacedGroups()),
-            blocksTellCommits ? slice -> slice : commits::completionOf);
+            blocksTellCommits ? DataFile::instant : file -> commits.completionOf(file.instant()));
     return listed.with(KnownFiles.missing(listed, outdated));
   }
 
@@ -137,8 +174,7 @@ record TableView(
     if (more.isEmpty()) {
       return this;
     }
-    Stream<DataFile> files =
-        Stream.concat(groups.stream().flatMap(group -> group.files().stream()), more.stream());
+    
     return new TableView(
         storage,
         properties,
@@ -147,8 +183,7 @@ record TableView(
         timelineFiles,
         commits,
         schema,
-        earliestRetained,
-        group(files, timelineFiles.replacedGroups()),
+        earliestRetained, group(Stream.concat(files(), more.stream()), timelineFiles.replacedGroups()),
         completions);
   }
 
@@ -162,13 +197,10 @@ record TableView(
     if (!listed.instants().stream().allMatch(instant -> known.contains(instant.time()))) {
       return;
     }
+    List<InstantTime> pending =
+        listed.instants().stream().filter(instant -> instant.action().writesFiles() && !instant.isCompleted()).map(TimelineInstant::time).toList();
     for (TimelineInstant commit : recorded.commits()) {
-      if (listed.instants().stream()
-          .anyMatch(
-              instant ->
-                  instant.time().equals(commit.time())
-                      && instant.action().writesFiles()
-                      && !instant.isCompleted())) {
+      if (pending.contains(commit.time())) {
         throw new DamagedFileException(
             storage,
             TableProperties.TIMELINE + "/" + commit.fileName(),
@@ -177,7 +209,7 @@ record TableView(
     }
   }
 
-  private static Stream<TrackedFile> filesOf(TableState journal) {
+  static Stream<TrackedFile> filesOf(TableState journal) {
     return journal.groups().values().stream().flatMap(List::stream);
   }
 
