@@ -22,7 +22,7 @@ public final class Projection {
     TypeLimits.check(stored);
     TypeLimits.check(wanted);
     conversion =
-        Conversions.sameEncoding(stored, wanted) ? null : RecordConversion.ofRow(stored, wanted);
+        Conversion.sameEncoding(stored, wanted) ? null : RecordConversion.ofRow(stored, wanted);
   }
 
   /** Returns the row itself if it needs no change, or else a view that the next call overwrites. */

@@ -53,9 +53,9 @@ final class RecordConversion implements Conversion {
       String column = prefix + target.name();
       Schema.Field source = stored.getField(target.name());
       if (source == null) {
-        steps.add(new Step(0, 0, Conversions.absent(target.schema(), column)));
-      } else if (!Conversions.sameEncoding(source.schema(), target.schema())) {
-        Conversion conversion = Conversions.of(source.schema(), target.schema(), column);
+        steps.add(new Step(0, 0, Conversion.absent(target.schema(), column)));
+      } else if (!Conversion.sameEncoding(source.schema(), target.schema())) {
+        Conversion conversion = Conversion.of(source.schema(), target.schema(), column);
         steps.add(new Step(source.pos(), source.pos() + 1, conversion));
       } else {
         int last = steps.size() - 1;

@@ -27,7 +27,7 @@ final class ColumnReader {
   private final DatumOutput skipped = new DatumOutput(16);
   private final DatumInput decodedInput = new DatumInput();
   private int[] dictionaryOffsets = {0};
-  private ValueDecoders.@Nullable Decoder decoder;
+  private @Nullable ValueDecoder decoder;
   private Encoding encoding = Encoding.PLAIN;
   private boolean plain;
   private boolean readingIds;
@@ -171,7 +171,7 @@ final class ColumnReader {
       return;
     }
     if (decoder == null) {
-      decoder = ValueDecoders.of(encoding, column, values);
+      decoder = ValueDecoder.of(encoding, column, values);
     }
     decoded.clear();
     decoder.next(decoded);

@@ -63,7 +63,7 @@ final class Resolver {
     SchemaNode node = shape.node();
     int firstColumn = columns.size();
     return switch (shape.kind()) {
-      case VALUE -> new Assembler.Value(add(node, Converters.of(node, target, calendar)));
+      case VALUE -> new Assembler.Value(add(node, Converter.of(node, target, calendar)));
       case ROW -> {
         expect(node, "a row", target, Schema.Type.RECORD);
         Assembler fields = fields(node, target.getFields());
@@ -89,7 +89,7 @@ final class Resolver {
     if (LeafType.of(node).meaning() == LeafType.Meaning.TEXT) {
       return resolve(key, Schema.create(Schema.Type.STRING));
     }
-    ColumnReader column = add(node, Converters.unmarkedKey(node));
+    ColumnReader column = add(node, Converter.unmarkedKey(node));
     return new Assembler.Maybe(
         node,
         key.presence(),
@@ -109,7 +109,7 @@ final class Resolver {
 
   private static void expect(SchemaNode node, String stored, Schema target, Schema.Type type) {
     if (target.getType() != type) {
-      throw Converters.mismatch(node, stored, target);
+      throw Converter.mismatch(node, stored, target);
     }
   }
 

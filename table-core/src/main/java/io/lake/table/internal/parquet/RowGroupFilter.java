@@ -34,7 +34,7 @@ public record RowGroupFilter(String column, Schema type, Predicate<Bounds> might
     Statistics statistics =
         Objects.requireNonNullElseGet(
             footer.chunk(rowGroup, node).getStatistics(), Statistics::new);
-    Converter converter = Converters.of(node, Schemas.valueType(type), footer.calendar());
+    Converter converter = Converter.of(node, Schemas.valueType(type), footer.calendar());
     boolean bounded =
         footer.isOrdered(node)
             && isUsable(node, statistics.getMin_value())

@@ -6,18 +6,13 @@ import io.lake.table.spi.data.MalformedDataException;
 import org.apache.parquet.format.Encoding;
 import org.apache.parquet.format.Type;
 
-/** Decoders that restore a page's values to the form that a {@link Converter} takes. */
-final class ValueDecoders {
-
-  interface Decoder {
-    /** Appends the next value. */
-    void next(DatumOutput plain);
-  }
-
-  private ValueDecoders() {}
+/** Restores a page's values to the form that a {@link Converter} takes. */
+interface ValueDecoder {
+  /** Appends the next value. */
+  void next(DatumOutput plain);
 
   /** Decodes the rest of the page. */
-  static Decoder of(Encoding encoding, SchemaNode column, DatumInput page) {
+  static ValueDecoder of(Encoding encoding, SchemaNode column, DatumInput page) {
     Type type = column.element().getType();
     int width = column.width();
     if (type == Type.BOOLEAN) {
@@ -51,7 +46,7 @@ final class ValueDecoders {
     throw column.unsupported("holds " + type + " in the unsupported encoding " + encoding);
   }
 
-  private static Decoder sharedPrefixes(DatumInput page, int width) {
+  private static ValueDecoder sharedPrefixes(DatumInput page, int width) {
     DeltaDecoder prefixes = DeltaDecoder.take(page);
     DeltaDecoder suffixes = DeltaDecoder.take(page);
     DatumOutput value = new DatumOutput();
@@ -70,7 +65,7 @@ final class ValueDecoders {
     };
   }
 
-  private static Decoder splitStreams(DatumInput page, int width) {
+  private static ValueDecoder splitStreams(DatumInput page, int width) {
     if (page.remaining() % width != 0) {
       throw new MalformedDataException("a page does not hold whole values");
     }
@@ -84,7 +79,7 @@ final class ValueDecoders {
     };
   }
 
-  private static final class PackedBooleans implements Decoder {
+  final class PackedBooleans implements ValueDecoder {
     private final DatumInput page;
 
     /** The unread bits of a byte, beneath a marker bit. */
