@@ -110,7 +110,7 @@ public final class GroupRows {
   private void readNewLogs(FileSlice slice) throws IOException {
     List<DataFile> added = slice.logs().subList(logsRead.size(), slice.logs().size());
     if (!added.isEmpty()) {
-      logs.putAll(open(new FileSlice(slice.group(), null, added)));
+      logs.load(open(new FileSlice(slice.group(), null, added)), /* replace= */ true);
     }
     logsRead = slice.logs();
   }
@@ -119,10 +119,10 @@ public final class GroupRows {
     if (rest == null) {
       FileSlice slice = slice(split);
       SpooledRows rows = new SpooledRows(spool);
-      rows.addAll(
+      rows.load(
           isLayered(split)
               ? open(new FileSlice(slice.group(), slice.base(), List.of()))
-              : new SplitReader(storage, split, schema, SliceReader.MERGE_BYTES));
+              : new SplitReader(storage, split, schema, SliceReader.MERGE_BYTES), /* replace= */ false);
       rest = rows;
     }
     return rest;

@@ -10,25 +10,18 @@ import java.io.IOException;
  * memory.
  */
 final class CommitTimePasses {
-  private final SliceInput input;
-  private final KeyTable seen;
-  private final Winners winners = new Winners();
-
-  private CommitTimePasses(SliceInput input, KeyTable seen) {
-    this.input = input;
-    this.seen = seen;
-  }
+  private CommitTimePasses() {}
 
   /** Reuses the table that has proved too small for all keys. */
   static Winners decide(SliceInput input, KeyTable full) throws IOException {
-    CommitTimePasses passes = new CommitTimePasses(input, full);
+    Winners winners = new Winners();
     try (LogCursor logs = input.logs(SliceInput.NO_COLUMNS)) {
-      HashRange.cover(2, range -> passes.run(logs, range));
+      HashRange.cover(2, range -> run(input, logs, range, full, winners));
     }
-    return passes.winners;
+    return winners;
   }
 
-  private boolean run(LogCursor logs, HashRange range) throws IOException {
+  private static boolean run(SliceInput input, LogCursor logs, HashRange range, KeyTable seen, Winners winners) throws IOException {
     seen.clear();
     logs.rewind();
     for (int record = 0; logs.next(); record = Math.incrementExact(record)) {

@@ -1,5 +1,7 @@
 package io.lake.table.internal.timeline;
 
+import java.util.stream.Collectors;
+import java.util.function.Function;
 import io.lake.table.spi.storage.Storage;
 import io.lake.table.spi.table.InstantTime;
 import java.io.IOException;
@@ -23,16 +25,10 @@ public record Timeline(List<TimelineInstant> instants) {
   public static Timeline load(Storage storage, String directory) throws IOException {
     // A savepoint shares its time with the commit that it saves.
     record Identity(InstantTime time, Action completesAs) {}
-    Map<Identity, TimelineInstant> furthest = new HashMap<>();
-    for (Storage.Child child : storage.list(directory)) {
-      TimelineInstant.parse(child.name())
-          .ifPresent(
-              file ->
-                  furthest.merge(
-                      new Identity(file.time(), file.action().completesAs()),
-                      file,
-                      Timeline::combine));
-    }
+    Function<TimelineInstant, Identity> identity = file -> new Identity(file.time(), file.action().completesAs());
+    Map<Identity, TimelineInstant> furthest = storage.list(directory).stream()
+        .flatMap(child -> TimelineInstant.parse(child.name()).stream())
+        .collect(Collectors.toMap(identity, file -> file, Timeline::combine));
     return new Timeline(List.copyOf(furthest.values()));
   }
 

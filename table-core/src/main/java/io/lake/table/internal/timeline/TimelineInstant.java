@@ -58,17 +58,13 @@ public record TimelineInstant(
     if (name.group(3).equals("inflight") && name.group(4) == null) {
       return Optional.of(inflight(time, Action.COMMIT));
     }
-    return Action.ofWord(name.group(3))
-        .map(
-            action -> {
-              if (name.group(4) == null) {
-                return completed(
-                    time, action, name.group(2) == null ? time : new InstantTime(name.group(2)));
-              }
-              return name.group(4).equals("requested")
-                  ? requested(time, action)
-                  : inflight(time, action);
-            });
+    Optional<Action> action = Action.ofWord(name.group(3));
+    if (name.group(4) != null) {
+      State state = name.group(4).equals("requested") ? State.REQUESTED : State.INFLIGHT;
+      return action.map(known -> new TimelineInstant(time, known, state, null));
+    }
+    String completion = name.group(2) == null ? name.group(1) : name.group(2);
+    return action.map(known -> completed(time, known, new InstantTime(completion)));
   }
 
   public boolean isCompleted() {

@@ -30,10 +30,7 @@ public abstract class FileSystemStorage implements Storage {
     void to(long position) throws IOException;
   }
 
-  /** Starts writing a file. */
-  protected interface Upload {
-    OutputStream start() throws IOException;
-  }
+
 
   private final String root;
   private volatile @Nullable Boolean appearsOnClose;
@@ -252,11 +249,11 @@ public abstract class FileSystemStorage implements Storage {
    * Closing an upload publishes whatever it has received, so one that fails is left open. An
    * interrupt closes Google's, so the work is done on a thread that nobody interrupts.
    */
-  private static void upload(Upload upload, byte[] content) throws IOException {
+  private static void upload(Threads.IoSupplier<OutputStream> start, byte[] content) throws IOException {
     FutureTask<Integer> task =
         new FutureTask<>(
             () -> {
-              OutputStream out = upload.start();
+              OutputStream out = start.get();
               out.write(content);
               out.close();
               return content.length;
