@@ -272,7 +272,7 @@ public final class TableProperties {
     return new TableDefinition(
             name(),
             choice(TYPE, TableDefinition.Type.COPY_ON_WRITE),
-            dropsColumns ? withColumns(schema, partitionFields) : schema,
+            dropsColumns ? Schemas.withColumns(schema, partitionFields, this::droppedColumn) : schema,
             list(KEY_FIELDS),
             partitionFields,
             ordering != null ? ordering : get(PRECOMBINE_FIELD),
@@ -283,18 +283,12 @@ public final class TableProperties {
         .withBareKey(bareKey == null ? partitionFields.size() <= 1 : Boolean.parseBoolean(bareKey));
   }
 
-  /**
-   * Hudi leaves dropped columns out of its commits, and takes them for text if nothing says more.
-   */
-  private Schema withColumns(Schema schema, List<String> names) {
-    return Schemas.withColumns(schema, names, name -> new Schema.Field(name, createdType(name)));
-  }
 
-  private Schema createdType(String column) {
-    return createSchema()
-        .map(created -> created.getField(column))
-        .map(Schema.Field::schema)
-        .orElseGet(Schemas::nullableString);
+
+  /** Hudi leaves dropped columns out of its commits, and takes them for text if nothing says more. */
+  private Schema.Field droppedColumn(String name) {
+    Optional<Schema> type = createSchema().map(row -> row.getField(name)).map(Schema.Field::schema);
+    return new Schema.Field(name, type.orElseGet(Schemas::nullableString));
   }
 
   private static String keyGenerator(TableDefinition table) {

@@ -120,10 +120,7 @@ public final class Follower {
     boolean unknowable =
         view.features().appendsToLogs() && view.commits().mayBeArchived(position);
     if (atCommit && !unknowable && !hasCommitAt(position)) {
-      throw new LakeException(
-          "Table "
-              + view.storage().location()
-              + ": commit "
+      throw view.error("commit "
               + position
               + " has been read, but a rollback or restore took it back, or the table was replaced. Start again from a snapshot.");
     }
@@ -142,10 +139,7 @@ public final class Follower {
       gap = gap || !isCompaction(commit);
     }
     if (gap) {
-      throw new LakeException(
-          "Table "
-              + view.storage().location()
-              + ": the changes after "
+      throw view.error("the changes after "
               + position
               + " have been cleaned, so reading on would leave a gap. The earliest instant left is "
               + earliest
@@ -162,10 +156,7 @@ public final class Follower {
           && !commit.time().isAfter(last)
           && !isCompaction(commit.time())
           && view.timelineFiles().altersRows(commit)) {
-        throw new LakeException(
-            "Table "
-                + view.storage().location()
-                + ": commit "
+        throw view.error("commit "
                 + commit.time()
                 + " replaced or deleted rows, which a stream cannot report for a table with no key. Start again from a snapshot.");
       }

@@ -196,10 +196,7 @@ final class ScanPlanner {
       return requireNonNull(request.partitions()).test(values);
     }
     if (request.exactPartitions()) {
-      throw new LakeException(
-          "Table "
-              + view.storage().location()
-              + ": the path of partition "
+      throw view.error("the path of partition "
               + Text.quote(partition)
               + " does not tell its values. Read all partitions and filter the rows.");
     }

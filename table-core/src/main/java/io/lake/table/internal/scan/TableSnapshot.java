@@ -237,10 +237,7 @@ public final class TableSnapshot {
   void requireRetained(InstantTime time) {
     InstantTime earliest = earliestRetained();
     if (time.isBefore(earliest) && !view.timelineFiles().isSaved(time)) {
-      throw new LakeException(
-          "Table "
-              + view.storage().location()
-              + ": instant "
+      throw view.error("instant "
               + time
               + " has been cleaned, so it cannot be read. The earliest one left is "
               + earliest

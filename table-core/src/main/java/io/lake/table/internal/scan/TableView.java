@@ -91,6 +91,11 @@ record TableView(
         Journal.read(storage).map(Journal::state).orElseGet(TableState::new));
   }
 
+  /** An error that names the table. */
+  LakeException error(String problem) {
+    return new LakeException("Table " + storage.location() + ": " + problem);
+  }
+
   Stream<DataFile> files() {
     return groups.stream().flatMap(group -> group.files().stream());
   }
@@ -103,10 +108,7 @@ record TableView(
   void requireNotUndone(InstantTime after) throws IOException {
     Optional<TimelineInstant> undoing = timelineFiles.undoing(after);
     if (undoing.isPresent()) {
-      throw new LakeException(
-          "Table "
-              + storage.location()
-              + ": the "
+      throw error("the "
               + undoing.get().action().word()
               + " at "
               + undoing.get().time()

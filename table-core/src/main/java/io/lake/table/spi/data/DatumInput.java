@@ -91,12 +91,7 @@ public final class DatumInput {
 
   /** Reads a count of items that take at least a byte each, so that it is safe to allocate for. */
   public int readCount() {
-    int count = readInt();
-    if (count < 0 || count > remaining()) {
-      throw new MalformedDataException(
-          count + " items do not fit in the " + remaining() + " bytes left");
-    }
-    return count;
+    return checkCount(readInt());
   }
 
   /** Reads the item count that starts each block of an array or map; 0 ends the value. */
@@ -106,6 +101,10 @@ public final class DatumInput {
       count = -count;
       readLong(); // The block's size in bytes.
     }
+    return checkCount(count);
+  }
+
+  private int checkCount(long count) {
     if (count < 0 || count > remaining()) {
       throw new MalformedDataException(
           count + " items do not fit in the " + remaining() + " bytes left");
