@@ -72,10 +72,9 @@ public final class ChangeFeed {
       }
       position = new CommitFollower.Position(step.end(), true);
       if (!step.isEmpty()) {
-        Snapshot snapshot = new Snapshot(storage, step.snapshot());
-        ScanRequest changes = step.narrow(ScanRequest.ALL);
-        return Optional.of(
-            new Batch(snapshot, new Scan(storage, step.snapshot(), snapshot.columns(), changes)));
+        Snapshot snapshot = new Snapshot(step.snapshot());
+        Scan changes = new Scan(step.snapshot(), snapshot.columns(), step.narrow(ScanRequest.ALL));
+        return Optional.of(new Batch(snapshot, changes));
       }
     }
   }

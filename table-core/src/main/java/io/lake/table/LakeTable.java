@@ -63,7 +63,7 @@ public final class LakeTable {
 
   /** The table as it is now. */
   public Snapshot snapshot() throws IOException {
-    return new Snapshot(storage, TableSnapshot.latest(storage));
+    return new Snapshot(TableSnapshot.latest(storage));
   }
 
   /**
@@ -74,7 +74,7 @@ public final class LakeTable {
    *     appear before it. This waits up to 30 s for a running job to settle it.
    */
   public Snapshot snapshotAsOf(String point) throws IOException {
-    return new Snapshot(storage, SettledPast.asOf(storage, point));
+    return new Snapshot(SettledPast.asOf(storage, point));
   }
 
   /** Like {@link #snapshotAsOf(String)}. */

@@ -19,13 +19,13 @@ import org.jspecify.annotations.Nullable;
 
 /** A query on a {@link Snapshot}. It is immutable: each method returns a changed copy. */
 public final class Scan {
-  private final Storage storage;
+  
   private final TableSnapshot snapshot;
   private final List<String> columns;
   private final ScanRequest request;
 
-  Scan(Storage storage, TableSnapshot snapshot, List<String> columns, ScanRequest request) {
-    this.storage = storage;
+  Scan( TableSnapshot snapshot, List<String> columns, ScanRequest request) {
+    
     this.snapshot = snapshot;
     this.columns = columns;
     this.request = request;
@@ -35,7 +35,7 @@ public final class Scan {
   public Scan columns(String... names) {
     List<String> distinct = Stream.of(names).distinct().toList();
     distinct.forEach(name -> Schemas.column(snapshot.definition().schema(), name));
-    return new Scan(storage, snapshot, distinct, request);
+    return new Scan(snapshot, distinct, request);
   }
 
   /** Base files only: faster, but without the changes since each file group's last compaction. */
@@ -83,12 +83,11 @@ public final class Scan {
    */
   public Stream<Row> rows() throws IOException {
     ScanRows rows =
-        new ScanRows(
-            storage, snapshot.definition(), snapshot.plan(request), columns, request.partitions());
+        new ScanRows(snapshot, request, columns);
     return StreamSupport.stream(rows, false).onClose(rows::close);
   }
 
   private Scan with(ScanRequest changed) {
-    return new Scan(storage, snapshot, columns, changed);
+    return new Scan(snapshot, columns, changed);
   }
 }

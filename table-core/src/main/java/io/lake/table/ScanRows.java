@@ -1,5 +1,7 @@
 package io.lake.table;
 
+import io.lake.table.spi.scan.ScanRequest;
+import io.lake.table.internal.scan.TableSnapshot;
 import io.lake.table.internal.datum.JavaValues;
 import io.lake.table.internal.scan.ScanSplit;
 import io.lake.table.internal.scan.SplitReader;
@@ -35,17 +37,13 @@ final class ScanRows extends Spliterators.AbstractSpliterator<Row> {
   private final DatumInput in = new DatumInput();
   private @Nullable SplitReader reader;
 
-  ScanRows(
-      Storage storage,
-      TableDefinition table,
-      List<ScanSplit> splits,
-      List<String> columns,
-      @Nullable Predicate<Map<String, @Nullable Object>> partitions) {
+  ScanRows(TableSnapshot snapshot, ScanRequest request, List<String> columns) throws IOException {
     super(Long.MAX_VALUE, NONNULL);
-    this.storage = storage;
-    this.splits = splits.iterator();
+    TableDefinition table = snapshot.definition();
+    this.storage = snapshot.storage();
+    this.splits = snapshot.plan(request).iterator();
     this.columns = columns;
-    this.partitions = partitions;
+    this.partitions = request.partitions();
     // Planning keeps the partitions that it is unsure of, so the rows are tested too.
     this.partitionColumns = partitions == null ? List.of() : table.partitionFields();
     this.rowSchema =

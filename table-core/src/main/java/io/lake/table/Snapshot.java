@@ -8,11 +8,11 @@ import java.util.List;
 
 /** A table at one point on its timeline. It stays readable until that point is cleaned. */
 public final class Snapshot {
-  private final Storage storage;
+  
   private final TableSnapshot snapshot;
 
-  Snapshot(Storage storage, TableSnapshot snapshot) {
-    this.storage = storage;
+  Snapshot( TableSnapshot snapshot) {
+    
     this.snapshot = snapshot;
   }
 
@@ -48,6 +48,6 @@ public final class Snapshot {
 
   /** A scan of all rows and columns, to narrow down. */
   public Scan scan() {
-    return new Scan(storage, snapshot, columns(), ScanRequest.ALL);
+    return new Scan(snapshot, columns(), ScanRequest.ALL);
   }
 }

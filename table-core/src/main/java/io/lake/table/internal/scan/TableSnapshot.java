@@ -75,6 +75,10 @@ public final class TableSnapshot {
     return PointInTime.parse(text, hasUtcTimeline());
   }
 
+  public Storage storage() {
+    return view.storage();
+  }
+
   public TableDefinition definition() {
     return definition;
   }
