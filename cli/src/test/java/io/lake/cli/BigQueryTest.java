@@ -4,10 +4,9 @@ import static io.lake.cli.Run.lake;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lake.sync.testing.LoopbackBigQuery;
-import io.lake.table.internal.parquet.ParquetReader;
 import io.lake.table.internal.datum.JavaValues;
+import io.lake.table.internal.parquet.ParquetReader;
 import io.lake.table.spi.data.DatumInput;
-import io.lake.table.spi.data.RowCursor;
 import io.lake.table.spi.location.TableLocation;
 import io.lake.table.spi.storage.Storage;
 import java.io.IOException;

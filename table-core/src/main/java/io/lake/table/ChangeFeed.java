@@ -1,10 +1,10 @@
 package io.lake.table;
 
-import io.lake.table.spi.read.CommitFollower;
 import io.lake.LakeException;
 import io.lake.table.internal.retention.NamedConsumer;
 import io.lake.table.internal.scan.Follower;
 import io.lake.table.spi.common.Threads;
+import io.lake.table.spi.read.CommitFollower;
 import io.lake.table.spi.scan.ScanRequest;
 import io.lake.table.spi.storage.Storage;
 import java.io.IOException;
@@ -63,7 +63,8 @@ public final class ChangeFeed {
    */
   public Optional<Batch> poll() throws IOException {
     while (true) {
-      Follower.Step step = new Follower(storage).stepFrom(position.time(), position.commit()).orElse(null);
+      Follower.Step step =
+          new Follower(storage).stepFrom(position.time(), position.commit()).orElse(null);
       if (consumer != null) {
         consumer.hold(position.time(), step == null);
       }

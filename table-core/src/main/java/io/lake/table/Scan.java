@@ -5,7 +5,6 @@ import io.lake.table.internal.scan.TableSnapshot;
 import io.lake.table.spi.data.Schemas;
 import io.lake.table.spi.scan.LookupKeys;
 import io.lake.table.spi.scan.ScanRequest;
-import io.lake.table.spi.storage.Storage;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Collection;
@@ -19,13 +18,13 @@ import org.jspecify.annotations.Nullable;
 
 /** A query on a {@link Snapshot}. It is immutable: each method returns a changed copy. */
 public final class Scan {
-  
+
   private final TableSnapshot snapshot;
   private final List<String> columns;
   private final ScanRequest request;
 
-  Scan( TableSnapshot snapshot, List<String> columns, ScanRequest request) {
-    
+  Scan(TableSnapshot snapshot, List<String> columns, ScanRequest request) {
+
     this.snapshot = snapshot;
     this.columns = columns;
     this.request = request;
@@ -82,8 +81,7 @@ public final class Scan {
    * UncheckedIOException} if storage fails, and {@link LakeException} if a file is damaged.
    */
   public Stream<Row> rows() throws IOException {
-    ScanRows rows =
-        new ScanRows(snapshot, request, columns);
+    ScanRows rows = new ScanRows(snapshot, request, columns);
     return StreamSupport.stream(rows, false).onClose(rows::close);
   }
 

@@ -1,12 +1,12 @@
 package io.lake.table;
 
-import io.lake.table.spi.scan.ScanRequest;
-import io.lake.table.internal.scan.TableSnapshot;
 import io.lake.table.internal.datum.JavaValues;
 import io.lake.table.internal.scan.ScanSplit;
 import io.lake.table.internal.scan.SplitReader;
+import io.lake.table.internal.scan.TableSnapshot;
 import io.lake.table.spi.data.DatumInput;
 import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.scan.ScanRequest;
 import io.lake.table.spi.storage.Storage;
 import io.lake.table.spi.table.TableDefinition;
 import java.io.IOException;

@@ -3,16 +3,15 @@ package io.lake.table;
 import io.lake.table.internal.scan.TableSnapshot;
 import io.lake.table.spi.data.Schemas;
 import io.lake.table.spi.scan.ScanRequest;
-import io.lake.table.spi.storage.Storage;
 import java.util.List;
 
 /** A table at one point on its timeline. It stays readable until that point is cleaned. */
 public final class Snapshot {
-  
+
   private final TableSnapshot snapshot;
 
-  Snapshot( TableSnapshot snapshot) {
-    
+  Snapshot(TableSnapshot snapshot) {
+
     this.snapshot = snapshot;
   }
 

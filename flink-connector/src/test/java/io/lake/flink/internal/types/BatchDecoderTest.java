@@ -1,6 +1,5 @@
 package io.lake.flink.internal.types;
 
-import io.lake.table.spi.data.ColumnBatches;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -10,6 +9,7 @@ import io.lake.table.internal.basefile.BaseFileWriter;
 import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.layout.FileName;
 import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.ColumnBatches;
 import io.lake.table.spi.table.InstantTime;
 import io.lake.table.testing.MemoryStorage;
 import java.io.IOException;

@@ -1,13 +1,12 @@
 package io.lake.table.internal.basefile;
 
-import java.util.function.BiFunction;
-import io.lake.table.spi.data.ColumnBatches;
 import io.lake.LakeException;
 import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.parquet.BatchReader;
 import io.lake.table.internal.parquet.ParquetReader;
 import io.lake.table.internal.parquet.RowGroupFilter;
 import io.lake.table.internal.storage.DamagedFileException;
+import io.lake.table.spi.data.ColumnBatches;
 import io.lake.table.spi.data.MalformedDataException;
 import io.lake.table.spi.data.RowCursor;
 import io.lake.table.spi.storage.InputFile;
@@ -16,6 +15,7 @@ import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.function.BiFunction;
 import java.util.function.UnaryOperator;
 import org.apache.avro.Schema;
 
@@ -26,23 +26,28 @@ import org.apache.avro.Schema;
 public final class BaseFileReader {
   private BaseFileReader() {}
 
-
-
-  /** Reads columns as {@link ParquetReader#rows(Schema)} does, from the row groups that all the filters keep. */
+  /**
+   * Reads columns as {@link ParquetReader#rows(Schema)} does, from the row groups that all the
+   * filters keep.
+   */
   public static RowCursor open(
       Storage storage, DataFile file, Schema readSchema, List<RowGroupFilter> filters)
       throws IOException {
-    return start(storage, file, (reader, nameFile) -> new BaseFileCursor(reader, readSchema, filters, nameFile));
+    return start(
+        storage,
+        file,
+        (reader, nameFile) -> new BaseFileCursor(reader, readSchema, filters, nameFile));
   }
 
   /** The same rows in batches, for a schema that {@link BatchReader#reads} accepts. */
   public static ColumnBatches openBatches(
       Storage storage, DataFile file, Schema readSchema, List<RowGroupFilter> filters)
       throws IOException {
-    return start(storage, file, (reader, nameFile) -> reader.batches(readSchema.getFields(), filters, nameFile));
+    return start(
+        storage,
+        file,
+        (reader, nameFile) -> reader.batches(readSchema.getFields(), filters, nameFile));
   }
-
-
 
   /** Reads only the footer, to tell which keys the file might hold. */
   public static KeyFilter keyFilter(Storage storage, DataFile file) throws IOException {
@@ -72,7 +77,11 @@ public final class BaseFileReader {
   }
 
   /** Opens the file for something that takes it over, and closes it if that fails. */
-  private static <T> T start(Storage storage, DataFile file, BiFunction<ParquetReader, UnaryOperator<LakeException>, T> read) throws IOException {
+  private static <T> T start(
+      Storage storage,
+      DataFile file,
+      BiFunction<ParquetReader, UnaryOperator<LakeException>, T> read)
+      throws IOException {
     ParquetReader reader = openParquet(storage, file);
     try {
       return read.apply(reader, e -> named(storage, file, e));

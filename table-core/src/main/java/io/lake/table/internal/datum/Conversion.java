@@ -1,12 +1,12 @@
 package io.lake.table.internal.datum;
 
-import io.lake.table.spi.data.DatumOutput;
-import io.lake.table.spi.data.DatumInput;
 import static java.util.Objects.requireNonNull;
 
 import io.lake.LakeException;
 import io.lake.table.spi.common.Text;
 import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.DatumOutput;
 import io.lake.table.spi.data.Schemas;
 import java.util.List;
 import java.util.stream.IntStream;

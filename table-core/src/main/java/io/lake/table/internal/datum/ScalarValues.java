@@ -1,10 +1,11 @@
 package io.lake.table.internal.datum;
 
 import static java.util.Objects.requireNonNull;
-import io.lake.table.spi.data.DatumInput;
+
 import io.lake.LakeException;
 import io.lake.table.spi.common.Text;
 import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumInput;
 import io.lake.table.spi.data.DatumOutput;
 import io.lake.table.spi.data.MalformedDataException;
 import io.lake.table.spi.data.Schemas;

@@ -1,10 +1,10 @@
 package io.lake.table.internal.key;
 
-import io.lake.table.internal.datum.Decimals;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.io.NumberOutput;
 import io.lake.LakeException;
+import io.lake.table.internal.datum.Decimals;
 import io.lake.table.spi.common.Text;
 import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.DatumInput;
@@ -17,7 +17,6 @@ import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.time.DateTimeException;
 import java.time.LocalDate;
-import java.util.Arrays;
 import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
@@ -79,7 +78,9 @@ final class ColumnText {
             "The " + role + " column " + Text.quote(name) + " is listed twice. List it once.");
       }
     }
-    return names.stream().map(name -> new ColumnText(Schemas.column(row, name))).toArray(ColumnText[]::new);
+    return names.stream()
+        .map(name -> new ColumnText(Schemas.column(row, name)))
+        .toArray(ColumnText[]::new);
   }
 
   Schema.Field field() {
@@ -147,7 +148,10 @@ final class ColumnText {
         case BINARY -> writeBinary(HEX.parseHex(text), out);
         case UNSUPPORTED -> throw new IllegalStateException(name() + " has no text");
       }
-    } catch (IllegalArgumentException | ArithmeticException | DateTimeException | MalformedDataException e) {
+    } catch (IllegalArgumentException
+        | ArithmeticException
+        | DateTimeException
+        | MalformedDataException e) {
       throw new MalformedDataException(
           Text.quote(text) + " is not a value of the column '" + name() + "'");
     }

@@ -1,12 +1,7 @@
 package io.lake.table.internal.key;
 
 import io.lake.table.internal.datum.ScalarValues;
-import static java.util.Objects.requireNonNull;
-
-import io.lake.table.internal.datum.JavaValues;
 import io.lake.table.spi.common.Text;
-import io.lake.table.spi.data.Bytes;
-import io.lake.table.spi.data.DatumInput;
 import io.lake.table.spi.data.MalformedDataException;
 import io.lake.table.spi.data.Schemas;
 import java.math.BigDecimal;
@@ -14,14 +9,11 @@ import java.time.DateTimeException;
 import java.time.LocalDateTime;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
-import java.util.List;
 import org.apache.avro.Schema;
 
 /** Parses column values from their text in record keys or in users' input. */
 public final class ColumnValues {
   private ColumnValues() {}
-
-
 
   /**
    * A value of the column's own type for text, or for a number of another type. What the column

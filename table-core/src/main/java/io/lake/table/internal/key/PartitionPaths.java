@@ -1,11 +1,9 @@
 package io.lake.table.internal.key;
 
-import org.apache.avro.Schema;
-import java.util.LinkedHashMap;
-import io.lake.table.internal.datum.ScalarValues;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.lake.LakeException;
+import io.lake.table.internal.datum.ScalarValues;
 import io.lake.table.spi.common.Text;
 import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.BytesMap;
@@ -17,6 +15,7 @@ import io.lake.table.spi.write.ChangeEncoder;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -24,6 +23,7 @@ import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
 /**

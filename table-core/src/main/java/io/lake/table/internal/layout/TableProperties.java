@@ -272,7 +272,9 @@ public final class TableProperties {
     return new TableDefinition(
             name(),
             choice(TYPE, TableDefinition.Type.COPY_ON_WRITE),
-            dropsColumns ? Schemas.withColumns(schema, partitionFields, this::droppedColumn) : schema,
+            dropsColumns
+                ? Schemas.withColumns(schema, partitionFields, this::droppedColumn)
+                : schema,
             list(KEY_FIELDS),
             partitionFields,
             ordering != null ? ordering : get(PRECOMBINE_FIELD),
@@ -283,9 +285,9 @@ public final class TableProperties {
         .withBareKey(bareKey == null ? partitionFields.size() <= 1 : Boolean.parseBoolean(bareKey));
   }
 
-
-
-  /** Hudi leaves dropped columns out of its commits, and takes them for text if nothing says more. */
+  /**
+   * Hudi leaves dropped columns out of its commits, and takes them for text if nothing says more.
+   */
   private Schema.Field droppedColumn(String name) {
     Optional<Schema> type = createSchema().map(row -> row.getField(name)).map(Schema.Field::schema);
     return new Schema.Field(name, type.orElseGet(Schemas::nullableString));

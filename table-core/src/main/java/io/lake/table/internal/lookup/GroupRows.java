@@ -110,7 +110,7 @@ public final class GroupRows {
   private void readNewLogs(FileSlice slice) throws IOException {
     List<DataFile> added = slice.logs().subList(logsRead.size(), slice.logs().size());
     if (!added.isEmpty()) {
-      logs.load(open(new FileSlice(slice.group(), null, added)), /* replace= */ true);
+      logs.putAll(open(new FileSlice(slice.group(), null, added)));
     }
     logsRead = slice.logs();
   }
@@ -119,10 +119,10 @@ public final class GroupRows {
     if (rest == null) {
       FileSlice slice = slice(split);
       SpooledRows rows = new SpooledRows(spool);
-      rows.load(
+      rows.addAll(
           isLayered(split)
               ? open(new FileSlice(slice.group(), slice.base(), List.of()))
-              : new SplitReader(storage, split, schema, SliceReader.MERGE_BYTES), /* replace= */ false);
+              : new SplitReader(storage, split, schema, SliceReader.MERGE_BYTES));
       rest = rows;
     }
     return rest;

@@ -33,9 +33,15 @@ final class SpooledRows {
     return bytes;
   }
 
+  /** Adds the cursor's rows beside any others of their keys, and closes it. */
+  void addAll(RowCursor rows) throws IOException {
+    load(rows, false);
+  }
 
-
-
+  /** Lets each of the cursor's changes replace its key's entry, and closes it. */
+  void putAll(RowCursor changes) throws IOException {
+    load(changes, true);
+  }
 
   List<RowSpool.Entry> get(Bytes key) throws IOException {
     List<RowSpool.Entry> entries = new ArrayList<>(1);
@@ -49,12 +55,7 @@ final class SpooledRows {
     return entries;
   }
 
-  /**
-   * Adds the cursor's rows and deletes, and closes it.
-   *
-   * @param replace whether each replaces its key's entry, or stands beside it
-   */
-  void load(RowCursor changes, boolean replace) throws IOException {
+  private void load(RowCursor changes, boolean replace) throws IOException {
     try (changes) {
       while (changes.next()) {
         put(changes.key(), changes.isDelete() ? null : changes.row(), replace);

@@ -10,18 +10,25 @@ import java.io.IOException;
  * memory.
  */
 final class CommitTimePasses {
-  private CommitTimePasses() {}
+  private final SliceInput input;
+  private final KeyTable seen;
+  private final Winners winners = new Winners();
+
+  private CommitTimePasses(SliceInput input, KeyTable seen) {
+    this.input = input;
+    this.seen = seen;
+  }
 
   /** Reuses the table that has proved too small for all keys. */
   static Winners decide(SliceInput input, KeyTable full) throws IOException {
-    Winners winners = new Winners();
+    CommitTimePasses passes = new CommitTimePasses(input, full);
     try (LogCursor logs = input.logs(SliceInput.NO_COLUMNS)) {
-      HashRange.cover(2, range -> run(input, logs, range, full, winners));
+      HashRange.cover(2, range -> passes.run(logs, range));
     }
-    return winners;
+    return passes.winners;
   }
 
-  private static boolean run(SliceInput input, LogCursor logs, HashRange range, KeyTable seen, Winners winners) throws IOException {
+  private boolean run(LogCursor logs, HashRange range) throws IOException {
     seen.clear();
     logs.rewind();
     for (int record = 0; logs.next(); record = Math.incrementExact(record)) {

@@ -1,12 +1,12 @@
 package io.lake.table.internal.parquet;
 
-import io.lake.table.spi.storage.InputFile;
-import io.lake.table.spi.data.ColumnBatches;
-import java.util.function.UnaryOperator;
 import io.lake.LakeException;
+import io.lake.table.spi.data.ColumnBatches;
 import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.storage.InputFile;
 import java.io.IOException;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.apache.avro.Schema;
 
@@ -24,7 +24,12 @@ public final class BatchReader implements ColumnBatches {
   private long leftInGroup;
   private int batchRows;
 
-  BatchReader(InputFile file, Footer footer, List<Schema.Field> columns, List<RowGroupFilter> filters, UnaryOperator<LakeException> nameFile) {
+  BatchReader(
+      InputFile file,
+      Footer footer,
+      List<Schema.Field> columns,
+      List<RowGroupFilter> filters,
+      UnaryOperator<LakeException> nameFile) {
     Resolver resolver = new Resolver(footer.calendar());
     this.file = file;
     this.footer = footer;

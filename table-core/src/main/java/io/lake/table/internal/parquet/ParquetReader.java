@@ -1,6 +1,5 @@
 package io.lake.table.internal.parquet;
 
-import java.util.function.UnaryOperator;
 import io.lake.LakeException;
 import io.lake.table.internal.datum.FieldNames;
 import io.lake.table.spi.common.Text;
@@ -14,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import org.apache.avro.AvroRuntimeException;
 import org.apache.avro.Schema;
 
@@ -92,11 +92,15 @@ public final class ParquetReader implements Closeable {
   }
 
   /**
-   * Like {@link #rows(List, List)}, for columns that {@link BatchReader#reads} accepts. Closing the batches closes this reader.
+   * Like {@link #rows(List, List)}, for columns that {@link BatchReader#reads} accepts. Closing the
+   * batches closes this reader.
    *
    * @param nameFile adds the file's name to an error in reading a batch
    */
-  public BatchReader batches(List<Schema.Field> columns, List<RowGroupFilter> filters, UnaryOperator<LakeException> nameFile) {
+  public BatchReader batches(
+      List<Schema.Field> columns,
+      List<RowGroupFilter> filters,
+      UnaryOperator<LakeException> nameFile) {
     return new BatchReader(file, footer, columns, filters, nameFile);
   }
 

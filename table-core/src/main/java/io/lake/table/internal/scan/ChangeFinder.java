@@ -1,17 +1,15 @@
 package io.lake.table.internal.scan;
 
-import io.lake.table.internal.scan.TableView.FileGroup;
 import io.lake.LakeException;
 import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.layout.FileSlice;
 import io.lake.table.internal.merge.MergeRules;
-import io.lake.table.internal.timeline.TimelineInstant;
+import io.lake.table.internal.scan.TableView.FileGroup;
 import io.lake.table.spi.table.InstantTime;
 import io.lake.table.spi.table.TableDefinition;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Finds the files that hold the changes between an earlier instant and a snapshot. */
@@ -58,9 +56,7 @@ final class ChangeFinder {
             GroupRead.of(snapshot.definition(), new FileSlice(group.id(), null, written), null));
       } else {
         FileSlice before = deletes ? view.slice(group, after) : null;
-        reads.add(
-            GroupRead.of(
-                snapshot.definition(), view.slice(group, snapshot.time()), before));
+        reads.add(GroupRead.of(snapshot.definition(), view.slice(group, snapshot.time()), before));
       }
     }
     snapshot.requireMergeable(
@@ -102,6 +98,4 @@ final class ChangeFinder {
     InstantTime last = snapshot.time();
     return time.isAfter(after) && (last == null || !time.isAfter(last));
   }
-
-
 }

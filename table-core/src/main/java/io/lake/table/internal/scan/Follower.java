@@ -8,7 +8,6 @@ import io.lake.table.spi.storage.Storage;
 import io.lake.table.spi.table.InstantTime;
 import io.lake.table.spi.table.TableDefinition;
 import java.io.IOException;
-import java.time.Duration;
 import java.util.Optional;
 import java.util.SortedSet;
 import java.util.TreeSet;
@@ -17,13 +16,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Advances an incremental reader one commit at a time. Stateless: the reader keeps the time that
- * it has read up to, and any process can resume from one.
+ * Advances an incremental reader one commit at a time. Stateless: the reader keeps the time that it
+ * has read up to, and any process can resume from one.
  */
 public final class Follower {
-  
-
-
 
   /**
    * What takes a reader to its next position.
@@ -89,9 +85,7 @@ public final class Follower {
       }
       passed = commit;
     }
-    return passed == null
-        ? Optional.empty()
-        : Optional.of(new Step(latest, passed, passed));
+    return passed == null ? Optional.empty() : Optional.of(new Step(latest, passed, passed));
   }
 
   private Optional<Step> step(InstantTime after, InstantTime commit) throws IOException {
@@ -115,12 +109,12 @@ public final class Follower {
 
   /** Commits are undone newest first, so while the reader's last one is there, all of them are. */
   private void requireStillThere(InstantTime position, boolean atCommit) throws IOException {
-    view.requireNotUndone( position);
+    view.requireNotUndone(position);
     // Lake does not read the archive of table version 6.
-    boolean unknowable =
-        view.features().appendsToLogs() && view.commits().mayBeArchived(position);
+    boolean unknowable = view.features().appendsToLogs() && view.commits().mayBeArchived(position);
     if (atCommit && !unknowable && !hasCommitAt(position)) {
-      throw view.error("commit "
+      throw view.error(
+          "commit "
               + position
               + " has been read, but a rollback or restore took it back, or the table was replaced. Start again from a snapshot.");
     }
@@ -139,7 +133,8 @@ public final class Follower {
       gap = gap || !isCompaction(commit);
     }
     if (gap) {
-      throw view.error("the changes after "
+      throw view.error(
+          "the changes after "
               + position
               + " have been cleaned, so reading on would leave a gap. The earliest instant left is "
               + earliest
@@ -156,7 +151,8 @@ public final class Follower {
           && !commit.time().isAfter(last)
           && !isCompaction(commit.time())
           && view.timelineFiles().altersRows(commit)) {
-        throw view.error("commit "
+        throw view.error(
+            "commit "
                 + commit.time()
                 + " replaced or deleted rows, which a stream cannot report for a table with no key. Start again from a snapshot.");
       }

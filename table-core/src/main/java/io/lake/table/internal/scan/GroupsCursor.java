@@ -1,11 +1,9 @@
 package io.lake.table.internal.scan;
 
-import io.lake.table.internal.merge.KeySearch;
-import java.util.ArrayList;
-import java.util.BitSet;
 import static java.util.Objects.requireNonNull;
 
 import io.lake.table.internal.layout.FileSlice;
+import io.lake.table.internal.merge.KeySearch;
 import io.lake.table.internal.merge.MergeRules;
 import io.lake.table.internal.merge.Selection;
 import io.lake.table.internal.merge.SliceReader;
@@ -14,6 +12,8 @@ import io.lake.table.spi.data.RowCursor;
 import io.lake.table.spi.data.Schemas;
 import io.lake.table.spi.storage.Storage;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
@@ -54,7 +54,12 @@ final class GroupsCursor implements RowCursor {
     this(storage, split, side, readSchema, Selections.of(split), memoryBytes);
   }
 
-  private GroupsCursor(Storage storage, ScanSplit split, Side side, Schema readSchema, Selection selection,
+  private GroupsCursor(
+      Storage storage,
+      ScanSplit split,
+      Side side,
+      Schema readSchema,
+      Selection selection,
       long memoryBytes) {
     this.groups = side == Side.FORMER ? requireNonNull(split.former()).groups() : split.groups();
     this.storage = storage;
@@ -76,11 +81,14 @@ final class GroupsCursor implements RowCursor {
       }
     }
     if (few.size() <= FEW_KEYS) {
-      GroupsCursor rows = new GroupsCursor(storage, split, Side.FORMER, readSchema, Selections.of(few), memoryBytes);
+      GroupsCursor rows =
+          new GroupsCursor(
+              storage, split, Side.FORMER, readSchema, Selections.of(few), memoryBytes);
       return few.isEmpty() ? rows.only(new BitSet()) : rows;
     }
     Schema noColumns = Schemas.project(readSchema, List.of());
-    KeySearch.Keys stored = () -> new GroupsCursor(storage, split, Side.FORMER, noColumns, memoryBytes / 2);
+    KeySearch.Keys stored =
+        () -> new GroupsCursor(storage, split, Side.FORMER, noColumns, memoryBytes / 2);
     return new GroupsCursor(storage, split, Side.FORMER, readSchema, memoryBytes)
         .only(KeySearch.positions(stored, wanted, memoryBytes / 2));
   }

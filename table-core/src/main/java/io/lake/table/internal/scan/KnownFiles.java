@@ -1,11 +1,11 @@
 package io.lake.table.internal.scan;
 
-import io.lake.table.internal.scan.TableView.FileGroup;
 import static java.util.Objects.requireNonNull;
 
 import io.lake.table.internal.journal.TableState;
 import io.lake.table.internal.journal.TrackedFile;
 import io.lake.table.internal.layout.DataFile;
+import io.lake.table.internal.scan.TableView.FileGroup;
 import io.lake.table.internal.timeline.TimelineInstant;
 import io.lake.table.spi.table.FileGroupId;
 import io.lake.table.spi.table.InstantTime;
@@ -30,8 +30,7 @@ final class KnownFiles {
     Map<FileGroupId, List<DataFile>> groups = new HashMap<>();
     listed.groups().forEach(group -> groups.put(group.id(), new ArrayList<>(group.files())));
     Set<String> paths =
-        listed.files().map(DataFile::path)
-            .collect(Collectors.toCollection(HashSet::new));
+        listed.files().map(DataFile::path).collect(Collectors.toCollection(HashSet::new));
     List<DataFile> absent = new ArrayList<>();
     for (DataFile file : written(listed, journal)) {
       if (paths.add(file.path())) {

@@ -1,9 +1,9 @@
 package io.lake.table.internal.scan;
 
-import io.lake.table.internal.scan.TableView.FileGroup;
 import io.lake.table.internal.journal.TrackedFile;
 import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.layout.TableProperties;
+import io.lake.table.internal.scan.TableView.FileGroup;
 import io.lake.table.spi.storage.Storage;
 import io.lake.table.spi.table.FileGroupId;
 import io.lake.table.spi.table.InstantTime;

@@ -1,12 +1,9 @@
 package io.lake.table.internal.scan;
 
-import io.lake.table.spi.data.MalformedDataException;
-import io.lake.table.internal.key.PartitionPaths;
-import java.util.HashMap;
-import java.util.Map;
 import static java.util.Objects.requireNonNull;
 
 import io.lake.LakeException;
+import io.lake.table.internal.key.PartitionPaths;
 import io.lake.table.internal.key.RecordKeys;
 import io.lake.table.internal.layout.FileSlice;
 import io.lake.table.internal.merge.MergeRules;
@@ -14,6 +11,7 @@ import io.lake.table.internal.timeline.TimelineInstant;
 import io.lake.table.spi.common.Text;
 import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.MalformedDataException;
 import io.lake.table.spi.data.Schemas;
 import io.lake.table.spi.scan.ScanRequest;
 import io.lake.table.spi.table.FileGroupId;
@@ -22,7 +20,9 @@ import io.lake.table.spi.table.TableDefinition;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -41,7 +41,7 @@ final class ScanPlanner {
   private final MergeRules rules;
   private final ScanRequest request;
   private final boolean forLookups;
-  
+
   /** Null if the request filters no partitions, or their paths do not spell out column values. */
   private final @Nullable PartitionPaths paths;
 
@@ -196,14 +196,13 @@ final class ScanPlanner {
       return requireNonNull(request.partitions()).test(values);
     }
     if (request.exactPartitions()) {
-      throw view.error("the path of partition "
+      throw view.error(
+          "the path of partition "
               + Text.quote(partition)
               + " does not tell its values. Read all partitions and filter the rows.");
     }
     return true;
   }
-
-
 
   /** Null if the path does not tell its values. */
   private @Nullable Map<String, @Nullable Object> valuesOf(String partition) {
@@ -213,7 +212,9 @@ final class ScanPlanner {
     try {
       Map<String, @Nullable Object> values = paths.valuesOf(partition);
       Predicate<String> fits =
-          name -> values.get(name) != null || Schemas.isNullable(Schemas.column(table.schema(), name).schema());
+          name ->
+              values.get(name) != null
+                  || Schemas.isNullable(Schemas.column(table.schema(), name).schema());
       return table.partitionFields().stream().allMatch(fits) ? values : null;
     } catch (MalformedDataException e) {
       return null;

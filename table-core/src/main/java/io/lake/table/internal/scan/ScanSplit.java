@@ -1,11 +1,11 @@
 package io.lake.table.internal.scan;
 
-import java.util.ArrayList;
 import io.lake.table.internal.merge.MergeRules;
 import io.lake.table.spi.scan.ScanRequest;
 import io.lake.table.spi.table.InstantTime;
 import io.lake.table.spi.table.TableDefinition;
 import java.io.Serializable;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -83,11 +83,13 @@ public record ScanSplit(
     if (deletes == null) {
       return groups.stream().map(group -> with(List.of(group), lane, null, null)).toList();
     }
-    Map<String, List<GroupRead>> earlier = byScope(deletes.table(), former == null ? List.of() : former.groups());
+    Map<String, List<GroupRead>> earlier =
+        byScope(deletes.table(), former == null ? List.of() : former.groups());
     List<ScanSplit> parts = new ArrayList<>();
     for (Map.Entry<String, List<GroupRead>> scope : byScope(deletes.table(), groups).entrySet()) {
       List<GroupRead> before = earlier.getOrDefault(scope.getKey(), List.of());
-      Former rows = former == null ? null : new Former(before, former.inDeletes(), former.through());
+      Former rows =
+          former == null ? null : new Former(before, former.inDeletes(), former.through());
       parts.add(with(scope.getValue(), lane, rows, null));
     }
     return parts;

@@ -1,25 +1,25 @@
 package io.lake.table.internal.scan;
 
-import io.lake.table.spi.scan.ScanRequest;
-import io.lake.table.spi.data.DatumOutput;
-import io.lake.table.internal.key.OrderingCodec;
 import io.lake.table.internal.datum.ScalarValues;
-import org.jspecify.annotations.Nullable;
-import java.util.Arrays;
+import io.lake.table.internal.key.OrderingCodec;
 import io.lake.table.internal.merge.Selection;
 import io.lake.table.internal.parquet.RowGroupFilter;
 import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.DatumOutput;
 import io.lake.table.spi.data.KeyHash;
 import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.scan.ScanRequest;
 import io.lake.table.spi.table.InstantTime;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.avro.Schema;
+import org.jspecify.annotations.Nullable;
 
 /** Translates a split's filters for the merge. */
 final class Selections {
@@ -73,8 +73,10 @@ final class Selections {
   }
 
   private static RowGroupFilter changedAfter(InstantTime time) {
-    Predicate<byte[]> isLater = max -> new DatumInput().reset(Bytes.of(max)).readString().compareTo(time.text()) > 0;
-    return new RowGroupFilter(Schemas.COMMIT_TIME, TEXT, bounds -> bounds.max() == null || isLater.test(bounds.max()));
+    Predicate<byte[]> isLater =
+        max -> new DatumInput().reset(Bytes.of(max)).readString().compareTo(time.text()) > 0;
+    return new RowGroupFilter(
+        Schemas.COMMIT_TIME, TEXT, bounds -> bounds.max() == null || isLater.test(bounds.max()));
   }
 
   private static RowGroupFilter within(ScanRequest.Range range) {
@@ -82,13 +84,16 @@ final class Selections {
     Schema.Type type = Schemas.valueType(column.schema()).getType();
     // NaN is above every number, and statistics leave it out.
     boolean wantsNaN =
-        (type == Schema.Type.FLOAT || type == Schema.Type.DOUBLE) && !isBelowNaN(column, range.max());
+        (type == Schema.Type.FLOAT || type == Schema.Type.DOUBLE)
+            && !isBelowNaN(column, range.max());
     return new RowGroupFilter(
         column.name(),
         column.schema(),
         bounds ->
             bounds.nulls().orElse(0) < bounds.rows()
-                && (wantsNaN || (!isAbove(column, range.min(), bounds.max()) && !isAbove(column, bounds.min(), range.max()))));
+                && (wantsNaN
+                    || (!isAbove(column, range.min(), bounds.max())
+                        && !isAbove(column, bounds.min(), range.max()))));
   }
 
   private static boolean isBelowNaN(Schema.Field column, byte @Nullable [] bound) {
@@ -98,7 +103,9 @@ final class Selections {
   }
 
   private static boolean isAbove(Schema.Field column, byte @Nullable [] a, byte @Nullable [] b) {
-    return a != null && b != null && Arrays.compareUnsigned(sortKey(column, a), sortKey(column, b)) > 0;
+    return a != null
+        && b != null
+        && Arrays.compareUnsigned(sortKey(column, a), sortKey(column, b)) > 0;
   }
 
   private static byte[] sortKey(Schema.Field column, byte[] value) {

@@ -1,7 +1,5 @@
 package io.lake.table.internal.scan;
 
-import io.lake.table.spi.data.ColumnBatches;
-import io.lake.table.internal.scan.GroupsCursor.Side;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 
@@ -13,7 +11,9 @@ import io.lake.table.internal.merge.KeySearch;
 import io.lake.table.internal.merge.Selection;
 import io.lake.table.internal.merge.SliceReader;
 import io.lake.table.internal.parquet.BatchReader;
+import io.lake.table.internal.scan.GroupsCursor.Side;
 import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.ColumnBatches;
 import io.lake.table.spi.data.MalformedDataException;
 import io.lake.table.spi.data.RowCursor;
 import io.lake.table.spi.data.Schemas;
@@ -184,10 +184,7 @@ public final class SplitReader implements RowCursor {
       return false;
     }
     BitSet deleted =
-        KeySearch.missing(
-            () -> keys(Side.MAYBE_DELETED),
-            () -> keys(Side.AFTER),
-            memoryBytes / 2);
+        KeySearch.missing(() -> keys(Side.MAYBE_DELETED), () -> keys(Side.AFTER), memoryBytes / 2);
     if (split.former() != null && split.former().inDeletes()) {
       cursor =
           GroupsCursor.former(

@@ -54,8 +54,6 @@ final class TableFeatures {
     return properties.version() < 8;
   }
 
-
-
   /** Whether keys and partition paths spell out column values, with no custom formatting. */
   boolean hasPlainKeys() {
     return keyGenerator().matches("(SIMPLE|COMPLEX|NON_?PARTITION(ED)?)(_?AVRO)?|");

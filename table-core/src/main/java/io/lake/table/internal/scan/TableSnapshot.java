@@ -1,11 +1,11 @@
 package io.lake.table.internal.scan;
 
-import io.lake.table.internal.scan.TableView.FileGroup;
 import static java.util.Objects.requireNonNull;
 
 import io.lake.LakeException;
 import io.lake.table.internal.layout.FileSlice;
 import io.lake.table.internal.merge.MergeRules;
+import io.lake.table.internal.scan.TableView.FileGroup;
 import io.lake.table.internal.timeline.Action;
 import io.lake.table.internal.timeline.Timeline;
 import io.lake.table.internal.timeline.TimelineInstant;
@@ -198,7 +198,7 @@ public final class TableSnapshot {
    */
   public void requireNotUndone(InstantTime time) throws IOException {
     if (isLakesOwn()) {
-      view.requireNotUndone( time);
+      view.requireNotUndone(time);
     }
   }
 
@@ -241,7 +241,8 @@ public final class TableSnapshot {
   void requireRetained(InstantTime time) {
     InstantTime earliest = earliestRetained();
     if (time.isBefore(earliest) && !view.timelineFiles().isSaved(time)) {
-      throw view.error("instant "
+      throw view.error(
+          "instant "
               + time
               + " has been cleaned, so it cannot be read. The earliest one left is "
               + earliest

@@ -1,15 +1,14 @@
 package io.lake.table.internal.scan;
 
 import io.lake.LakeException;
-import org.jspecify.annotations.Nullable;
-import io.lake.table.internal.layout.FileSlice.CompletionTime;
-import io.lake.table.internal.layout.FileSlice;
 import io.lake.table.internal.journal.Edit;
 import io.lake.table.internal.journal.Journal;
 import io.lake.table.internal.journal.TableState;
 import io.lake.table.internal.journal.TimelineChecks;
 import io.lake.table.internal.journal.TrackedFile;
 import io.lake.table.internal.layout.DataFile;
+import io.lake.table.internal.layout.FileSlice;
+import io.lake.table.internal.layout.FileSlice.CompletionTime;
 import io.lake.table.internal.layout.TableProperties;
 import io.lake.table.internal.storage.DamagedFileException;
 import io.lake.table.internal.timeline.Timeline;
@@ -28,6 +27,7 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.avro.Schema;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A table's timeline and committed files at one moment, from which any retained snapshot follows.
@@ -54,10 +54,7 @@ record TableView(
    */
   record FileGroup(FileGroupId id, List<DataFile> files, @Nullable InstantTime replacedAt) {}
 
-
   private static final int ATTEMPTS = 3;
-
-
 
   static TableView load(Storage storage, boolean checked) throws IOException {
     TableProperties properties = TableProperties.require(storage);
@@ -102,13 +99,15 @@ record TableView(
 
   /** A group's slice as of a time, or the newest if that is null. It may have no files. */
   FileSlice slice(FileGroup group, @Nullable InstantTime last) throws IOException {
-    return FileSlice.select(group.id(), group.files(), group.replacedAt(), last, file -> file, completions);
+    return FileSlice.select(
+        group.id(), group.files(), group.replacedAt(), last, file -> file, completions);
   }
 
   void requireNotUndone(InstantTime after) throws IOException {
     Optional<TimelineInstant> undoing = timelineFiles.undoing(after);
     if (undoing.isPresent()) {
-      throw error("the "
+      throw error(
+          "the "
               + undoing.get().action().word()
               + " at "
               + undoing.get().time()
@@ -176,7 +175,6 @@ record TableView(
     if (more.isEmpty()) {
       return this;
     }
-    
     return new TableView(
         storage,
         properties,
@@ -185,7 +183,8 @@ record TableView(
         timelineFiles,
         commits,
         schema,
-        earliestRetained, group(Stream.concat(files(), more.stream()), timelineFiles.replacedGroups()),
+        earliestRetained,
+        group(Stream.concat(files(), more.stream()), timelineFiles.replacedGroups()),
         completions);
   }
 
@@ -200,7 +199,10 @@ record TableView(
       return;
     }
     List<InstantTime> pending =
-        listed.instants().stream().filter(instant -> instant.action().writesFiles() && !instant.isCompleted()).map(TimelineInstant::time).toList();
+        listed.instants().stream()
+            .filter(instant -> instant.action().writesFiles() && !instant.isCompleted())
+            .map(TimelineInstant::time)
+            .toList();
     for (TimelineInstant commit : recorded.commits()) {
       if (pending.contains(commit.time())) {
         throw new DamagedFileException(

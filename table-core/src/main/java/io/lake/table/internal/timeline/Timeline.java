@@ -1,14 +1,13 @@
 package io.lake.table.internal.timeline;
 
-import java.util.stream.Collectors;
-import java.util.function.Function;
 import io.lake.table.spi.storage.Storage;
 import io.lake.table.spi.table.InstantTime;
 import java.io.IOException;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 
 /** The active timeline: each action in its latest state, oldest first. */
 public record Timeline(List<TimelineInstant> instants) {
@@ -25,10 +24,12 @@ public record Timeline(List<TimelineInstant> instants) {
   public static Timeline load(Storage storage, String directory) throws IOException {
     // A savepoint shares its time with the commit that it saves.
     record Identity(InstantTime time, Action completesAs) {}
-    Function<TimelineInstant, Identity> identity = file -> new Identity(file.time(), file.action().completesAs());
-    Map<Identity, TimelineInstant> furthest = storage.list(directory).stream()
-        .flatMap(child -> TimelineInstant.parse(child.name()).stream())
-        .collect(Collectors.toMap(identity, file -> file, Timeline::combine));
+    Function<TimelineInstant, Identity> identity =
+        file -> new Identity(file.time(), file.action().completesAs());
+    Map<Identity, TimelineInstant> furthest =
+        storage.list(directory).stream()
+            .flatMap(child -> TimelineInstant.parse(child.name()).stream())
+            .collect(Collectors.toMap(identity, file -> file, Timeline::combine));
     return new Timeline(List.copyOf(furthest.values()));
   }
 

@@ -1,6 +1,5 @@
 package io.lake.table.spi.location;
 
-import java.util.stream.Collectors;
 import io.lake.LakeException;
 import io.lake.table.internal.storage.LocalStorage;
 import io.lake.table.spi.common.Text;
@@ -18,6 +17,7 @@ import java.util.Map;
 import java.util.ServiceLoader;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
 /**
  * Where a table is, in a form that can be sent to another process.
@@ -62,7 +62,9 @@ public record TableLocation(String path, Map<String, String> settings) implement
 
   /** Whether an option is one for the storage client. */
   public static boolean isSetting(String key) {
-    return key.equals(GCP_CREDENTIALS_FILE) || key.startsWith(HADOOP) || key.startsWith(OLD_PREFIX + HADOOP);
+    return key.equals(GCP_CREDENTIALS_FILE)
+        || key.startsWith(HADOOP)
+        || key.startsWith(OLD_PREFIX + HADOOP);
   }
 
   /** The storage settings among these options, each in its one spelling. */
@@ -95,8 +97,11 @@ public record TableLocation(String path, Map<String, String> settings) implement
 
   /** The Hadoop settings, under Hadoop's own names. */
   public Map<String, String> hadoopSettings() {
-    return settings.keySet().stream().filter(key -> key.startsWith(HADOOP))
-        .collect(Collectors.toMap(key -> key.substring(HADOOP.length()), settings::get));
+    return settings.entrySet().stream()
+        .filter(setting -> setting.getKey().startsWith(HADOOP))
+        .collect(
+            Collectors.toMap(
+                setting -> setting.getKey().substring(HADOOP.length()), Map.Entry::getValue));
   }
 
   /** The URI scheme in lower case; {@code file} for a local path. */

@@ -59,7 +59,8 @@ public final class CommitFollower {
 
   /** Empty if nothing has happened. Refuses a position that was cleaned or rolled back. */
   public static Optional<Step> next(Storage storage, Position from) throws IOException {
-    return new Follower(storage).stepFrom(from.time(), from.commit())
+    return new Follower(storage)
+        .stepFrom(from.time(), from.commit())
         .map(
             step ->
                 new Step(
@@ -74,6 +75,4 @@ public final class CommitFollower {
       consumer.hold(read, caughtUp);
     }
   }
-
-
 }

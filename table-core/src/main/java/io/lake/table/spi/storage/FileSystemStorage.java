@@ -30,8 +30,6 @@ public abstract class FileSystemStorage implements Storage {
     void to(long position) throws IOException;
   }
 
-
-
   private final String root;
   private volatile @Nullable Boolean appearsOnClose;
 
@@ -249,7 +247,8 @@ public abstract class FileSystemStorage implements Storage {
    * Closing an upload publishes whatever it has received, so one that fails is left open. An
    * interrupt closes Google's, so the work is done on a thread that nobody interrupts.
    */
-  private static void upload(Threads.IoSupplier<OutputStream> start, byte[] content) throws IOException {
+  private static void upload(Threads.IoSupplier<OutputStream> start, byte[] content)
+      throws IOException {
     FutureTask<Integer> task =
         new FutureTask<>(
             () -> {
