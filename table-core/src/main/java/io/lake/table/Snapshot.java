@@ -3,16 +3,15 @@ package io.lake.table;
 import io.lake.table.internal.scan.TableSnapshot;
 import io.lake.table.spi.data.Schemas;
 import io.lake.table.spi.scan.ScanRequest;
-import io.lake.table.spi.storage.Storage;
 import java.util.List;
 
 /** A table at one point on its timeline. It stays readable until that point is cleaned. */
 public final class Snapshot {
-  private final Storage storage;
+
   private final TableSnapshot snapshot;
 
-  Snapshot(Storage storage, TableSnapshot snapshot) {
-    this.storage = storage;
+  Snapshot(TableSnapshot snapshot) {
+
     this.snapshot = snapshot;
   }
 
@@ -48,6 +47,6 @@ public final class Snapshot {
 
   /** A scan of all rows and columns, to narrow down. */
   public Scan scan() {
-    return new Scan(storage, snapshot, columns(), ScanRequest.ALL);
+    return new Scan(snapshot, columns(), ScanRequest.ALL);
   }
 }

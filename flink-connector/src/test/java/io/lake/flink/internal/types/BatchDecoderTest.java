@@ -4,12 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.lake.LakeException;
-import io.lake.table.internal.basefile.BaseFileBatches;
 import io.lake.table.internal.basefile.BaseFileReader;
 import io.lake.table.internal.basefile.BaseFileWriter;
 import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.layout.FileName;
 import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.ColumnBatches;
 import io.lake.table.spi.table.InstantTime;
 import io.lake.table.testing.MemoryStorage;
 import java.io.IOException;
@@ -90,7 +90,7 @@ class BatchDecoderTest {
   private List<RowData> read(DataFile file, RowType type, Schema schema) throws IOException {
     List<RowData> rows = new ArrayList<>();
     BatchDecoder decoder = new BatchDecoder(type, schema);
-    try (BaseFileBatches batches = BaseFileReader.openBatches(storage, file, schema, List.of())) {
+    try (ColumnBatches batches = BaseFileReader.openBatches(storage, file, schema, List.of())) {
       for (int count = batches.next(); count > 0; count = batches.next()) {
         rows.addAll(List.of(decoder.decode(batches, count)));
       }

@@ -6,6 +6,7 @@ import io.lake.table.internal.parquet.BatchReader;
 import io.lake.table.internal.parquet.ParquetReader;
 import io.lake.table.internal.parquet.RowGroupFilter;
 import io.lake.table.internal.storage.DamagedFileException;
+import io.lake.table.spi.data.ColumnBatches;
 import io.lake.table.spi.data.MalformedDataException;
 import io.lake.table.spi.data.RowCursor;
 import io.lake.table.spi.storage.InputFile;
@@ -14,6 +15,7 @@ import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.function.BiFunction;
 import java.util.function.UnaryOperator;
 import org.apache.avro.Schema;
 
@@ -24,32 +26,27 @@ import org.apache.avro.Schema;
 public final class BaseFileReader {
   private BaseFileReader() {}
 
-  /** Reads the given columns, resolved as in {@link ParquetReader#rows(Schema)}. */
-  public static RowCursor open(Storage storage, DataFile file, Schema readSchema)
-      throws IOException {
-    return open(storage, file, readSchema, List.of());
-  }
-
-  /** Reads only the row groups that all the filters keep. */
+  /**
+   * Reads columns as {@link ParquetReader#rows(Schema)} does, from the row groups that all the
+   * filters keep.
+   */
   public static RowCursor open(
       Storage storage, DataFile file, Schema readSchema, List<RowGroupFilter> filters)
       throws IOException {
-    return new BaseFileCursor(
-        openParquet(storage, file), readSchema, filters, e -> named(storage, file, e));
+    return start(
+        storage,
+        file,
+        (reader, nameFile) -> new BaseFileCursor(reader, readSchema, filters, nameFile));
   }
 
   /** The same rows in batches, for a schema that {@link BatchReader#reads} accepts. */
-  public static BaseFileBatches openBatches(
+  public static ColumnBatches openBatches(
       Storage storage, DataFile file, Schema readSchema, List<RowGroupFilter> filters)
       throws IOException {
-    return new BaseFileBatches(
-        openParquet(storage, file), readSchema, filters, e -> named(storage, file, e));
-  }
-
-  /** Reads the content of a Parquet log block. The cursor closes it; errors do not name it. */
-  public static RowCursor open(InputFile content, Schema readSchema) throws IOException {
-    return new BaseFileCursor(
-        ParquetReader.open(content), readSchema, List.of(), UnaryOperator.identity());
+    return start(
+        storage,
+        file,
+        (reader, nameFile) -> reader.batches(readSchema.getFields(), filters, nameFile));
   }
 
   /** Reads only the footer, to tell which keys the file might hold. */
@@ -76,6 +73,22 @@ public final class BaseFileReader {
       }
     } catch (LakeException e) {
       throw named(storage, file, e);
+    }
+  }
+
+  /** Opens the file for something that takes it over, and closes it if that fails. */
+  private static <T> T start(
+      Storage storage,
+      DataFile file,
+      BiFunction<ParquetReader, UnaryOperator<LakeException>, T> read)
+      throws IOException {
+    ParquetReader reader = openParquet(storage, file);
+    try {
+      return read.apply(reader, e -> named(storage, file, e));
+    } catch (LakeException e) {
+      try (reader) {
+        throw named(storage, file, e);
+      }
     }
   }
 

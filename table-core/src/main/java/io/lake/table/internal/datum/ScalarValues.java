@@ -1,8 +1,11 @@
 package io.lake.table.internal.datum;
 
+import static java.util.Objects.requireNonNull;
+
 import io.lake.LakeException;
 import io.lake.table.spi.common.Text;
 import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumInput;
 import io.lake.table.spi.data.DatumOutput;
 import io.lake.table.spi.data.MalformedDataException;
 import io.lake.table.spi.data.Schemas;
@@ -31,6 +34,12 @@ public final class ScalarValues {
       throw refusal(column, value);
     }
     throw refusal(column, value);
+  }
+
+  /** The reverse of {@link #encode}. */
+  public static Object decode(Schema.Field column, byte[] value) {
+    DatumInput in = new DatumInput().reset(Bytes.of(value));
+    return requireNonNull(JavaValues.read(Schemas.valueType(column.schema()), in));
   }
 
   private static boolean write(Schema type, Object value, DatumOutput out) {

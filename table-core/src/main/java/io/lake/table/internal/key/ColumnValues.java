@@ -1,11 +1,7 @@
 package io.lake.table.internal.key;
 
-import static java.util.Objects.requireNonNull;
-
-import io.lake.table.internal.datum.JavaValues;
+import io.lake.table.internal.datum.ScalarValues;
 import io.lake.table.spi.common.Text;
-import io.lake.table.spi.data.Bytes;
-import io.lake.table.spi.data.DatumInput;
 import io.lake.table.spi.data.MalformedDataException;
 import io.lake.table.spi.data.Schemas;
 import java.math.BigDecimal;
@@ -13,24 +9,11 @@ import java.time.DateTimeException;
 import java.time.LocalDateTime;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
-import java.util.List;
 import org.apache.avro.Schema;
 
 /** Parses column values from their text in record keys or in users' input. */
 public final class ColumnValues {
   private ColumnValues() {}
-
-  /**
-   * Gives one of the types that {@link JavaValues} lists.
-   *
-   * @throws MalformedDataException if the column has no such value
-   */
-  public static Object parse(Schema.Field column, String text) {
-    return requireNonNull(
-        JavaValues.read(
-            Schemas.valueType(column.schema()),
-            new DatumInput().reset(Bytes.of(encode(column, text)))));
-  }
 
   /**
    * A value of the column's own type for text, or for a number of another type. What the column
@@ -73,17 +56,17 @@ public final class ColumnValues {
     return LocalDateTime.parse(iso.contains("T") ? iso : iso + "T00:00").atOffset(ZoneOffset.UTC);
   }
 
-  /** Like {@link #parse}, but gives Avro's encoding with no union branch. */
+  private static Object parse(Schema.Field column, String text) {
+    return ScalarValues.decode(column, encode(column, text));
+  }
+
+  /**
+   * Avro's encoding, with no union branch, of the value that has this text.
+   *
+   * @throws MalformedDataException if the column has no such value
+   */
   public static byte[] encode(Schema.Field column, String text) {
-    ColumnText spelling =
-        new ColumnText(
-            Schema.createRecord(
-                "row",
-                null,
-                null,
-                false,
-                List.of(new Schema.Field(column.name(), column.schema()))),
-            column.name());
+    ColumnText spelling = new ColumnText(column);
     if (spelling.kind() == ColumnText.Kind.UNSUPPORTED) {
       throw new MalformedDataException("the column " + Text.quote(column.name()) + " has no text");
     }

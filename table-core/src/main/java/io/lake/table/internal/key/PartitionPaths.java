@@ -3,6 +3,7 @@ package io.lake.table.internal.key;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.lake.LakeException;
+import io.lake.table.internal.datum.ScalarValues;
 import io.lake.table.spi.common.Text;
 import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.BytesMap;
@@ -14,6 +15,7 @@ import io.lake.table.spi.write.ChangeEncoder;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -21,6 +23,7 @@ import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -90,6 +93,18 @@ public final class PartitionPaths {
       parsed.add(text == null ? null : columns[i].parse(text));
     }
     return parsed;
+  }
+
+  /** Like {@link #parse}, but gives Java values by column. */
+  public Map<String, @Nullable Object> valuesOf(String path) {
+    List<byte @Nullable []> encoded = parse(path);
+    Map<String, @Nullable Object> byColumn = new LinkedHashMap<>();
+    for (int i = 0; i < columns.length; i++) {
+      Schema.Field column = columns[i].field();
+      byte[] value = encoded.get(i);
+      byColumn.put(column.name(), value == null ? null : ScalarValues.decode(column, value));
+    }
+    return byColumn;
   }
 
   /** Like {@link #parse}, but gives the text of each value. */

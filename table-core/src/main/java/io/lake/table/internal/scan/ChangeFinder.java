@@ -4,13 +4,12 @@ import io.lake.LakeException;
 import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.layout.FileSlice;
 import io.lake.table.internal.merge.MergeRules;
-import io.lake.table.internal.timeline.TimelineInstant;
+import io.lake.table.internal.scan.TableView.FileGroup;
 import io.lake.table.spi.table.InstantTime;
 import io.lake.table.spi.table.TableDefinition;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Finds the files that hold the changes between an earlier instant and a snapshot. */
@@ -38,7 +37,7 @@ final class ChangeFinder {
     }
     if (deletes) {
       snapshot.requireRetained(after);
-      requireNotUndone(view, after);
+      view.requireNotUndone(after);
     } else {
       snapshot.requireNotUndone(after);
     }
@@ -56,10 +55,8 @@ final class ChangeFinder {
         reads.add(
             GroupRead.of(snapshot.definition(), new FileSlice(group.id(), null, written), null));
       } else {
-        FileSlice before = deletes ? group.slice(after, view.completions()) : null;
-        reads.add(
-            GroupRead.of(
-                snapshot.definition(), group.slice(snapshot.time(), view.completions()), before));
+        FileSlice before = deletes ? view.slice(group, after) : null;
+        reads.add(GroupRead.of(snapshot.definition(), view.slice(group, snapshot.time()), before));
       }
     }
     snapshot.requireMergeable(
@@ -100,21 +97,5 @@ final class ChangeFinder {
   private boolean inRange(InstantTime time) {
     InstantTime last = snapshot.time();
     return time.isAfter(after) && (last == null || !time.isAfter(last));
-  }
-
-  static void requireNotUndone(TableView view, InstantTime after) throws IOException {
-    Optional<TimelineInstant> undoing = view.timelineFiles().undoing(after);
-    if (undoing.isPresent()) {
-      throw new LakeException(
-          "Table "
-              + view.storage().location()
-              + ": the "
-              + undoing.get().action().word()
-              + " at "
-              + undoing.get().time()
-              + " took back rows that the table had at "
-              + after
-              + ", so neither they nor the changes since then are known. Start again from a snapshot.");
-    }
   }
 }

@@ -3,6 +3,7 @@ package io.lake.table.internal.scan;
 import static java.util.Objects.requireNonNull;
 
 import io.lake.LakeException;
+import io.lake.table.internal.key.PartitionPaths;
 import io.lake.table.internal.key.RecordKeys;
 import io.lake.table.internal.layout.FileSlice;
 import io.lake.table.internal.merge.MergeRules;
@@ -10,6 +11,7 @@ import io.lake.table.internal.timeline.TimelineInstant;
 import io.lake.table.spi.common.Text;
 import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.MalformedDataException;
 import io.lake.table.spi.data.Schemas;
 import io.lake.table.spi.scan.ScanRequest;
 import io.lake.table.spi.table.FileGroupId;
@@ -18,7 +20,9 @@ import io.lake.table.spi.table.TableDefinition;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -37,18 +41,18 @@ final class ScanPlanner {
   private final MergeRules rules;
   private final ScanRequest request;
   private final boolean forLookups;
-  private final Predicate<String> partitions;
+
+  /** Null if the request filters no partitions, or their paths do not spell out column values. */
+  private final @Nullable PartitionPaths paths;
+
+  private final Map<String, Boolean> wantedPartitions = new HashMap<>();
 
   ScanPlanner(TableSnapshot snapshot, ScanRequest request, boolean forLookups) {
     this.forLookups = forLookups;
     this.snapshot = snapshot;
     this.view = snapshot.view();
     this.table = snapshot.definition();
-    this.partitions =
-        request.partitions() == null
-            ? path -> true
-            : PartitionFilter.of(
-                table, view.features().hasPlainKeys(), request.partitions(), this::keepUnclear);
+    this.paths = request.partitions() == null ? null : plainPaths(snapshot);
     this.rules = snapshot.mergeRules();
     this.request = request;
   }
@@ -173,19 +177,47 @@ final class ScanPlanner {
         .collect(Collectors.toSet());
   }
 
-  private boolean keepUnclear(String partition) {
+  private static @Nullable PartitionPaths plainPaths(TableSnapshot snapshot) {
+    try {
+      return snapshot.hasPlainPaths() ? new PartitionPaths(snapshot.definition()) : null;
+    } catch (LakeException columnsHaveNoPlainText) {
+      return null;
+    }
+  }
+
+  private boolean isWanted(FileGroupId group) {
+    return request.partitions() == null
+        || wantedPartitions.computeIfAbsent(group.partition(), this::mayMatch);
+  }
+
+  private boolean mayMatch(String partition) {
+    Map<String, @Nullable Object> values = valuesOf(partition);
+    if (values != null) {
+      return requireNonNull(request.partitions()).test(values);
+    }
     if (request.exactPartitions()) {
-      throw new LakeException(
-          "Table "
-              + view.storage().location()
-              + ": the path of partition "
+      throw view.error(
+          "the path of partition "
               + Text.quote(partition)
               + " does not tell its values. Read all partitions and filter the rows.");
     }
     return true;
   }
 
-  private boolean isWanted(FileGroupId group) {
-    return partitions.test(group.partition());
+  /** Null if the path does not tell its values. */
+  private @Nullable Map<String, @Nullable Object> valuesOf(String partition) {
+    if (paths == null) {
+      return null;
+    }
+    try {
+      Map<String, @Nullable Object> values = paths.valuesOf(partition);
+      Predicate<String> fits =
+          name ->
+              values.get(name) != null
+                  || Schemas.isNullable(Schemas.column(table.schema(), name).schema());
+      return table.partitionFields().stream().allMatch(fits) ? values : null;
+    } catch (MalformedDataException e) {
+      return null;
+    }
   }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.lake.LakeException;
 import io.lake.table.internal.layout.FileSlice;
 import io.lake.table.internal.merge.MergeRules;
+import io.lake.table.internal.scan.TableView.FileGroup;
 import io.lake.table.internal.timeline.Action;
 import io.lake.table.internal.timeline.Timeline;
 import io.lake.table.internal.timeline.TimelineInstant;
@@ -37,7 +38,7 @@ public final class TableSnapshot {
     this.definition = view.properties().definition(schema);
     List<FileSlice> live = new ArrayList<>();
     for (FileGroup group : view.groups()) {
-      FileSlice slice = group.slice(asOf, view.completions());
+      FileSlice slice = view.slice(group, asOf);
       if (!slice.files().isEmpty()) {
         live.add(slice);
       }
@@ -47,7 +48,7 @@ public final class TableSnapshot {
 
   /** Refuses a path that holds no table, and a table with a feature that Lake cannot read. */
   public static TableSnapshot latest(Storage storage) throws IOException {
-    return latestOf(TableView.load(storage));
+    return latestOf(TableView.load(storage, true));
   }
 
   /**
@@ -71,7 +72,11 @@ public final class TableSnapshot {
 
   /** Reads an instant, a date or a timestamp as a time on this table's timeline. */
   public InstantTime parseTime(String text) {
-    return PointInTime.parse(text, view.features().hasUtcTimeline());
+    return PointInTime.parse(text, hasUtcTimeline());
+  }
+
+  public Storage storage() {
+    return view.storage();
   }
 
   public TableDefinition definition() {
@@ -141,7 +146,7 @@ public final class TableSnapshot {
   }
 
   public boolean hasUtcTimeline() {
-    return view.features().hasUtcTimeline();
+    return view.properties().hasUtcTimeline();
   }
 
   /** The earliest time that cleaning has spared; {@link InstantTime#ZERO} if it spared all. */
@@ -173,8 +178,7 @@ public final class TableSnapshot {
       List<GroupRead> earlier = new ArrayList<>();
       for (GroupRead read : split.groups()) {
         FileSlice slice =
-            requireNonNull(groups.get(read.slice().group()))
-                .slice(split.after(), view.completions());
+            view.slice(requireNonNull(groups.get(read.slice().group())), split.after());
         requireMergeable(List.of(slice));
         earlier.add(GroupRead.of(definition, slice, null));
       }
@@ -194,7 +198,7 @@ public final class TableSnapshot {
    */
   public void requireNotUndone(InstantTime time) throws IOException {
     if (isLakesOwn()) {
-      ChangeFinder.requireNotUndone(view, time);
+      view.requireNotUndone(time);
     }
   }
 
@@ -237,10 +241,8 @@ public final class TableSnapshot {
   void requireRetained(InstantTime time) {
     InstantTime earliest = earliestRetained();
     if (time.isBefore(earliest) && !view.timelineFiles().isSaved(time)) {
-      throw new LakeException(
-          "Table "
-              + view.storage().location()
-              + ": instant "
+      throw view.error(
+          "instant "
               + time
               + " has been cleaned, so it cannot be read. The earliest one left is "
               + earliest

@@ -11,10 +11,7 @@ import io.lake.table.internal.key.Widenings;
 import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.DatumInput;
 import io.lake.table.spi.data.DatumOutput;
-import io.lake.table.spi.data.Schemas;
 import io.lake.table.spi.table.TableDefinition;
-import java.util.Iterator;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
@@ -73,16 +70,7 @@ public final class Values {
 
   /** The values that a partition's path spells, by column. Refuses a path that spells none. */
   public static Map<String, @Nullable Object> ofPartition(TableDefinition table, String path) {
-    Iterator<byte @Nullable []> encoded = new PartitionPaths(table).parse(path).iterator();
-    Map<String, @Nullable Object> values = new LinkedHashMap<>();
-    for (String column : table.partitionFields()) {
-      byte[] value = encoded.next();
-      Schema type = Schemas.valueType(Schemas.column(table.schema(), column).schema());
-      values.put(
-          column,
-          value == null ? null : JavaValues.read(type, new DatumInput().reset(Bytes.of(value))));
-    }
-    return values;
+    return new PartitionPaths(table).valuesOf(path);
   }
 
   /** Takes the paths of a table's partitions apart into the text of each value. */
