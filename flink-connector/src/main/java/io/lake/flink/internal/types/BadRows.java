@@ -61,10 +61,7 @@ public final class BadRows {
   private BadRows() {}
 
   public static RowType carrierOf(RowType type) {
-    List<RowType.RowField> fields = new ArrayList<>();
-    type.getFields()
-        .forEach(
-            field -> fields.add(new RowType.RowField(field.getName(), field.getType().copy(true))));
+    List<RowType.RowField> fields = new ArrayList<>(Columns.allNullable(type).getFields());
     for (String name : List.of(CARRIER, CARRIER + " if stored", "lake log position")) {
       fields.add(new RowType.RowField(name, new VarBinaryType(VarBinaryType.MAX_LENGTH)));
     }

@@ -1,7 +1,10 @@
 package io.lake.flink.internal.types;
 
+import io.lake.table.spi.table.TableDefinition;
 import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.ArrayType;
 import org.apache.flink.table.types.logical.IntType;
 import org.apache.flink.table.types.logical.LogicalType;
@@ -12,9 +15,34 @@ import org.apache.flink.table.types.logical.MultisetType;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 
-/** Compares declared types with stored ones. */
+/** Finds a table's columns, and compares declared types with stored ones. */
 public final class Columns {
   private Columns() {}
+
+  /** The columns that tell rows apart: the key, and under a partition index the partition too. */
+  public static List<String> identity(TableDefinition table) {
+    return table.indexScope() == TableDefinition.IndexScope.GLOBAL
+        ? table.keyFields()
+        : Stream.concat(table.keyFields().stream(), table.partitionFields().stream())
+            .distinct()
+            .toList();
+  }
+
+  /** The same columns, none of them NOT NULL. */
+  public static RowType allNullable(RowType type) {
+    return new RowType(
+        type.isNullable(),
+        type.getFields().stream()
+            .map(field -> new RowType.RowField(field.getName(), field.getType().copy(true)))
+            .toList());
+  }
+
+  /** Getters that allow for a null even where the type does not, as in a delete or a bad row. */
+  public static RowData.FieldGetter[] getters(RowType type, IntStream positions) {
+    return positions
+        .mapToObj(at -> RowData.createFieldGetter(type.getTypeAt(at).copy(true), at))
+        .toArray(RowData.FieldGetter[]::new);
+  }
 
   /** Whether the declared type holds every value of the stored one, with the same meaning. */
   public static boolean canRead(LogicalType declared, LogicalType stored) {
