@@ -3,7 +3,6 @@ package io.lake.flink;
 import io.lake.LakeException;
 import io.lake.flink.internal.convert.FromAvro;
 import io.lake.flink.internal.convert.FromRow;
-import io.lake.flink.internal.convert.Unions;
 import io.lake.flink.internal.options.LakeOptions;
 import io.lake.flink.internal.options.OptionParser;
 import io.lake.flink.internal.options.SinkDeclaration;
@@ -21,10 +20,13 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.apache.flink.api.common.functions.MapFunction;
+import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.DataStreamSink;
-import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
+import org.apache.flink.streaming.api.transformations.UnionTransformation;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.DataType;
 import org.apache.flink.table.types.logical.RowType;
@@ -50,11 +52,8 @@ import org.jspecify.annotations.Nullable;
 public final class LakeSink {
   private final RowType type;
 
-  /**
-   * Gives the rows, by branch if they are a union, from the prefix of the sink's uids and its
-   * settings.
-   */
-  private final BiFunction<String, SinkSettings, List<DataStream<RowData>>> input;
+  /** Gives the rows from the sink's settings, by branch if they are a union. */
+  private final Function<SinkSettings, List<DataStream<RowData>>> input;
 
   private final Map<String, String> options = new HashMap<>();
   private @Nullable TableLocation location;
@@ -62,8 +61,7 @@ public final class LakeSink {
   private @Nullable List<String> partitions;
   private @Nullable String uidPrefix;
 
-  private LakeSink(
-      RowType type, BiFunction<String, SinkSettings, List<DataStream<RowData>>> input) {
+  private LakeSink(RowType type, Function<SinkSettings, List<DataStream<RowData>>> input) {
     this.type = type;
     this.input = input;
   }
@@ -71,7 +69,7 @@ public final class LakeSink {
   /** For Flink's internal rows, each an upsert or a delete by its {@code RowKind}. */
   public static LakeSink forRowData(DataStream<RowData> rows, RowType type) {
     RowTypeInformation.rowType(rows.getType()).ifPresent(actual -> requireSameLayout(actual, type));
-    return new LakeSink(type, (uid, settings) -> Unions.branches(rows));
+    return new LakeSink(type, settings -> branches(rows));
   }
 
   /**
@@ -85,9 +83,7 @@ public final class LakeSink {
       throw new LakeException("The sink's type is " + type + ". Give it a DataTypes.ROW(...).");
     }
     return new LakeSink(
-        rowType,
-        (uid, settings) ->
-            convert(rows, new ConvertRows<>(new FromRow(rowType), rowType, settings), uid));
+        rowType, settings -> convert(rows, new FromRow(rowType), rowType, settings));
   }
 
   /**
@@ -98,10 +94,7 @@ public final class LakeSink {
    */
   public static <T> LakeSink forAvro(DataStream<T> records, String schemaJson) {
     RowType type = FromAvro.rowType(schemaJson);
-    return new LakeSink(
-        type,
-        (uid, settings) ->
-            convert(records, new ConvertRows<>(new FromAvro<T>(type), type, settings), uid));
+    return new LakeSink(type, settings -> convert(records, new FromAvro<T>(type), type, settings));
   }
 
   /** The table's directory, as a local path or a URI. */
@@ -147,38 +140,45 @@ public final class LakeSink {
                 partitions,
                 OptionParser.parse(options, LakeOptions.WRITE))
             .resolve(uidPrefix);
-    List<DataStream<RowData>> branches =
-        input.apply(uidPrefix != null ? uidPrefix : "lake:" + location.path(), settings);
-    DataStream<RowData> rows =
-        KeyOrder.keep(
-            branches.stream().reduce(DataStream::union).orElseThrow(), type, settings.definition());
+    DataStream<RowData> all =
+        input.apply(settings).stream().reduce(DataStream::union).orElseThrow();
+    DataStream<RowData> rows = KeyOrder.keep(all, type, settings.definition());
     OwnReads reads = OwnReads.of(rows, settings.location());
     reads.refuseEndlessJoin();
     return SinkPipeline.attach(
         new Changelog(type, settings).holdForLookups(rows, reads),
         type,
-        settings.withIntent(reads.qualify(settings.intent())));
+        settings.withIntent(reads.qualify(settings.intent())),
+        null);
   }
 
   private static <T> List<DataStream<RowData>> convert(
-      DataStream<T> values, ConvertRows<T> converter, String uidPrefix) {
+      DataStream<T> values, MapFunction<T, RowData> toRow, RowType type, SinkSettings settings) {
+    ConvertRows<T> converter = new ConvertRows<>(toRow, type, settings);
     List<DataStream<RowData>> converted = new ArrayList<>();
-    for (DataStream<T> branch : Unions.branches(values)) {
-      String uid = uidPrefix + ":convert" + (converted.isEmpty() ? "" : "-" + converted.size());
-      converted.add(convertBranch(branch, converter, uid));
+    for (DataStream<T> branch : branches(values)) {
+      String uid = settings.uid("convert" + (converted.isEmpty() ? "" : "-" + converted.size()));
+      DataStream<RowData> rows =
+          branch.map(converter, converter.outputType()).name("Lake convert").uid(uid);
+      // At any other parallelism, Flink would deal a key's changes out to tasks that race.
+      SinkPipeline.inheritParallelism(rows, branch);
+      converted.add(rows);
     }
     return converted;
   }
 
-  private static <T> DataStream<RowData> convertBranch(
-      DataStream<T> values, ConvertRows<T> converter, String uid) {
-    SingleOutputStreamOperator<RowData> rows =
-        values.map(converter, converter.outputType()).name("Lake convert").uid(uid);
-    // At any other parallelism, Flink would deal a key's changes out to tasks that race each other.
-    rows.getTransformation()
-        .setParallelism(
-            values.getParallelism(), values.getTransformation().isParallelismConfigured());
-    return rows;
+  /** The streams that a union is made of; any other stream is its own only branch. */
+  private static <T> List<DataStream<T>> branches(DataStream<T> stream) {
+    return leaves(stream.getTransformation())
+        .map(leaf -> new DataStream<>(stream.getExecutionEnvironment(), leaf))
+        .toList();
+  }
+
+  @SuppressWarnings("unchecked") // A union has the type of its inputs.
+  private static <T> Stream<Transformation<T>> leaves(Transformation<T> step) {
+    return step instanceof UnionTransformation
+        ? step.getInputs().stream().flatMap(input -> leaves((Transformation<T>) input))
+        : Stream.of(step);
   }
 
   /** A binary row that is read as another type gives wrong values, not an error. */

@@ -112,7 +112,7 @@ public final class FromRow implements MapFunction<Row, RowData> {
               + ", but its type has "
               + columns.length
               + ": "
-              + columnNames()
+              + Stream.of(columns).map(Column::name).collect(Collectors.joining(", "))
               + ". Make the two agree.");
     }
     GenericRowData result = new GenericRowData(row.getKind(), columns.length);
@@ -134,10 +134,6 @@ public final class FromRow implements MapFunction<Row, RowData> {
         target.setField(i, null);
       }
     }
-  }
-
-  private String columnNames() {
-    return Stream.of(columns).map(Column::name).collect(Collectors.joining(", "));
   }
 
   private static Column column(String name, LogicalType type) {

@@ -4,17 +4,18 @@ import io.lake.LakeException;
 import io.lake.flink.internal.sink.SinkSettings;
 import io.lake.flink.internal.sink.SinkTuning;
 import io.lake.flink.internal.types.AvroSchemas;
+import io.lake.flink.internal.types.Columns;
 import io.lake.table.spi.common.Text;
 import io.lake.table.spi.data.Schemas;
 import io.lake.table.spi.location.TableLocation;
 import io.lake.table.spi.request.Tables;
+import io.lake.table.spi.storage.Storage;
 import io.lake.table.spi.sync.options.SyncMemory;
 import io.lake.table.spi.table.Intent;
 import io.lake.table.spi.table.TableDefinition;
 import io.lake.table.spi.table.TableSettings;
 import io.lake.table.spi.write.ChangeEncoder;
 import java.io.IOException;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import org.apache.avro.Schema;
@@ -36,14 +37,32 @@ public record SinkDeclaration(
     @Nullable List<String> key,
     @Nullable List<String> partitions,
     ReadableConfig options) {
-
   /** Fills in what was left out from the existing table, and refuses what cannot work. */
   public SinkSettings resolve(@Nullable String uidPrefix) {
     Tables.checkPath(location);
-    TableDefinition definition = definition(existingTable());
+    try {
+      return settings(uidPrefix);
+    } catch (IOException e) {
+      throw new LakeException(
+          "Cannot look for a table at "
+              + Text.quote(location.path())
+              + ": "
+              + e
+              + ". Check the path and its permissions.",
+          e);
+    }
+  }
+
+  private SinkSettings settings(@Nullable String uidPrefix) throws IOException {
+    Storage storage = location.open();
+    // A table that Hudi made may state its schema only in commits, and it is not needed here.
+    TableDefinition definition =
+        definition(
+            Tables.definitionWith(storage, () -> AvroSchemas.of(location.name(), type))
+                .orElse(null));
     // An encoder refuses key, partition and ordering columns that it cannot use.
     ChangeEncoder unused = new ChangeEncoder(definition, location);
-    SyncMemory memory = memory();
+    SyncMemory memory = SyncMemory.read(storage);
     SinkTuning tuning = SinkTuning.from(options, memory);
     tuning.syncs().check(location, definition);
     return new SinkSettings(
@@ -107,11 +126,9 @@ public record SinkDeclaration(
     if (existing == null) {
       return key != null ? key : List.of();
     }
-    Set<String> identity = new HashSet<>(existing.keyFields());
-    identity.addAll(existing.partitionFields());
     return key == null
             || (existing.indexScope() == TableDefinition.IndexScope.PARTITION
-                && identity.equals(Set.copyOf(key)))
+                && Set.copyOf(Columns.identity(existing)).equals(Set.copyOf(key)))
         ? existing.keyFields()
         : key;
   }
@@ -160,33 +177,5 @@ public record SinkDeclaration(
               + " is also a key, partition or ordering column. Mark deletes in a column of their own.");
     }
     return column;
-  }
-
-  private SyncMemory memory() {
-    try {
-      return SyncMemory.read(location.open());
-    } catch (IOException e) {
-      throw unreadable(e);
-    }
-  }
-
-  private @Nullable TableDefinition existingTable() {
-    try {
-      // A table that Hudi made may state its schema only in commits, and it is not needed here.
-      return Tables.definitionWith(location.open(), () -> AvroSchemas.of(location.name(), type))
-          .orElse(null);
-    } catch (IOException e) {
-      throw unreadable(e);
-    }
-  }
-
-  private LakeException unreadable(IOException e) {
-    return new LakeException(
-        "Cannot look for a table at "
-            + Text.quote(location.path())
-            + ": "
-            + e
-            + ". Check the path and its permissions.",
-        e);
   }
 }

@@ -7,6 +7,7 @@ import io.lake.table.spi.data.DatumOutput;
 import io.lake.table.spi.data.KeyHash;
 import io.lake.table.spi.write.Change;
 import java.util.Arrays;
+import java.util.function.ObjIntConsumer;
 import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
 
 /**
@@ -17,13 +18,8 @@ final class ChangeBatches {
   /** The most that the buffers of all lanes keep between batches. */
   private static final int KEPT_BYTES = 16 << 20;
 
-  /** Takes a batch, which is valid only during the call. */
-  interface Receiver {
-    void accept(Bytes batch, int changes);
-  }
-
   private final int batchBytes;
-  private final Receiver receiver;
+  private final ObjIntConsumer<Bytes> receiver;
 
   /** A lane is a run of shards that no exchange divides. */
   private final int[] laneOfShard = new int[KeyHash.SHARDS];
@@ -35,8 +31,9 @@ final class ChangeBatches {
   /**
    * @param channelCounts the widths of all exchanges that may carry the batches
    * @param batchBytes a batch is sent once it has this size
+   * @param receiver takes a batch, which is valid only during the call, and its number of changes
    */
-  ChangeBatches(int[] channelCounts, int batchBytes, Receiver receiver) {
+  ChangeBatches(int[] channelCounts, int batchBytes, ObjIntConsumer<Bytes> receiver) {
     this.batchBytes = batchBytes;
     this.receiver = receiver;
     for (int shard = 1; shard < KeyHash.SHARDS; shard++) {

@@ -2,9 +2,11 @@ package io.lake.flink.internal.sink;
 
 import io.lake.table.spi.data.Bytes;
 import java.io.IOException;
+import org.apache.flink.api.common.serialization.SerializerConfig;
 import org.apache.flink.api.common.typeutils.SimpleTypeSerializerSnapshot;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.common.typeutils.TypeSerializerSnapshot;
+import org.apache.flink.api.java.typeutils.GenericTypeInfo;
 import org.apache.flink.core.memory.DataInputView;
 import org.apache.flink.core.memory.DataOutputView;
 import org.jspecify.annotations.Nullable;
@@ -95,6 +97,20 @@ public final class ChangeSerializer extends TypeSerializer<Bytes> {
   public static final class Snapshot extends SimpleTypeSerializerSnapshot<Bytes> {
     public Snapshot() {
       super(ChangeSerializer::new);
+    }
+  }
+
+  /** The type of the stream from the encoder to the writer. */
+  static final class Type extends GenericTypeInfo<Bytes> {
+    private static final long serialVersionUID = 1L;
+
+    Type() {
+      super(Bytes.class);
+    }
+
+    @Override
+    public TypeSerializer<Bytes> createSerializer(SerializerConfig config) {
+      return new ChangeSerializer();
     }
   }
 }

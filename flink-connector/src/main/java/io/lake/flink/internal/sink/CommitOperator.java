@@ -10,18 +10,13 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
 import org.apache.flink.api.common.state.ListState;
 import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
-import org.apache.flink.runtime.checkpoint.CheckpointOptions;
-import org.apache.flink.runtime.execution.Environment;
-import org.apache.flink.runtime.jobgraph.JobType;
-import org.apache.flink.runtime.state.CheckpointStreamFactory;
+import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.runtime.state.StateInitializationContext;
 import org.apache.flink.runtime.state.StateSnapshotContext;
-import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
-import org.apache.flink.streaming.api.operators.OperatorSnapshotFutures;
 import org.apache.flink.streaming.api.operators.StreamOperatorParameters;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 
@@ -29,14 +24,11 @@ import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
  * Keeps staged work in checkpointed state, and has the coordinator publish it when its checkpoint
  * completes. Only the end of the job waits for that.
  */
-final class CommitOperator extends SinkOperator<Void>
-    implements OneInputStreamOperator<byte[], Void> {
+final class CommitOperator extends BackgroundOperator<byte[]> {
   private static final long serialVersionUID = 1L;
 
-  private final transient OwnerClient owner;
-  private final transient EndOfInput end;
   private final Job.Recovery recovery;
-  private final transient ExecutorService publisher = Threads.lane("lake-committer", 1);
+
   private transient ListState<byte[]> state;
   private transient CommitLedger ledger;
   private transient CompletableFuture<Void> published = CompletableFuture.completedFuture(null);
@@ -44,19 +36,15 @@ final class CommitOperator extends SinkOperator<Void>
 
   CommitOperator(
       StreamOperatorParameters<Void> parameters, SinkSettings settings, String coordinatorUid) {
-    super(parameters);
-    owner = new OwnerClient(parameters.getContainingTask().getEnvironment(), coordinatorUid);
-    end = new EndOfInput(parameters.getContainingTask(), settings.definition());
-    recovery = recoveryOf(parameters.getContainingTask().getEnvironment());
-  }
-
-  private static Job.Recovery recoveryOf(Environment task) {
-    if (task.getJobType() == JobType.BATCH) {
-      return Job.Recovery.BATCH;
+    super(parameters, settings, coordinatorUid, "lake-committer");
+    if (isBatchJob()) {
+      recovery = Job.Recovery.BATCH;
+    } else {
+      recovery =
+          FlinkCompatibility.takesCheckpoints(environment().getJobConfiguration())
+              ? Job.Recovery.CHECKPOINT
+              : Job.Recovery.RERUN;
     }
-    return FlinkCompatibility.takesCheckpoints(task.getJobConfiguration())
-        ? Job.Recovery.CHECKPOINT
-        : Job.Recovery.RERUN;
   }
 
   @Override
@@ -92,43 +80,36 @@ final class CommitOperator extends SinkOperator<Void>
   }
 
   @Override
-  public OperatorSnapshotFutures snapshotState(
-      long checkpointId, long timestamp, CheckpointOptions options, CheckpointStreamFactory streams)
-      throws Exception {
-    end.snapshot(checkpointId, options);
-    return super.snapshotState(checkpointId, timestamp, options, streams);
-  }
-
-  @Override
   public void snapshotState(StateSnapshotContext context) throws Exception {
-
+    super.snapshotState(context);
     state.update(List.of(ledger.seal(context.getCheckpointId())));
   }
 
   @Override
   public void notifyCheckpointComplete(long checkpointId) throws Exception {
     super.notifyCheckpointComplete(checkpointId);
-    publish(checkpointId, end.complete(checkpointId));
-    if (end.stopsAt(checkpointId)) {
+    publish(checkpointId, endsInput(checkpointId));
+    if (checkpointId == stoppingSavepoint()) {
       Threads.await(published);
     }
   }
 
   @Override
   public void finish() {
-    if (end.finish()) {
+    super.finish();
+    boolean checkpointFollows =
+        recovery == Job.Recovery.CHECKPOINT
+            && environment()
+                .getTaskConfiguration()
+                .get(CheckpointingOptions.ENABLE_CHECKPOINTS_AFTER_TASKS_FINISH);
+    if (!checkpointFollows) {
       publish(CommitSession.NO_BARRIER, true);
     }
   }
 
   @Override
-  public void close() throws Exception {
-    try {
-      end.holdJobOpen(published);
-    } finally {
-      publisher.shutdownNow();
-      super.close();
-    }
+  Future<?> lastWork() {
+    return published;
   }
 
   // Chained, so that nothing is published after a failure: it would leave a hole.
@@ -144,12 +125,10 @@ final class CommitOperator extends SinkOperator<Void>
                 owner.call(new Requests.Commit(session.epoch(), checkpointId, work, last));
                 ledger.forgetOldest();
               } catch (IOException | RuntimeException | Error e) {
-                if (!publisher.isShutdown()) {
-                  getContainingTask().getEnvironment().failExternally(e);
-                }
+                failTask(e);
                 throw new CompletionException(e);
               }
             },
-            publisher);
+            worker);
   }
 }

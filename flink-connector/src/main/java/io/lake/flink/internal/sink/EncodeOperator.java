@@ -37,11 +37,9 @@ final class EncodeOperator extends SinkOperator<Bytes>
   private final int[] deleteColumns;
   private final int deleteFlag;
   private final RowType type;
-  private final boolean setAside;
-  private final boolean replaces;
+  private final SinkSettings settings;
   private final boolean splitUpdates;
   private final boolean insertsCreate;
-  private final String table;
 
   /** The table's columns of a {@link BadRows carrier}; null if the input is of plain rows. */
   private final transient @Nullable ProjectedRowData carried;
@@ -53,12 +51,10 @@ final class EncodeOperator extends SinkOperator<Bytes>
       SinkSettings settings) {
     super(parameters);
     this.type = type;
-    table = settings.location().path();
-    replaces =
-        settings.intent().overwrite() != null || settings.intent().has(Intent.Trait.REPLACES_TABLE);
+    this.settings = settings;
     splitUpdates = settings.intent().has(Intent.Trait.SPLIT_UPDATES);
     insertsCreate = settings.intent().has(Intent.Trait.CHANGE_EVENTS);
-    setAside = settings.tuning().setsBadRowsAside();
+
     carried =
         carriers ? ProjectedRowData.from(IntStream.range(0, type.getFieldCount()).toArray()) : null;
     rows = new RowEncoder(type, settings.definition().schema());
@@ -66,7 +62,7 @@ final class EncodeOperator extends SinkOperator<Bytes>
     keyed = !settings.definition().isAppendOnly();
     writers = new ChangeOutput(this, output, keyed);
     int channels =
-        Arrays.stream(getContainingTask().getEnvironment().getAllInputGates())
+        Arrays.stream(environment().getAllInputGates())
             .mapToInt(InputGate::getNumberOfInputChannels)
             .sum();
     pairs = new UpdatePairs(channels <= 1, () -> System.nanoTime() / 1_000_000, writers::add);
@@ -78,12 +74,13 @@ final class EncodeOperator extends SinkOperator<Bytes>
   @Override
   public void open() throws Exception {
     super.open();
-    DirectDeletes.receive(table, row -> pairs.add(encode(row, RowKind.DELETE)));
+    DirectDeletes.receive(
+        settings.location().path(), row -> pairs.add(encode(row, RowKind.DELETE)));
   }
 
   @Override
   public void close() throws Exception {
-    DirectDeletes.stopReceiving(table);
+    DirectDeletes.stopReceiving(settings.location().path());
     super.close();
   }
 
@@ -146,10 +143,11 @@ final class EncodeOperator extends SinkOperator<Bytes>
           ? changes.delete(rows.encodeColumns(row, deleteColumns), rows.offsets())
           : changes.upsert(rows.encode(row), rows.offsets());
     } catch (LakeException e) {
-      if (!setAside) {
+      if (!settings.tuning().setsBadRowsAside()) {
         throw Failures.forFlink(e);
       }
-      if (replaces) {
+      Intent intent = settings.intent();
+      if (intent.overwrite() != null || intent.has(Intent.Trait.REPLACES_TABLE)) {
         throw Failures.forFlink(
             new LakeException(
                 e.getMessage()

@@ -9,7 +9,6 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
 
 /** Validates a sink's declaration against the existing table. */
 public final class ExistingTable {
@@ -20,7 +19,12 @@ public final class ExistingTable {
    * new table.
    */
   public static TableDefinition reconcile(TableLocation location, TableDefinition declared) {
-    TableDefinition table = definitionAt(location).orElse(null);
+    TableDefinition table;
+    try {
+      table = Tables.definitionToWrite(location.open()).orElse(null);
+    } catch (IOException e) {
+      throw location.unreadable(e);
+    }
     if (table == null) {
       return declared;
     }
@@ -36,14 +40,6 @@ public final class ExistingTable {
               + ". Declare it as it is, or write to a new path.");
     }
     return table.withSchema(evolution.schema());
-  }
-
-  private static Optional<TableDefinition> definitionAt(TableLocation location) {
-    try {
-      return Tables.definitionToWrite(location.open());
-    } catch (IOException e) {
-      throw location.unreadable(e);
-    }
   }
 
   private static List<String> differences(TableDefinition table, TableDefinition declared) {

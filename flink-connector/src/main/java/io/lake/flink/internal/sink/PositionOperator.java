@@ -7,7 +7,6 @@ import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
 import org.apache.flink.api.java.tuple.Tuple2;
-import org.apache.flink.runtime.jobgraph.JobType;
 import org.apache.flink.runtime.state.StateInitializationContext;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.api.operators.StreamOperatorParameters;
@@ -30,13 +29,12 @@ final class PositionOperator extends SinkOperator<byte[]>
 
   PositionOperator(StreamOperatorParameters<byte[]> parameters, String coordinatorUid) {
     super(parameters);
-    owner = new OwnerClient(parameters.getContainingTask().getEnvironment(), coordinatorUid);
+    owner = new OwnerClient(environment(), coordinatorUid);
   }
 
   @Override
   public void initializeState(StateInitializationContext context) throws IOException {
-    boolean batch = getContainingTask().getEnvironment().getJobType() == JobType.BATCH;
-    Requests.Joined session = owner.call(new Requests.Join(batch));
+    Requests.Joined session = owner.call(new Requests.Join(isBatchJob()));
     epoch = session.epoch();
     ended = session.ended();
   }

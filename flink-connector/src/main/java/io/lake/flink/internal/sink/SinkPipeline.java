@@ -12,7 +12,6 @@ import java.util.function.UnaryOperator;
 import org.apache.flink.api.common.typeinfo.PrimitiveArrayTypeInfo;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.api.dag.Transformation;
-import org.apache.flink.api.java.functions.KeySelector;
 import org.apache.flink.api.java.tuple.Tuple2;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.DataStreamSink;
@@ -41,17 +40,12 @@ import org.jspecify.annotations.Nullable;
 public final class SinkPipeline {
   private SinkPipeline() {}
 
-  public static DataStreamSink<?> attach(
-      DataStream<RowData> input, RowType type, SinkSettings declared) {
-    return attach(input, type, declared, null);
-  }
-
   /**
-   * The same, for an input that says how far it has been read.
+   * Adds the sink's operators to the input's job.
    *
-   * @param positions names and values that are committed with the rows of their checkpoint. The
-   *     operator that sends them may read the table's {@link Tables#positions} when it opens,
-   *     provided that operators are chained.
+   * @param positions how far the input has been read, if it says so: names and values that are
+   *     committed with the rows of their checkpoint. The operator that sends them may read the
+   *     table's {@link Tables#positions} when it opens, provided that operators are chained.
    */
   public static DataStreamSink<?> attach(
       DataStream<RowData> input,
@@ -73,10 +67,8 @@ public final class SinkPipeline {
             .withDefinition(ExistingTable.reconcile(declared.location(), declared.definition()))
             .withIntent(
                 positions == null ? declared.intent() : declared.intent().skippingCommittedInput());
-    String uid =
-        Objects.requireNonNullElse(settings.uidPrefix(), "lake:" + settings.location().path());
     String name = "Lake " + settings.definition().name();
-    String coordinator = uid + ":writer";
+    String coordinator = settings.uid("writer");
     // Never left to the batch scheduler, which would hand out shards by size and not by key group.
     int parallelism =
         Objects.requireNonNullElse(
@@ -96,20 +88,17 @@ public final class SinkPipeline {
         input
             .transform(
                 name + ": encode",
-                new ChangeType(),
+                new ChangeSerializer.Type(),
                 new OperatorFactory<RowData, Bytes>(
                     EncodeOperator.class,
                     parameters -> new EncodeOperator(parameters, type, carriers, settings)))
-            .uid(uid + ":encode");
+            .uid(settings.uid("encode"));
     // As wide as its input, so that no rebalance reorders the changes to a key.
-    changes
-        .getTransformation()
-        .setParallelism(
-            input.getParallelism(), input.getTransformation().isParallelismConfigured());
+    inheritParallelism(changes, input);
 
     boolean keyed = !settings.definition().isAppendOnly();
     SingleOutputStreamOperator<byte[]> staged =
-        (keyed ? aligned(changes.keyBy(new ShardSelector(), Types.INT)) : changes)
+        (keyed ? aligned(changes.keyBy(SinkPipeline::keyOf, Types.INT)) : changes)
             .transform(
                 name + ": writer",
                 PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO,
@@ -121,10 +110,7 @@ public final class SinkPipeline {
     } else if (settings.parallelism() != null) {
       staged.setParallelism(parallelism);
     } else {
-      staged
-          .getTransformation()
-          .setParallelism(
-              changes.getParallelism(), changes.getTransformation().isParallelismConfigured());
+      inheritParallelism(staged, changes);
     }
 
     DataStream<byte[]> work = aligned(staged.global());
@@ -136,7 +122,7 @@ public final class SinkPipeline {
                   PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO,
                   new OperatorFactory<byte[], byte[]>(
                       GatherOperator.class, parameters -> new GatherOperator(parameters, settings)))
-              .uid(uid + ":gatherer")
+              .uid(settings.uid("gatherer"))
               .setParallelism(parallelism);
       runAlone(gathered);
       work = work.union(aligned(gathered.global()));
@@ -150,7 +136,7 @@ public final class SinkPipeline {
                   new OperatorFactory<Tuple2<String, String>, byte[]>(
                       PositionOperator.class,
                       parameters -> new PositionOperator(parameters, coordinator)))
-              .uid(uid + ":positions")
+              .uid(settings.uid("positions"))
               .setParallelism(positions.getParallelism());
       work = work.union(aligned(moves.global()));
     }
@@ -161,7 +147,7 @@ public final class SinkPipeline {
                 new OperatorFactory<byte[], Void>(
                     CommitOperator.class,
                     parameters -> new CommitOperator(parameters, settings, coordinator)))
-            .uid(uid + ":committer")
+            .uid(settings.uid("committer"))
             .forceNonParallel();
 
     SingleOutputStreamOperator<Void> compacted =
@@ -172,7 +158,7 @@ public final class SinkPipeline {
                 new OperatorFactory<Void, Void>(
                     CompactOperator.class,
                     parameters -> new CompactOperator(parameters, settings, coordinator)))
-            .uid(uid + ":compactor")
+            .uid(settings.uid("compactor"))
             .setParallelism(parallelism);
 
     List.of(staged, committed, compacted).forEach(SinkPipeline::runAlone);
@@ -180,12 +166,20 @@ public final class SinkPipeline {
         .apply(compacted)
         .sinkTo(new DiscardingSink<>())
         .name("end")
-        .uid(uid + ":end")
+        .uid(settings.uid("end"))
         .setParallelism(parallelism);
   }
 
+  /** Makes an operator as wide as its input, even if the scheduler has yet to decide on that. */
+  public static void inheritParallelism(DataStream<?> operator, DataStream<?> input) {
+    operator
+        .getTransformation()
+        .setParallelism(
+            input.getParallelism(), input.getTransformation().isParallelismConfigured());
+  }
+
   /** Keeps speculative execution from running two attempts of a subtask at once. */
-  private static void runAlone(SingleOutputStreamOperator<?> operator) {
+  public static void runAlone(SingleOutputStreamOperator<?> operator) {
     ((PhysicalTransformation<?>) operator.getTransformation())
         .setSupportsConcurrentExecutionAttempts(false);
   }
@@ -197,12 +191,7 @@ public final class SinkPipeline {
     return edge;
   }
 
-  private static final class ShardSelector implements KeySelector<Bytes, Integer> {
-    private static final long serialVersionUID = 1L;
-
-    @Override
-    public Integer getKey(Bytes batch) {
-      return ShardKeys.keyOf(ChangeBatches.shardOf(batch));
-    }
+  private static Integer keyOf(Bytes batch) {
+    return ShardKeys.keyOf(ChangeBatches.shardOf(batch));
   }
 }

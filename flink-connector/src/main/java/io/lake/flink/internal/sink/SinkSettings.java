@@ -4,6 +4,7 @@ import io.lake.table.spi.location.TableLocation;
 import io.lake.table.spi.table.Intent;
 import io.lake.table.spi.table.TableDefinition;
 import java.io.Serializable;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +22,10 @@ public record SinkSettings(
     @Nullable String uidPrefix,
     Intent intent)
     implements Serializable {
+  /** The uid of one of the sink's operators, by which a savepoint finds its state. */
+  public String uid(String role) {
+    return Objects.requireNonNullElse(uidPrefix, "lake:" + location.path()) + ":" + role;
+  }
 
   SinkSettings withDefinition(TableDefinition other) {
     return new SinkSettings(location, other, deleteField, tuning, parallelism, uidPrefix, intent);

@@ -12,6 +12,7 @@ import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.flink.runtime.jobgraph.OperatorID;
@@ -105,16 +106,10 @@ final class TableCoordinator implements OperatorCoordinator, CoordinationRequest
       endSession();
     }
     begin(request.recovery(), request.restored());
-    return runner
-        .session()
-        .thenApply(
-            started ->
-                started
-                    .map(
-                        session ->
-                            new Requests.Recovered(
-                                session.epoch(), session.recovered(), session.endedEarlier()))
-                    .orElse(Requests.Recovered.OVER));
+    return onceRecovered(
+        session ->
+            new Requests.Recovered(session.epoch(), session.recovered(), session.endedEarlier()),
+        Requests.Recovered.OVER);
   }
 
   private CompletableFuture<Requests.Joined> join(Requests.Join request) {
@@ -122,16 +117,13 @@ final class TableCoordinator implements OperatorCoordinator, CoordinationRequest
     if (request.batch()) {
       begin(Job.Recovery.BATCH, null);
     }
-    return runner
-        .session()
-        .thenApply(
-            started ->
-                started
-                    .map(
-                        session ->
-                            new Requests.Joined(
-                                session.epoch(), session.isIndexValid(), session.hasEnded()))
-                    .orElse(Requests.Joined.OVER));
+    return onceRecovered(
+        session -> new Requests.Joined(session.epoch(), session.isIndexValid(), session.hasEnded()),
+        Requests.Joined.OVER);
+  }
+
+  private <A> CompletableFuture<A> onceRecovered(Function<CommitSession, A> answer, A ifOver) {
+    return runner.session().thenApply(started -> started.map(answer).orElse(ifOver));
   }
 
   private void begin(Job.Recovery recovery, byte @Nullable [] restored) {
@@ -188,13 +180,11 @@ final class TableCoordinator implements OperatorCoordinator, CoordinationRequest
   }
 
   private CompletableFuture<Boolean> compacted(Requests.Compacted report) {
-    runner
-        .ready()
-        .ifPresent(
-            session -> {
-              session.report(report.outcome());
-              runner.requestRound();
-            });
+    Optional<CommitSession> ready = runner.ready();
+    if (ready.isPresent()) {
+      ready.get().report(report.outcome());
+      runner.requestRound();
+    }
     return CompletableFuture.completedFuture(true);
   }
 
@@ -221,7 +211,6 @@ final class TableCoordinator implements OperatorCoordinator, CoordinationRequest
 
   @Override
   public void checkpointCoordinator(long checkpointId, CompletableFuture<byte[]> result) {
-
     runner.ready().ifPresent(session -> session.beforeBarrier(checkpointId));
     result.complete(new byte[0]);
   }

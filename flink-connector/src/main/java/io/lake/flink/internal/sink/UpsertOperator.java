@@ -59,10 +59,7 @@ final class UpsertOperator extends WriteOperator {
     index.prepare(stored, session.epoch());
     // An unaligned barrier overtakes rows, and so can part any two.
     boolean unaligned =
-        getContainingTask()
-            .getEnvironment()
-            .getJobConfiguration()
-            .get(CheckpointingOptions.ENABLE_UNALIGNED);
+        environment().getJobConfiguration().get(CheckpointingOptions.ENABLE_UNALIGNED);
     Intent intent =
         settings.intent().withWholeUpdates(settings.intent().wholeUpdates() && !unaligned);
     updates = new UpdateJoiner(index, files.rows(), intent, () -> System.nanoTime() / 1_000_000);

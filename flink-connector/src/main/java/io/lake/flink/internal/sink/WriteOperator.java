@@ -14,7 +14,6 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;
 import java.util.stream.Stream;
-import org.apache.flink.runtime.jobgraph.JobType;
 import org.apache.flink.runtime.state.StateInitializationContext;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.api.operators.StreamOperatorParameters;
@@ -62,7 +61,7 @@ abstract class WriteOperator extends SinkOperator<byte[]>
   WriteOperator(StreamOperatorParameters<byte[]> parameters, SinkSettings settings, String uid) {
     super(parameters);
     this.settings = settings;
-    this.owner = new OwnerClient(parameters.getContainingTask().getEnvironment(), uid);
+    this.owner = new OwnerClient(environment(), uid);
   }
 
   /** Called once the table is recovered, where no checkpoint can time out on it. */
@@ -85,10 +84,6 @@ abstract class WriteOperator extends SinkOperator<byte[]>
 
   /** What became of the changes since the task started, by the name of the outcome. */
   abstract Map<String, LongSupplier> rowCounts();
-
-  final boolean isBatchJob() {
-    return getContainingTask().getEnvironment().getJobType() == JobType.BATCH;
-  }
 
   @Override
   public final void initializeState(StateInitializationContext context) throws Exception {
