@@ -1,5 +1,7 @@
 package io.lake.flink.internal.plan;
 
+import static io.lake.flink.internal.plan.Upstream.is;
+
 import java.io.Serializable;
 import java.util.HashSet;
 import java.util.Set;
@@ -50,7 +52,7 @@ final class BeforeImages {
     origins.stream()
         .filter(step -> is(step, RESULTS))
         .flatMap(step -> FlinkInternals.operatorOf(step).stream())
-        .flatMap(operator -> Parts.of(operator, Serializable.class).stream())
+        .flatMap(operator -> FlinkInternals.partsOf(operator, Serializable.class).stream())
         .filter(part -> FlinkInternals.has(part, SWITCH))
         .forEach(function -> FlinkInternals.set(function, SWITCH, true));
   }
@@ -84,10 +86,6 @@ final class BeforeImages {
       boolean temporal = Upstream.operator(step).equals("TemporalJoin");
       (temporal ? step.getInputs().subList(0, 1) : step.getInputs()).forEach(this::walk);
     }
-  }
-
-  private static boolean is(Transformation<?> step, Pattern operators) {
-    return operators.matcher(Upstream.operator(step)).matches();
   }
 
   private static final class KeepAll implements FilterFunction<RowData> {

@@ -3,15 +3,13 @@ package io.lake.flink.internal.plan;
 import io.lake.flink.internal.plan.FinalAnswerOperator.Supersedes;
 import io.lake.flink.internal.sink.OperatorFactory;
 import io.lake.flink.internal.sink.SinkSettings;
+import io.lake.flink.internal.types.Columns;
 import io.lake.flink.internal.types.RowTypeInformation;
 import io.lake.table.spi.table.Intent;
-import io.lake.table.spi.table.TableDefinition;
 import java.util.EnumSet;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.api.java.functions.KeySelector;
@@ -26,14 +24,7 @@ import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.RowKind;
 
 /** Makes a streaming job's changes fit for a table that has rows already. */
-public final class Changelog {
-  private final RowType type;
-  private final SinkSettings sink;
-
-  public Changelog(RowType type, SinkSettings sink) {
-    this.type = type;
-    this.sink = sink;
-  }
+public record Changelog(RowType type, SinkSettings sink) {
 
   /** Whether a retraction that has no second half by the next aligned barrier will get none. */
   public static boolean hasWholeUpdates(DataStream<RowData> rows) {
@@ -51,6 +42,21 @@ public final class Changelog {
   /** Whether Flink merges these changes by the declared primary key. */
   public static boolean isMaterialized(DataStream<RowData> rows) {
     return Materializer.before(rows).isPresent();
+  }
+
+  /**
+   * Leaves out Flink's check of NOT NULL columns, which can only fail the job or drop a row unseen,
+   * if it is the last step and checks nothing that the sink does not.
+   */
+  @SuppressWarnings("unchecked") // The step passes its input on.
+  public static DataStream<RowData> withoutNotNullCheck(DataStream<RowData> rows) {
+    Transformation<?> step = rows.getTransformation();
+    if (FlinkInternals.classOf(step).equals("ConstraintEnforcer")
+        && !(step.getName() + step.getDescription()).contains("LengthEnforcer")) {
+      return new DataStream<>(
+          rows.getExecutionEnvironment(), (Transformation<RowData>) step.getInputs().get(0));
+    }
+    return rows;
   }
 
   /**
@@ -80,12 +86,12 @@ public final class Changelog {
       return holdForLookups(planned.map(step -> keepingUpdates(step, query)).orElse(rows), reads);
     }
     if (planned.isPresent()) {
-      Materializer.Settings flinks = planned.get().settings();
+      Materializer.Settings original = planned.get().settings();
       return planned
           .get()
           .replaceWith(
               finalAnswer(
-                  Supersedes.SAME_UPSERT_KEY, flinks.upsertKey(), flinks.expiry().isEnabled()));
+                  Supersedes.SAME_UPSERT_KEY, original.upsertKey(), original.expiry().isEnabled()));
     }
     // An outer join passes an update on as an insert.
     Supersedes supersedes =
@@ -162,12 +168,7 @@ public final class Changelog {
   }
 
   private List<String> identity() {
-    TableDefinition table = sink.definition();
-    return table.indexScope() == TableDefinition.IndexScope.GLOBAL
-        ? table.keyFields()
-        : Stream.concat(table.keyFields().stream(), table.partitionFields().stream())
-            .distinct()
-            .toList();
+    return Columns.identity(sink.definition());
   }
 
   private DataStream<RowData> keyed(
@@ -181,12 +182,12 @@ public final class Changelog {
             key.stream()
                 .map(column -> type.getTypeAt(type.getFieldIndex(column)).copy(true))
                 .toArray(LogicalType[]::new));
-    String uid = Objects.requireNonNullElse(sink.uidPrefix(), "lake:" + sink.location().path());
+
     return rows.keyBy(
             new BinaryKey(keyType, key.stream().mapToInt(type::getFieldIndex).toArray()),
             RowTypeInformation.of(keyType))
         .transform("Lake " + sink.definition().name() + ": " + role, rows.getType(), operator)
-        .uid(uid + ":" + role);
+        .uid(sink.uid(role));
   }
 
   private static final class BinaryKey implements KeySelector<RowData, RowData> {

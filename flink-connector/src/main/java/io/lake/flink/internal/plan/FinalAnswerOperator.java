@@ -1,5 +1,6 @@
 package io.lake.flink.internal.plan;
 
+import io.lake.flink.internal.types.Columns;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Objects;
@@ -48,10 +49,7 @@ final class FinalAnswerOperator extends HoldOperator {
     this.settings = settings;
     RowType type = settings.type();
     serializer = new RowDataSerializer(type);
-    columns =
-        IntStream.range(0, type.getFieldCount())
-            .mapToObj(at -> RowData.createFieldGetter(type.getTypeAt(at).copy(true), at))
-            .toArray(RowData.FieldGetter[]::new);
+    columns = Columns.getters(type, IntStream.range(0, type.getFieldCount()));
     compared = hasUpsertKey() ? settings.upsertKey() : IntStream.range(0, columns.length).toArray();
   }
 

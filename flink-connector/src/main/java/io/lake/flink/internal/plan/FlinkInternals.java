@@ -1,7 +1,12 @@
 package io.lake.flink.internal.plan;
 
 import io.lake.LakeException;
+import java.io.IOException;
+import java.io.ObjectOutputStream;
+import java.io.OutputStream;
 import java.lang.reflect.Field;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -13,7 +18,7 @@ import org.apache.flink.streaming.api.transformations.OneInputTransformation;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reflective access to the private fields of Flink's transformations and operators. A
+ * Looks inside Flink's transformations and operators, and sets their private fields. A
  * transformation that is changed in place keeps its id in savepoints, and stays shared with other
  * sinks.
  */
@@ -53,6 +58,38 @@ final class FlinkInternals {
             && one.getOperatorFactory() instanceof SimpleOperatorFactory<?> factory
         ? Optional.of(factory.getOperator())
         : Optional.empty();
+  }
+
+  /** The simple name of that operator's class, which may not be in every Flink; else empty. */
+  static String classOf(Transformation<?> step) {
+    return operatorOf(step).map(operator -> operator.getClass().getSimpleName()).orElse("");
+  }
+
+  /**
+   * Finds objects however deeply Flink or a user has wrapped them. All of an operator is sent to
+   * the cluster by Java serialization, so that reaches them.
+   */
+  static <T> List<T> partsOf(@Nullable Object whole, Class<T> type) {
+    List<T> parts = new ArrayList<>();
+    try (ObjectOutputStream watcher =
+        new ObjectOutputStream(OutputStream.nullOutputStream()) {
+          {
+            enableReplaceObject(true);
+          }
+
+          @Override
+          protected Object replaceObject(Object part) {
+            if (type.isInstance(part)) {
+              parts.add(type.cast(part));
+            }
+            return part;
+          }
+        }) {
+      watcher.writeObject(whole);
+    } catch (IOException notSerializable) {
+      // Flink refuses such a job when it is submitted, and names the operator.
+    }
+    return parts;
   }
 
   private static Field open(Object owner, String name) throws NoSuchFieldException {

@@ -1,5 +1,6 @@
 package io.lake.flink.internal.plan;
 
+import io.lake.flink.internal.types.Columns;
 import io.lake.table.spi.table.TableDefinition;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -80,7 +81,7 @@ public final class KeyOrder {
    * @param key the step's columns that are known to be in the table's key
    */
   private void visit(Transformation<?> step, int[] key) {
-    if (!visited.add(step.getId()) || OWN_ORDER.matcher(Upstream.operator(step)).matches()) {
+    if (!visited.add(step.getId()) || Upstream.is(step, OWN_ORDER)) {
       return;
     }
     int[] inputKey =
@@ -191,10 +192,7 @@ public final class KeyOrder {
     private final RowData.FieldGetter[] columns;
 
     ByKey(RowType type, int[] key) {
-      columns =
-          IntStream.of(key)
-              .mapToObj(at -> RowData.createFieldGetter(type.getTypeAt(at).copy(true), at))
-              .toArray(RowData.FieldGetter[]::new);
+      columns = Columns.getters(type, IntStream.of(key));
     }
 
     @Override

@@ -3,19 +3,15 @@ package io.lake.flink.internal.plan;
 import io.lake.LakeException;
 import io.lake.flink.internal.sink.OperatorFactory;
 import io.lake.flink.internal.sink.SinkOperator;
+import io.lake.flink.internal.sink.SinkPipeline;
 import java.io.IOException;
 import java.io.Serializable;
 import org.apache.flink.api.common.typeinfo.Types;
-import org.apache.flink.runtime.checkpoint.CheckpointOptions;
-import org.apache.flink.runtime.checkpoint.SavepointType;
 import org.apache.flink.runtime.execution.SuppressRestartsException;
-import org.apache.flink.runtime.state.CheckpointStreamFactory;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
-import org.apache.flink.streaming.api.operators.OperatorSnapshotFutures;
 import org.apache.flink.streaming.api.operators.StreamOperatorParameters;
-import org.apache.flink.streaming.api.transformations.PhysicalTransformation;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.streaming.runtime.tasks.StreamTask;
 
@@ -37,8 +33,7 @@ public interface LastStep extends Serializable {
                     Operator.class, parameters -> new Operator(parameters, this)))
             .uid(uid)
             .forceNonParallel();
-    ((PhysicalTransformation<?>) step.getTransformation())
-        .setSupportsConcurrentExecutionAttempts(false);
+    SinkPipeline.runAlone(step);
     return step;
   }
 
@@ -50,7 +45,6 @@ public interface LastStep extends Serializable {
 
     private final LastStep work;
     private boolean inputEnded;
-    private boolean stopped;
 
     private Operator(StreamOperatorParameters<Void> parameters, LastStep work) {
       super(parameters);
@@ -68,29 +62,17 @@ public interface LastStep extends Serializable {
     }
 
     @Override
-    public OperatorSnapshotFutures snapshotState(
-        long checkpointId,
-        long timestamp,
-        CheckpointOptions options,
-        CheckpointStreamFactory streams)
-        throws Exception {
-      // A stop with --drain looks like the end of input, but the query has not seen all its rows.
-      stopped |=
-          options.getCheckpointType() instanceof SavepointType savepoint
-              && savepoint.isSynchronous();
-      return super.snapshotState(checkpointId, timestamp, options, streams);
-    }
-
-    @Override
     public void close() throws Exception {
       StreamTask<?, ?> task = getContainingTask();
+      // A stop with --drain looks like the end of input, but the query has not seen all its rows.
+      boolean stopped = stoppingSavepoint() >= 0;
       try {
         if (inputEnded && !stopped && !task.isCanceled() && !task.isFailing()) {
           work.run();
         }
       } catch (IOException | RuntimeException e) {
         // Not thrown: if the task were cancelled meanwhile, that would end the TaskManager.
-        task.getEnvironment()
+        environment()
             .failExternally(e instanceof LakeException ? new SuppressRestartsException(e) : e);
       } finally {
         super.close();

@@ -1,5 +1,6 @@
 package io.lake.flink.internal.plan;
 
+import static io.lake.flink.internal.plan.FlinkInternals.classOf;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -22,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * The step that Flink puts before a sink when an updating query's key is not the table's. Its
  * classes are internal and differ between versions, so they are known by name.
  */
-final class Materializer {
+record Materializer(DataStream<RowData> rows, OneInputTransformation<RowData, RowData> step) {
   /**
    * @param equaliser compares the upsert keys, or whole rows if there is no such key
    */
@@ -32,14 +33,6 @@ final class Materializer {
       GeneratedRecordEqualiser equaliser,
       int[] upsertKey)
       implements Serializable {}
-
-  private final DataStream<RowData> rows;
-  private final OneInputTransformation<RowData, RowData> step;
-
-  private Materializer(DataStream<RowData> rows, OneInputTransformation<RowData, RowData> step) {
-    this.rows = rows;
-    this.step = step;
-  }
 
   /** The materializer that these rows come from, if any. */
   static Optional<Materializer> before(DataStream<RowData> rows) {
@@ -120,12 +113,6 @@ final class Materializer {
       copy.setUid(original.getUid());
     }
     return copy;
-  }
-
-  private static String classOf(Transformation<?> step) {
-    return FlinkInternals.operatorOf(step)
-        .map(operator -> operator.getClass().getSimpleName())
-        .orElse("");
   }
 
   @SuppressWarnings("unchecked") // Flink's steps before a sink take rows and give rows.

@@ -85,7 +85,7 @@ final class OrderedJoin extends SimpleOperatorFactory<RowData> {
   public <T extends StreamOperator<RowData>> T createStreamOperator(
       StreamOperatorParameters<RowData> parameters) {
     TwoInputStreamOperator<RowData, RowData, RowData> join = super.createStreamOperator(parameters);
-    Gate gate = new Gate(join, changes, type);
+    Gate gate = new Gate(join);
     return (T)
         Proxy.newProxyInstance(
             join.getClass().getClassLoader(),
@@ -94,22 +94,18 @@ final class OrderedJoin extends SimpleOperatorFactory<RowData> {
   }
 
   /** Keeps the changes in the join's keyed state until the other input ends. */
-  private static final class Gate {
+  private final class Gate {
     private final TwoInputStreamOperator<RowData, RowData, RowData> join;
-    private final int changes;
-    private final String takesChanges;
-    private final RowDataSerializer serializer;
-    private final ListStateDescriptor<RowData> waiting;
+    private final String takesChanges = "processElement" + (changes + 1);
+    private final RowDataSerializer serializer = new RowDataSerializer(type);
+    private final ListStateDescriptor<RowData> waiting =
+        new ListStateDescriptor<>("lake-waiting-changes-v1", serializer);
 
     /** Needs no state, as Flink ends an input once more after a restore. */
     private boolean otherEnded;
 
-    Gate(TwoInputStreamOperator<RowData, RowData, RowData> join, int changes, RowType type) {
+    Gate(TwoInputStreamOperator<RowData, RowData, RowData> join) {
       this.join = join;
-      this.changes = changes;
-      takesChanges = "processElement" + (changes + 1);
-      serializer = new RowDataSerializer(type);
-      waiting = new ListStateDescriptor<>("lake-waiting-changes-v1", serializer);
     }
 
     @Nullable Object call(Method method, Object[] arguments) throws Throwable {

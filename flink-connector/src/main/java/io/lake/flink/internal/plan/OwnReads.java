@@ -74,7 +74,7 @@ public final class OwnReads {
 
   private void inspect(Transformation<?> step) {
     if (step instanceof SourceTransformation<?, ?, ?> source) {
-      for (ScanSettings scan : Parts.of(source.getSource(), ScanSettings.class)) {
+      for (ScanSettings scan : FlinkInternals.partsOf(source.getSource(), ScanSettings.class)) {
         if (isTarget(scan.location())) {
           scans.add(step);
           readsSnapshot |= !scan.mode().streaming();
@@ -88,7 +88,8 @@ public final class OwnReads {
               : step instanceof OneInputTransformation<?, ?> join
                   ? join.getOperatorFactory()
                   : null;
-      looksUp |= Parts.of(operator, TableLocation.class).stream().anyMatch(this::isTarget);
+      looksUp |=
+          FlinkInternals.partsOf(operator, TableLocation.class).stream().anyMatch(this::isTarget);
     }
   }
 

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.lake.flink.internal.sink.DirectDeletes;
 import io.lake.flink.internal.sink.SinkSettings;
+import io.lake.flink.internal.types.Columns;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
@@ -29,27 +30,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * Sends the sink the deletes that Flink's {@code ChangelogNormalize} drops because their key is not
  * in its state: an earlier job may have written that row. Its own output stays as it is.
+ *
+ * @param identity how many of the columns identify a row. The ordering column may follow.
  */
-final class UnseenDeletes implements Serializable {
-  private static final long serialVersionUID = 1L;
-
-  private final String table;
-  private final RowType type;
-  private final int[] columns;
-  private final RowData.FieldGetter[] values;
-
-  /** How many of the columns identify a row. The ordering column may follow. */
-  private final int identity;
-
-  private UnseenDeletes(
-      String table, RowType type, int[] columns, RowData.FieldGetter[] values, int identity) {
-    this.table = table;
-    this.type = type;
-    this.columns = columns;
-    this.values = values;
-    this.identity = identity;
-  }
-
+record UnseenDeletes(
+    String table, RowType type, int[] columns, RowData.FieldGetter[] values, int identity)
+    implements Serializable {
   /** Does so if the rows come from such a step one by one, with its values in their identity. */
   static void recover(
       Transformation<?> last, RowType type, List<String> identity, SinkSettings sink) {
@@ -70,10 +56,7 @@ final class UnseenDeletes implements Serializable {
     }
     RowType source = ColumnOrigins.typeOf(step).orElseThrow();
     RowData.FieldGetter[] values =
-        IntStream.of(origins)
-            .filter(at -> at != ColumnOrigins.UNKNOWN)
-            .mapToObj(at -> RowData.createFieldGetter(source.getTypeAt(at).copy(true), at))
-            .toArray(RowData.FieldGetter[]::new);
+        Columns.getters(source, IntStream.of(origins).filter(at -> at != ColumnOrigins.UNKNOWN));
     FlinkInternals.operatorOf(step)
         .ifPresent(
             new UnseenDeletes(sink.location().path(), type, columns, values, identity.size())
@@ -86,13 +69,12 @@ final class UnseenDeletes implements Serializable {
       FlinkInternals.set(
           operator,
           "userFunction",
-          new EachRow(
-              (KeyedProcessFunction<RowData, RowData, RowData>) single.getUserFunction(), this));
+          new EachRow((KeyedProcessFunction<RowData, RowData, RowData>) single.getUserFunction()));
     } else {
       MapBundleFunction<RowData, RowData, RowData, RowData> bundles =
           (MapBundleFunction<RowData, RowData, RowData, RowData>)
               requireNonNull(FlinkInternals.get(operator, "function", Object.class));
-      FlinkInternals.set(operator, "function", new EachBundle(bundles, this));
+      FlinkInternals.set(operator, "function", new EachBundle(bundles));
     }
   }
 
@@ -100,10 +82,10 @@ final class UnseenDeletes implements Serializable {
   private void offer(
       RowData delete,
       Collector<RowData> out,
-      ThrowingConsumer<Collector<RowData>, Exception> flinks)
+      ThrowingConsumer<Collector<RowData>, Exception> delegate)
       throws Exception {
     List<RowData> emitted = new ArrayList<>(1);
-    flinks.accept(new ListCollector<>(emitted));
+    delegate.accept(new ListCollector<>(emitted));
     if (emitted.isEmpty()) {
       send(delete);
     }
@@ -132,60 +114,55 @@ final class UnseenDeletes implements Serializable {
     };
   }
 
-  private static final class EachRow extends KeyedProcessFunction<RowData, RowData, RowData> {
+  private final class EachRow extends KeyedProcessFunction<RowData, RowData, RowData> {
     private static final long serialVersionUID = 1L;
 
-    private final KeyedProcessFunction<RowData, RowData, RowData> flinks;
-    private final UnseenDeletes unseen;
+    private final KeyedProcessFunction<RowData, RowData, RowData> delegate;
 
-    EachRow(KeyedProcessFunction<RowData, RowData, RowData> flinks, UnseenDeletes unseen) {
-      this.flinks = flinks;
-      this.unseen = unseen;
+    EachRow(KeyedProcessFunction<RowData, RowData, RowData> delegate) {
+      this.delegate = delegate;
     }
 
     @Override
     public void open(OpenContext context) throws Exception {
-      flinks.setRuntimeContext(getRuntimeContext());
-      flinks.open(context);
+      delegate.setRuntimeContext(getRuntimeContext());
+      delegate.open(context);
     }
 
     @Override
     public void processElement(RowData row, Context context, Collector<RowData> out)
         throws Exception {
       if (row.getRowKind() == RowKind.DELETE) {
-        unseen.offer(row, out, watched -> flinks.processElement(row, context, watched));
+        offer(row, out, watched -> delegate.processElement(row, context, watched));
       } else {
-        flinks.processElement(row, context, out);
+        delegate.processElement(row, context, out);
       }
     }
 
     @Override
     public void close() throws Exception {
-      flinks.close();
+      delegate.close();
     }
   }
 
   /** For mini-batches, which hold the last change of each key. */
-  private static final class EachBundle
-      extends MapBundleFunction<RowData, RowData, RowData, RowData> {
+  private final class EachBundle extends MapBundleFunction<RowData, RowData, RowData, RowData> {
     private static final long serialVersionUID = 1L;
 
-    private final MapBundleFunction<RowData, RowData, RowData, RowData> flinks;
-    private final UnseenDeletes unseen;
+    private final MapBundleFunction<RowData, RowData, RowData, RowData> delegate;
 
-    EachBundle(MapBundleFunction<RowData, RowData, RowData, RowData> flinks, UnseenDeletes unseen) {
-      this.flinks = flinks;
-      this.unseen = unseen;
+    EachBundle(MapBundleFunction<RowData, RowData, RowData, RowData> delegate) {
+      this.delegate = delegate;
     }
 
     @Override
     public void open(ExecutionContext context) throws Exception {
-      flinks.open(context);
+      delegate.open(context);
     }
 
     @Override
     public RowData addInput(@Nullable RowData earlier, RowData row) throws Exception {
-      return flinks.addInput(earlier, row);
+      return delegate.addInput(earlier, row);
     }
 
     @Override
@@ -194,16 +171,16 @@ final class UnseenDeletes implements Serializable {
       for (Map.Entry<RowData, RowData> change : bundle.entrySet()) {
         Map<RowData, RowData> alone = Map.of(change.getKey(), change.getValue());
         if (change.getValue().getRowKind() == RowKind.DELETE) {
-          unseen.offer(change.getValue(), out, watched -> flinks.finishBundle(alone, watched));
+          offer(change.getValue(), out, watched -> delegate.finishBundle(alone, watched));
         } else {
-          flinks.finishBundle(alone, out);
+          delegate.finishBundle(alone, out);
         }
       }
     }
 
     @Override
     public void close() throws Exception {
-      flinks.close();
+      delegate.close();
     }
   }
 }

@@ -50,12 +50,11 @@ record Upstream(List<Transformation<?>> steps) {
    * at a time.
    */
   static boolean keepsUpdatesWhole(Transformation<?> step) {
-    String name = operator(step);
     boolean passesOn =
         step instanceof PartitionTransformation
             || step instanceof UnionTransformation
-            || PROMPT.matcher(name).matches();
-    return PAIRING.matcher(name).matches()
+            || is(step, PROMPT);
+    return is(step, PAIRING)
         || (passesOn && step.getInputs().stream().allMatch(Upstream::keepsUpdatesWhole));
   }
 
@@ -78,9 +77,7 @@ record Upstream(List<Transformation<?>> steps) {
     List<Transformation<?>> joins = racing.stream().filter(Upstream::isOuterOrAntiJoin).toList();
     return racing.stream()
             .anyMatch(
-                step ->
-                    REVISING.matcher(operator(step)).matches()
-                        || description(step).contains("joinType=[LeftSemiJoin]"))
+                step -> is(step, REVISING) || description(step).contains("joinType=[LeftSemiJoin]"))
         || (!joins.isEmpty() && !enrichesChanges(last, key, joins));
   }
 
@@ -101,9 +98,7 @@ record Upstream(List<Transformation<?>> steps) {
 
   /** Whether every change is one of a single source's, so that none overtakes another. */
   boolean onlyPassesChangesOn() {
-    return steps.stream()
-        .noneMatch(
-            step -> step.getInputs().size() > 1 || REVISING.matcher(operator(step)).matches());
+    return steps.stream().noneMatch(step -> step.getInputs().size() > 1 || is(step, REVISING));
   }
 
   /**
@@ -160,7 +155,7 @@ record Upstream(List<Transformation<?>> steps) {
   private static boolean isOfChanges(Transformation<?> step) {
     return List.of("ChangelogNormalize", "DropUpdateBefore").contains(operator(step))
         || (step instanceof SourceTransformation<?, ?, ?> source
-            && Parts.of(source.getSource(), Serializable.class).stream()
+            && FlinkInternals.partsOf(source.getSource(), Serializable.class).stream()
                 .anyMatch(
                     format ->
                         CHANGE_FORMAT.matcher(format.getClass().getSimpleName()).lookingAt()));
@@ -188,6 +183,11 @@ record Upstream(List<Transformation<?>> steps) {
   static boolean isOuterOrAntiJoin(Transformation<?> step) {
     return List.of("Join", "MultiJoin").contains(operator(step))
         && OUTER_OR_ANTI.matcher(description(step)).find();
+  }
+
+  /** Whether a step is one of these operators of SQL. */
+  static boolean is(Transformation<?> step, Pattern operators) {
+    return operators.matcher(operator(step)).matches();
   }
 
   static String operator(Transformation<?> step) {
