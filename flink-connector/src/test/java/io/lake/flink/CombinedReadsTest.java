@@ -126,8 +126,8 @@ class CombinedReadsTest extends ConnectorTestBase {
     Configuration options =
         new Configuration().set(LakeOptions.LOOKUP_REFRESH_INTERVAL, Duration.ZERO);
     ScanSettings scan = ScanSettings.of(TableLocation.of(path), options);
-    LookupJoin join = new LookupJoin(scan.location(), scan.table(), options);
-    return ((LookupFunctionProvider) join.provider(scan.type(), new int[][] {{0}}))
+    LookupJoin join = new LookupJoin(scan.location(), scan.table(), scan.type());
+    return ((LookupFunctionProvider) join.provider(options, new int[][] {{0}}))
         .createLookupFunction();
   }
 

@@ -67,8 +67,8 @@ class KeySpellingTest extends ConnectorTestBase {
     ScanSettings scan = ScanSettings.of(TableLocation.of(path), new Configuration());
     LookupFunction join =
         ((LookupFunctionProvider)
-                new LookupJoin(scan.location(), scan.table(), new Configuration())
-                    .provider(scan.type(), new int[][] {{0}}))
+                new LookupJoin(scan.location(), scan.table(), scan.type())
+                    .provider(new Configuration(), new int[][] {{0}}))
             .createLookupFunction();
     try {
       for (Map.Entry<LocalDateTime, Integer> row : model.entrySet()) {

@@ -159,7 +159,7 @@ class LookupModelTest extends ConnectorTestBase {
     ScanSettings scan = ScanSettings.of(TableLocation.of(path), options);
     int[][] keys = IntStream.range(0, columns).mapToObj(i -> new int[] {i}).toArray(int[][]::new);
     return ((LookupFunctionProvider)
-            new LookupJoin(scan.location(), scan.table(), options).provider(scan.type(), keys))
+            new LookupJoin(scan.location(), scan.table(), scan.type()).provider(options, keys))
         .createLookupFunction();
   }
 

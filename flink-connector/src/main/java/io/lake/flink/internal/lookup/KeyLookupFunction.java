@@ -25,14 +25,14 @@ public final class KeyLookupFunction extends LookupFunction {
   private static final Logger LOG = LoggerFactory.getLogger(KeyLookupFunction.class);
   private static final Duration PAUSE = Duration.ofSeconds(1);
 
-  private final LookupSettings settings;
+  private final LookupJoin join;
   private final int[] columns;
   private final Duration refreshInterval;
   private final int retries;
   private transient @Nullable Session session;
 
-  KeyLookupFunction(LookupSettings settings, int[] columns, Duration refreshInterval, int retries) {
-    this.settings = settings;
+  KeyLookupFunction(LookupJoin join, int[] columns, Duration refreshInterval, int retries) {
+    this.join = join;
     this.columns = columns;
     this.refreshInterval = refreshInterval;
     this.retries = retries;
@@ -51,7 +51,7 @@ public final class KeyLookupFunction extends LookupFunction {
         if (attempt >= retries || !KeyLookup.mayPass(e)) {
           throw e;
         }
-        LOG.warn("A look-up in table {} failed and will be tried again.", settings.location(), e);
+        LOG.warn("A look-up in table {} failed and will be tried again.", join.location(), e);
         Threads.sleep(PAUSE);
       }
     }
@@ -67,22 +67,21 @@ public final class KeyLookupFunction extends LookupFunction {
   }
 
   private final class Session {
-    private final Storage storage = settings.location().open();
-    private final Probes probes = new Probes(settings, columns);
-    private final RowDecoder decoder = new RowDecoder(settings.type(), settings.readSchema());
+    private final Storage storage = join.location().open();
+    private final Probes probes = new Probes(join, columns);
+    private final RowDecoder decoder = new RowDecoder(join.type(), join.readSchema());
     private final KeyLookup rows;
     private @Nullable LookupKeys keys;
     private long refreshedAt;
 
     Session() throws IOException {
-
-      rows = new KeyLookup(storage, settings.readSchema());
+      rows = new KeyLookup(storage, join.readSchema());
     }
 
     List<RowData> lookup(RowData probe) throws IOException {
       if (keys == null
           || Duration.ofNanos(System.nanoTime() - refreshedAt).compareTo(refreshInterval) >= 0) {
-        SplitPlanner snapshot = settings.snapshot(storage);
+        SplitPlanner snapshot = join.snapshot(storage);
         rows.advanceTo(snapshot);
         keys = snapshot.lookupKeys();
         // Taken last, so that probes get their turn even if a refresh outlasts the interval.

@@ -26,19 +26,19 @@ final class Probes {
   private final Schema keySchema;
   private final RowEncoder encoder;
 
-  /** The columns are positions in the settings' type, and include the table's key. */
-  Probes(LookupSettings settings, int[] columns) {
+  /** The columns are positions in the join's type, and include the table's key. */
+  Probes(LookupJoin join, int[] columns) {
     List<RowType.RowField> fields =
-        IntStream.of(columns).mapToObj(settings.type().getFields()::get).toList();
+        IntStream.of(columns).mapToObj(join.type().getFields()::get).toList();
     for (int i = 0; i < columns.length; i++) {
       LogicalType type = fields.get(i).getType().copy(true);
       wanted.add(RowData.createFieldGetter(type, i));
       found.add(RowData.createFieldGetter(type, columns[i]));
     }
-    keyColumns = settings.table().keyFields();
+    keyColumns = join.table().keyFields();
     List<String> names = fields.stream().map(RowType.RowField::getName).toList();
     keyPositions = keyColumns.stream().mapToInt(names::indexOf).toArray();
-    keySchema = Schemas.project(settings.table().schema(), keyColumns);
+    keySchema = Schemas.project(join.table().schema(), keyColumns);
     encoder =
         new RowEncoder(
             new RowType(IntStream.of(keyPositions).mapToObj(fields::get).toList()), keySchema);

@@ -2,6 +2,7 @@ package io.lake.flink.internal.lookup;
 
 import static java.util.Objects.requireNonNull;
 
+import io.lake.flink.internal.types.Initializer;
 import io.lake.flink.internal.types.RowDecoder;
 import io.lake.table.spi.data.RowCursor;
 import io.lake.table.spi.read.Split;
@@ -19,69 +20,53 @@ import org.jspecify.annotations.Nullable;
 final class WholeTableFormat extends GenericInputFormat<RowData> implements NonParallelInput {
   private static final long serialVersionUID = 1;
 
-  private final LookupSettings settings;
-  private transient @Nullable Load load;
+  private final LookupJoin join;
+  private transient Storage storage;
+  private transient Iterator<Split> splits;
+  private transient RowDecoder decoder;
+  private transient @Nullable RowCursor cursor;
+  private transient boolean onRow;
 
-  WholeTableFormat(LookupSettings settings) {
-    this.settings = settings;
+  WholeTableFormat(LookupJoin join) {
+    this.join = join;
   }
 
   @Override
+  @Initializer
   public void open(GenericInputSplit split) throws IOException {
-    load = new Load();
+    storage = join.location().open();
+    splits = join.snapshot(storage).plan(ScanRequest.ALL).iterator();
+    decoder = new RowDecoder(join.type(), join.readSchema());
   }
 
   @Override
   public boolean reachedEnd() throws IOException {
-    return !requireNonNull(load).hasRow();
+    while (!onRow && (cursor != null || splits.hasNext())) {
+      if (cursor == null) {
+        cursor = splits.next().open(storage, join.readSchema(), Split.MERGE_BYTES);
+      }
+      onRow = cursor.next();
+      if (!onRow) {
+        close();
+      }
+    }
+    return !onRow;
   }
 
   @Override
   public RowData nextRecord(RowData reuse) {
-    return requireNonNull(load).take();
+    onRow = false;
+    return decoder.decode(requireNonNull(cursor).row());
   }
 
+  /** Closes the split that is being read. */
   @Override
   public void close() throws IOException {
-    if (load != null) {
-      load.closeSplit();
-    }
-  }
-
-  private final class Load {
-    private final Storage storage = settings.location().open();
-    private final Iterator<Split> splits =
-        settings.snapshot(storage).plan(ScanRequest.ALL).iterator();
-    private final RowDecoder decoder = new RowDecoder(settings.type(), settings.readSchema());
-    private @Nullable RowCursor cursor;
-    private boolean onRow;
-
-    Load() throws IOException {}
-
-    boolean hasRow() throws IOException {
-      while (!onRow && (cursor != null || splits.hasNext())) {
-        if (cursor == null) {
-          cursor = splits.next().open(storage, settings.readSchema(), Split.MERGE_BYTES);
-        }
-        onRow = cursor.next();
-        if (!onRow) {
-          closeSplit();
-        }
-      }
-      return onRow;
-    }
-
-    RowData take() {
-      onRow = false;
-      return decoder.decode(requireNonNull(cursor).row());
-    }
-
-    void closeSplit() throws IOException {
-      RowCursor open = cursor;
-      cursor = null;
-      if (open != null) {
-        open.close();
-      }
+    RowCursor open = cursor;
+    cursor = null;
+    onRow = false;
+    if (open != null) {
+      open.close();
     }
   }
 }

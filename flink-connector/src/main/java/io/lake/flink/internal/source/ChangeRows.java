@@ -1,5 +1,6 @@
 package io.lake.flink.internal.source;
 
+import io.lake.flink.internal.types.Columns;
 import io.lake.flink.internal.types.RowDecoder;
 import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.RowCursor;
@@ -7,7 +8,6 @@ import io.lake.table.spi.data.Schemas;
 import io.lake.table.spi.read.Split;
 import java.util.ArrayList;
 import java.util.List;
-import org.apache.avro.Schema;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.utils.JoinedRowData;
@@ -20,20 +20,17 @@ import org.jspecify.annotations.Nullable;
  * Says of each row whether it is a delete: by its kind, or in a last column if one is asked for.
  */
 final class ChangeRows {
-  private final boolean marked;
-  private final RowType type;
-  private final Schema readSchema;
+  private final ScanSettings settings;
   private @Nullable RowDecoder deleteDecoder;
 
   ChangeRows(ScanSettings settings) {
-    this.marked = settings.marksDeletes();
-    this.type = settings.type();
-    this.readSchema = settings.readSchema();
+    this.settings = settings;
   }
 
   /** The type of the rows that a source gives. */
   static RowType typeOf(ScanSettings settings) {
-    RowType type = settings.reportsDeletes() ? allNullable(settings.type()) : settings.type();
+    RowType type =
+        settings.reportsDeletes() ? Columns.allNullable(settings.type()) : settings.type();
     if (!settings.marksDeletes()) {
       return type;
     }
@@ -48,30 +45,24 @@ final class ChangeRows {
 
   /** Takes a decoded row of a split. */
   RowData live(RowData row, Split split) {
-    return tell(row, !split.hasDeletes() ? RowKind.INSERT : RowKind.UPDATE_AFTER);
+    return withKind(row, split.hasDeletes() ? RowKind.UPDATE_AFTER : RowKind.INSERT);
   }
 
   /** Takes the row that a {@link RowCursor} gives for a delete. */
   RowData deleted(Bytes datum) {
     if (deleteDecoder == null) {
-      deleteDecoder = new RowDecoder(allNullable(type), Schemas.allNullable(readSchema));
+      deleteDecoder =
+          new RowDecoder(
+              Columns.allNullable(settings.type()), Schemas.allNullable(settings.readSchema()));
     }
-    return tell(deleteDecoder.decode(datum), RowKind.DELETE);
+    return withKind(deleteDecoder.decode(datum), RowKind.DELETE);
   }
 
-  private RowData tell(RowData row, RowKind kind) {
-    if (marked) {
+  private RowData withKind(RowData row, RowKind kind) {
+    if (settings.marksDeletes()) {
       return new JoinedRowData(row, GenericRowData.of(kind == RowKind.DELETE));
     }
     row.setRowKind(kind);
     return row;
-  }
-
-  private static RowType allNullable(RowType type) {
-    return new RowType(
-        type.isNullable(),
-        type.getFields().stream()
-            .map(field -> new RowType.RowField(field.getName(), field.getType().copy(true)))
-            .toList());
   }
 }

@@ -76,7 +76,7 @@ final class OrderedRows implements SplitRows {
     RowSorter.Item first = sorter.peek();
     if (reader == null
         && nextPart < measured.size()
-        && (first == null || measured.get(nextPart).least().compare(first.key) < 0)) {
+        && (first == null || measured.get(nextPart).least().compare(first.key()) < 0)) {
       reader = measured.get(nextPart++).split().open(storage, schema, mergeBytes);
     }
     if (reader != null) {
@@ -96,17 +96,17 @@ final class OrderedRows implements SplitRows {
 
   @Override
   public byte[] sortKey() {
-    return requireNonNull(current).key;
+    return requireNonNull(current).key();
   }
 
   @Override
   public RowData row() {
-    return decoder.decode(Bytes.of(requireNonNull(current).row));
+    return decoder.decode(Bytes.of(requireNonNull(current).row()));
   }
 
   @Override
   public @Nullable Bytes deleted() {
-    return current != null && current.delete ? Bytes.of(current.row) : null;
+    return current != null && current.delete() ? Bytes.of(current.row()) : null;
   }
 
   @Override

@@ -30,7 +30,6 @@ public record ReadMode(
     @Nullable String consumer,
     Duration consumerLimit)
     implements Serializable {
-
   /** Refuses options that contradict each other. */
   public static ReadMode of(ReadableConfig options) {
     ReadMode mode =
@@ -82,10 +81,7 @@ public record ReadMode(
   /** The snapshot that a bounded read is of. */
   SplitPlanner snapshot(Storage storage) throws IOException {
     SplitPlanner latest = SplitPlanner.latest(storage);
-    if (asOf == null) {
-      return latest;
-    }
-    return latest.asOf(asOf);
+    return asOf == null ? latest : latest.asOf(asOf);
   }
 
   /** Narrows a request for all of that snapshot. */

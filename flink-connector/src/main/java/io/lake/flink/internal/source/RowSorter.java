@@ -24,19 +24,7 @@ final class RowSorter implements Closeable {
   private static final int BUFFER_BYTES = 16 << 10;
 
   /** A row under its sort key. */
-  static final class Item implements Comparable<Item> {
-    final byte[] key;
-    final byte[] row;
-    final boolean delete;
-    private final long sequence;
-
-    private Item(byte[] key, byte[] row, boolean delete, long sequence) {
-      this.key = key;
-      this.row = row;
-      this.delete = delete;
-      this.sequence = sequence;
-    }
-
+  record Item(byte[] key, byte[] row, boolean delete, long sequence) implements Comparable<Item> {
     @Override
     public int compareTo(Item other) {
       int byKey = Arrays.compareUnsigned(key, other.key);

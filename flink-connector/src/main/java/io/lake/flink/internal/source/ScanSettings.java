@@ -37,21 +37,23 @@ public record ScanSettings(
     boolean marksDeletes,
     QueryNeeds needs)
     implements Serializable {
-
   /** All rows and columns of a table, which must exist. */
   public static ScanSettings of(TableLocation location, ReadableConfig options) {
     ReadMode mode = ReadMode.of(options);
-    TableDefinition table;
     try {
       Storage storage = location.open();
       mode = mode.withEnd(storage);
       SplitPlanner snapshot = mode.settledSnapshot(storage);
       // Refuses an unreadable start before any job runs.
       mode.narrow(ScanRequest.ALL, snapshot);
-      table = snapshot.definition();
+      return everything(location, snapshot.definition(), mode);
     } catch (IOException e) {
       throw location.unreadable(e);
     }
+  }
+
+  private static ScanSettings everything(
+      TableLocation location, TableDefinition table, ReadMode mode) {
     return new ScanSettings(
         location,
         table,
@@ -83,19 +85,10 @@ public record ScanSettings(
     return new ScanSettings(location, table, mode, type, filter, limit, marksDeletes, ofQuery);
   }
 
-  /** The same rows in today's columns, of which those that were added since are null. */
-  public ScanSettings withLatestColumns() {
+  /** All rows of the same read in today's columns, of which those added since are null. */
+  public ScanSettings allWithLatestColumns() {
     try {
-      TableDefinition latest = SplitPlanner.latest(location.open()).definition();
-      return new ScanSettings(
-          location,
-          latest,
-          mode,
-          AvroSchemas.toRowType(latest.schema()),
-          filter,
-          limit,
-          marksDeletes,
-          needs);
+      return everything(location, SplitPlanner.latest(location.open()).definition(), mode);
     } catch (IOException e) {
       throw location.unreadable(e);
     }

@@ -1,50 +1,27 @@
 package io.lake.flink.internal.source;
 
-import io.lake.flink.internal.types.RowTypeInformation;
 import io.lake.table.spi.read.Split;
 import io.lake.table.spi.read.SplitPlanner;
 import java.io.IOException;
+import java.util.ArrayDeque;
 import java.util.Comparator;
+import java.util.Deque;
+import java.util.Iterator;
 import java.util.List;
 import java.util.stream.IntStream;
-import org.apache.flink.api.common.typeinfo.TypeInformation;
-import org.apache.flink.api.connector.source.Boundedness;
-import org.apache.flink.api.connector.source.Source;
-import org.apache.flink.api.connector.source.SourceReader;
-import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
-import org.apache.flink.api.java.typeutils.ResultTypeQueryable;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
-import org.apache.flink.table.data.RowData;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads a snapshot or a range of changes, planned when the job starts. A restored job keeps to it.
  */
-public final class ScanSource
-    implements Source<RowData, LakeSplit, List<LakeSplit>>, ResultTypeQueryable<RowData> {
+final class ScanSource extends TableSource<List<LakeSplit>> {
   private static final long serialVersionUID = 1L;
 
-  private final ScanSettings settings;
-
-  public ScanSource(ScanSettings settings) {
-    this.settings = settings;
-  }
-
-  @Override
-  public Boundedness getBoundedness() {
-    return Boundedness.BOUNDED;
-  }
-
-  @Override
-  public TypeInformation<RowData> getProducedType() {
-    return RowTypeInformation.of(settings.producedType());
-  }
-
-  @Override
-  public SourceReader<RowData, LakeSplit> createReader(SourceReaderContext context)
-      throws IOException {
-    return new ScanReader(context, settings);
+  ScanSource(ScanSettings settings) {
+    super(settings);
   }
 
   @Override
@@ -71,16 +48,68 @@ public final class ScanSource
   @Override
   public SplitEnumerator<LakeSplit, List<LakeSplit>> restoreEnumerator(
       SplitEnumeratorContext<LakeSplit> context, List<LakeSplit> pending) {
-    return new SnapshotEnumerator(context, pending);
-  }
-
-  @Override
-  public SimpleVersionedSerializer<LakeSplit> getSplitSerializer() {
-    return new SplitSerializer();
+    return new Enumerator(context, pending);
   }
 
   @Override
   public SimpleVersionedSerializer<List<LakeSplit>> getEnumeratorCheckpointSerializer() {
     return new PendingSplitsSerializer();
+  }
+
+  /** Hands out a fixed list of splits, one to each reader that asks. */
+  private static final class Enumerator implements SplitEnumerator<LakeSplit, List<LakeSplit>> {
+    private final SplitEnumeratorContext<LakeSplit> context;
+    private final Deque<LakeSplit> pending;
+
+    Enumerator(SplitEnumeratorContext<LakeSplit> context, List<LakeSplit> splits) {
+      this.context = context;
+      this.pending = new ArrayDeque<>(splits);
+    }
+
+    @Override
+    public void start() {}
+
+    @Override
+    public void addReader(int subtask) {}
+
+    @Override
+    public void handleSplitRequest(int subtask, @Nullable String host) {
+      // A reader that failed after asking will ask again.
+      if (!context.registeredReaders().containsKey(subtask)) {
+        return;
+      }
+      LakeSplit split = takeFor(subtask);
+      if (split == null) {
+        context.signalNoMoreSplits(subtask);
+      } else {
+        context.assignSplit(split, subtask);
+      }
+    }
+
+    @Override
+    public void addSplitsBack(List<LakeSplit> splits, int subtask) {
+      splits.forEach(pending::addFirst);
+    }
+
+    @Override
+    public List<LakeSplit> snapshotState(long checkpointId) {
+      return List.copyOf(pending);
+    }
+
+    @Override
+    public void close() {}
+
+    /** A reader that took a second split in order would find all of its rows late. */
+    private @Nullable LakeSplit takeFor(int subtask) {
+      for (Iterator<LakeSplit> splits = pending.iterator(); splits.hasNext(); ) {
+        LakeSplit split = splits.next();
+        if (split.scan().order() == null
+            || split.scan().lane() % context.currentParallelism() == subtask) {
+          splits.remove();
+          return split;
+        }
+      }
+      return null;
+    }
   }
 }

@@ -162,9 +162,7 @@ final class StreamEnumerator implements SplitEnumerator<LakeSplit, StreamState> 
 
   /** Keeps the table from cleaning what follows a position, if the read has a consumer's name. */
   void hold(InstantTime position, boolean caughtUp) throws IOException {
-    if (consumer != null) {
-      consumer.hold(position, caughtUp);
-    }
+    consumer.hold(position, caughtUp);
   }
 
   private void advance() {
@@ -196,18 +194,15 @@ final class StreamEnumerator implements SplitEnumerator<LakeSplit, StreamState> 
   /** Runs off the coordinator's thread. */
   private Optional<Plan> plan(CommitFollower.Position from) throws IOException {
     CommitFollower.Step step = CommitFollower.next(storage, from).orElse(null);
-    if (step == null) {
-      return Optional.empty();
-    }
-    return Optional.of(
-        new Plan(
-            step.end(),
-            step.narrow() == null
-                ? List.of()
-                : splitsOf(step.snapshot(), step.narrow().apply(settings.request()))));
+    return step == null ? Optional.empty() : Optional.of(new Plan(step.end(), splitsOf(step)));
   }
 
-  private List<Split> splitsOf(SplitPlanner snapshot, ScanRequest request) throws IOException {
+  private List<Split> splitsOf(CommitFollower.Step step) throws IOException {
+    if (step.narrow() == null) {
+      return List.of();
+    }
+    SplitPlanner snapshot = step.snapshot();
+    ScanRequest request = step.narrow().apply(settings.request());
     List<Split> plan = snapshot.plan(request.inLanes(queues.size()));
     List<String> order = settings.needs().order();
     if (order != null) {

@@ -1,45 +1,18 @@
 package io.lake.flink.internal.source;
 
-import io.lake.flink.internal.types.RowTypeInformation;
 import io.lake.table.spi.read.CommitFollower;
 import java.io.IOException;
 import java.util.List;
-import org.apache.flink.api.common.typeinfo.TypeInformation;
-import org.apache.flink.api.connector.source.Boundedness;
-import org.apache.flink.api.connector.source.Source;
-import org.apache.flink.api.connector.source.SourceReader;
-import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
-import org.apache.flink.api.java.typeutils.ResultTypeQueryable;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
-import org.apache.flink.table.data.RowData;
 
 /** Reads a snapshot, or from a given point, and then every commit. It never ends. */
-final class StreamSource
-    implements Source<RowData, LakeSplit, StreamState>, ResultTypeQueryable<RowData> {
+final class StreamSource extends TableSource<StreamState> {
   private static final long serialVersionUID = 1L;
 
-  private final ScanSettings settings;
-
   StreamSource(ScanSettings settings) {
-    this.settings = settings;
-  }
-
-  @Override
-  public Boundedness getBoundedness() {
-    return Boundedness.CONTINUOUS_UNBOUNDED;
-  }
-
-  @Override
-  public TypeInformation<RowData> getProducedType() {
-    return RowTypeInformation.of(settings.producedType());
-  }
-
-  @Override
-  public SourceReader<RowData, LakeSplit> createReader(SourceReaderContext context)
-      throws IOException {
-    return new ScanReader(context, settings);
+    super(settings);
   }
 
   @Override
@@ -58,11 +31,6 @@ final class StreamSource
   public SplitEnumerator<LakeSplit, StreamState> restoreEnumerator(
       SplitEnumeratorContext<LakeSplit> context, StreamState state) throws IOException {
     return new StreamEnumerator(context, settings, state);
-  }
-
-  @Override
-  public SimpleVersionedSerializer<LakeSplit> getSplitSerializer() {
-    return new SplitSerializer();
   }
 
   @Override

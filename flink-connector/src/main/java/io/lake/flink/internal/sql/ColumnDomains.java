@@ -1,5 +1,7 @@
 package io.lake.flink.internal.sql;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -16,16 +18,9 @@ import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
  * Finds the values that a SQL condition allows in each column. A column that is left out may hold
  * anything.
  */
-final class ColumnDomains {
-
-  private final Schema row;
-
-  ColumnDomains(Schema row) {
-    this.row = row;
-  }
+record ColumnDomains(Schema row) {
 
   Map<String, Domain> of(ResolvedExpression condition) {
-
     List<ResolvedExpression> operands = condition.getResolvedChildren();
     if (Comparison.isCall(condition, BuiltInFunctionDefinitions.AND)) {
       return ofAll(operands);
@@ -66,14 +61,9 @@ final class ColumnDomains {
   }
 
   private static Map<String, Domain> either(Map<String, Domain> left, Map<String, Domain> right) {
-    Map<String, Domain> common = new TreeMap<>();
-    left.forEach(
-        (name, domain) -> {
-          Domain other = right.get(name);
-          if (other != null) {
-            common.put(name, domain.or(other));
-          }
-        });
+    Map<String, Domain> common = new TreeMap<>(left);
+    common.keySet().retainAll(right.keySet());
+    common.replaceAll((name, domain) -> domain.or(requireNonNull(right.get(name))));
     return common;
   }
 

@@ -32,7 +32,7 @@ import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
 /** Turns {@code 'connector' = 'lake'} into a source or a sink. */
-public final class LakeTableFactory implements DynamicTableSourceFactory, DynamicTableSinkFactory {
+public class LakeTableFactory implements DynamicTableSourceFactory, DynamicTableSinkFactory {
 
   @Override
   public String factoryIdentifier() {
@@ -47,7 +47,7 @@ public final class LakeTableFactory implements DynamicTableSourceFactory, Dynami
   @Override
   public Set<ConfigOption<?>> optionalOptions() {
     Set<ConfigOption<?>> options = new HashSet<>(LakeOptions.SQL);
-    options.removeAll(requiredOptions());
+    options.remove(LakeOptions.PATH);
     return options;
   }
 
@@ -64,7 +64,7 @@ public final class LakeTableFactory implements DynamicTableSourceFactory, Dynami
     Configuration options = OptionParser.parse(ported.options(), LakeOptions.SQL);
     SinkDeclaration declaration =
         new SinkDeclaration(
-            location(options), rowType(context), ported.key(), ported.partitions(), options);
+            location(options), rowType(table), ported.key(), ported.partitions(), options);
     ported.unorderedBy().ifPresent(option -> requireNoOrdering(declaration, option));
     boolean keyIsChecked =
         context.getConfiguration().get(ExecutionConfigOptions.TABLE_EXEC_SINK_UPSERT_MATERIALIZE)
@@ -72,14 +72,8 @@ public final class LakeTableFactory implements DynamicTableSourceFactory, Dynami
     return new LakeTableSink(
         declaration,
         declaration.resolve(null),
-        table.getResolvedSchema(),
+        table,
         keyIsChecked ? primaryKey(table) : List.of(),
-        () ->
-            OptionParser.parse(
-                Translation.forReading(
-                        declaredOptions(table), primaryKey(table), table.getPartitionKeys())
-                    .options(),
-                LakeOptions.SQL),
         replacement);
   }
 
@@ -101,29 +95,26 @@ public final class LakeTableFactory implements DynamicTableSourceFactory, Dynami
   @Override
   public DynamicTableSource createDynamicTableSource(Context context) {
     ResolvedCatalogTable table = context.getCatalogTable();
-    Translation ported =
-        Translation.forReading(declaredOptions(table), primaryKey(table), table.getPartitionKeys());
+    Translation ported = forReading(table);
     Configuration options = OptionParser.parse(ported.options(), LakeOptions.SQL);
     ScanSettings scan = ScanSettings.of(location(options), options);
     if (scan.mode().asOf() != null
-        && !ReadDeclarations.hasColumns(scan, rowType(context), ported.key())) {
-      scan = scan.withLatestColumns();
+        && !ReadDeclarations.hasColumns(scan, rowType(table), ported.key())) {
+      scan = scan.allWithLatestColumns();
     }
-    ReadDeclarations.check(scan, rowType(context), ported.key(), ported.partitions());
+    ReadDeclarations.check(scan, rowType(table), ported.key(), ported.partitions());
     boolean marked =
         table.getResolvedSchema().getColumns().stream()
             .anyMatch(Column.MetadataColumn.class::isInstance);
     scan = marked ? scan.withDeleteMarks() : scan;
-    ReadDeclarations.checkDeletes(scan, rowType(context), primaryKey(table));
+    ReadDeclarations.checkDeletes(scan, rowType(table), primaryKey(table));
     QueryNeeds needs = needs(context, scan);
     LakeTableSource source =
         new LakeTableSource(
-            scan.withType(rowType(context)).withNeeds(needs),
-            primaryKey(table),
-            options.getOptional(LakeOptions.SCAN_PARALLELISM).orElse(null),
-            options);
+            scan.withType(rowType(table)).withNeeds(needs), primaryKey(table), options);
+
     boolean unsortable = List.of().equals(needs.order());
-    return unsortable && !scan.mode().streaming() ? new UntimedTableSource(source) : source;
+    return unsortable && !scan.mode().streaming() ? new LakeTableSource.Untimed(source) : source;
   }
 
   private static QueryNeeds needs(Context context, ScanSettings scan) {
@@ -137,6 +128,11 @@ public final class LakeTableFactory implements DynamicTableSourceFactory, Dynami
     return new QueryNeeds(upserts, order != null || (upserts && computes), order);
   }
 
+  static Translation forReading(ResolvedCatalogTable table) {
+    return Translation.forReading(
+        declaredOptions(table), primaryKey(table), table.getPartitionKeys());
+  }
+
   private static Map<String, String> declaredOptions(ResolvedCatalogTable table) {
     Map<String, String> options = new HashMap<>(table.getOptions());
     options.remove(FactoryUtil.CONNECTOR.key());
@@ -145,21 +141,21 @@ public final class LakeTableFactory implements DynamicTableSourceFactory, Dynami
   }
 
   private static TableLocation location(Configuration options) {
-    return TableLocation.of(
-            options
-                .getOptional(LakeOptions.PATH)
-                .orElseThrow(
-                    () ->
-                        new LakeException(
-                            "The table has no 'path'. Add the option, with the table's directory.")))
-        .with(options.toMap());
+    String path = options.get(LakeOptions.PATH);
+    if (path == null) {
+      throw new LakeException(
+          "The table has no 'path'. Add the option, with the table's directory.");
+    }
+    return TableLocation.of(path).with(options.toMap());
   }
 
-  private static RowType rowType(Context context) {
-    return (RowType) context.getPhysicalRowDataType().getLogicalType();
+  /** The type of the columns that are stored. */
+  public static RowType rowType(ResolvedCatalogTable table) {
+    return (RowType) table.getResolvedSchema().toPhysicalRowDataType().getLogicalType();
   }
 
-  private static List<String> primaryKey(ResolvedCatalogTable table) {
+  /** Empty if the table declares none. */
+  public static List<String> primaryKey(ResolvedCatalogTable table) {
     return table
         .getResolvedSchema()
         .getPrimaryKey()

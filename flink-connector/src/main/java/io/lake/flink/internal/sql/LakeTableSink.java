@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.lake.LakeException;
 import io.lake.flink.internal.options.LakeOptions;
+import io.lake.flink.internal.options.OptionParser;
 import io.lake.flink.internal.options.OverwriteMode;
 import io.lake.flink.internal.options.ReadView;
 import io.lake.flink.internal.options.SinkDeclaration;
@@ -13,6 +14,7 @@ import io.lake.flink.internal.plan.LastStep;
 import io.lake.flink.internal.plan.OwnReads;
 import io.lake.flink.internal.sink.SinkPipeline;
 import io.lake.flink.internal.sink.SinkSettings;
+import io.lake.flink.internal.types.Columns;
 import io.lake.table.LakeTable;
 import io.lake.table.TableMaintenance;
 import io.lake.table.spi.common.Text;
@@ -27,18 +29,17 @@ import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.DataStreamSink;
 import org.apache.flink.table.catalog.Column;
+import org.apache.flink.table.catalog.ResolvedCatalogTable;
 import org.apache.flink.table.catalog.ResolvedSchema;
 import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.table.connector.ProviderContext;
@@ -79,16 +80,13 @@ final class LakeTableSink
   private final SinkDeclaration declaration;
   private final SinkSettings settings;
 
-  /** The DDL's schema, computed columns included, which a statement's column list refers to. */
-  private final ResolvedSchema schema;
+  /** The DDL, computed columns included, which a statement's column list refers to. */
+  private final ResolvedCatalogTable ddl;
 
   /** The primary key, if Flink sees to it that an updating query keeps it unique. */
   private final List<String> checkedKey;
 
   private final @Nullable Replacement replacement;
-
-  /** The options of a query of this table. A writer passes over Hudi's spellings of them. */
-  private final Supplier<ReadableConfig> readOptions;
 
   private Map<String, String> partition = Map.of();
   private boolean overwrite;
@@ -103,15 +101,14 @@ final class LakeTableSink
   LakeTableSink(
       SinkDeclaration declaration,
       SinkSettings settings,
-      ResolvedSchema schema,
+      ResolvedCatalogTable ddl,
       List<String> checkedKey,
-      Supplier<ReadableConfig> readOptions,
       @Nullable Replacement replacement) {
     this.declaration = declaration;
     this.settings = settings;
-    this.schema = schema;
+    this.ddl = ddl;
     this.checkedKey = checkedKey;
-    this.readOptions = readOptions;
+
     this.replacement = replacement;
   }
 
@@ -143,7 +140,7 @@ final class LakeTableSink
   public RowLevelUpdateInfo applyRowLevelUpdate(
       List<Column> updated, @Nullable RowLevelModificationScanContext context) {
     requireKey("UPDATE", "Write the changed rows with INSERT OVERWRITE.");
-    TableDefinition table = settings.definition();
+    List<String> identity = Columns.identity(settings.definition());
     for (Column column : updated) {
       String name = column.getName();
       if (!column.isPhysical()) {
@@ -154,9 +151,7 @@ final class LakeTableSink
                 + Text.quote(settings.location().path())
                 + " does not store. Set the columns that it is computed from.");
       }
-      if (table.keyFields().contains(name)
-          || (table.indexScope() == TableDefinition.IndexScope.PARTITION
-              && table.partitionFields().contains(name))) {
+      if (identity.contains(name)) {
         throw new LakeException(
             "UPDATE cannot set "
                 + Text.quote(name)
@@ -169,12 +164,7 @@ final class LakeTableSink
     rowLevel = Intent.UPDATE;
     marksDeletes =
         updated.stream().anyMatch(column -> column.getName().equals(settings.deleteField()));
-    return new RowLevelUpdateInfo() {
-      @Override
-      public Optional<List<Column>> requiredColumns() {
-        return Optional.of(storedColumns());
-      }
-    };
+    return new StoredColumns(ddl.getResolvedSchema());
   }
 
   @Override
@@ -184,12 +174,7 @@ final class LakeTableSink
         "Delete by partition values alone, or write the rows to keep with INSERT OVERWRITE.");
     requireLatestRows("DELETE");
     rowLevel = Intent.DELETE;
-    return new RowLevelDeleteInfo() {
-      @Override
-      public Optional<List<Column>> requiredColumns() {
-        return Optional.of(storedColumns());
-      }
-    };
+    return new StoredColumns(ddl.getResolvedSchema());
   }
 
   @Override
@@ -234,7 +219,7 @@ final class LakeTableSink
         }
         SinkSettings sink = provider.generateUid("lake").map(declaration::resolve).orElse(settings);
         return attach(
-            settings.tuning().setsBadRowsAside() ? NotNullEnforcer.skip(rows) : rows,
+            settings.tuning().setsBadRowsAside() ? Changelog.withoutNotNullCheck(rows) : rows,
             marksDeletes ? sink : sink.withoutDeleteField(),
             mayUpdate);
       }
@@ -243,8 +228,7 @@ final class LakeTableSink
 
   @Override
   public DynamicTableSink copy() {
-    LakeTableSink copy =
-        new LakeTableSink(declaration, settings, schema, checkedKey, readOptions, replacement);
+    LakeTableSink copy = new LakeTableSink(declaration, settings, ddl, checkedKey, replacement);
     copy.knownInsertOnly = knownInsertOnly;
     copy.partition = partition;
     copy.overwrite = overwrite;
@@ -303,8 +287,12 @@ final class LakeTableSink
   }
 
   /** Unless it is told otherwise, Flink sends computed columns to the sink as well. */
-  private List<Column> storedColumns() {
-    return schema.getColumns().stream().filter(Column::isPhysical).toList();
+  private record StoredColumns(ResolvedSchema schema)
+      implements RowLevelUpdateInfo, RowLevelDeleteInfo {
+    @Override
+    public Optional<List<Column>> requiredColumns() {
+      return Optional.of(schema.getColumns().stream().filter(Column::isPhysical).toList());
+    }
   }
 
   private Intent intent() {
@@ -332,7 +320,9 @@ final class LakeTableSink
 
   /** The statement reads the table with the same options, and would write older rows over newer. */
   private void requireLatestRows(String statement) {
-    ReadableConfig options = readOptions.get();
+    // A writer passes over Hudi's spellings of the read options.
+    ReadableConfig options =
+        OptionParser.parse(LakeTableFactory.forReading(ddl).options(), LakeOptions.SQL);
     if (options.get(LakeOptions.READ_VIEW) != ReadView.SNAPSHOT
         || options.getOptional(LakeOptions.READ_AS_OF).isPresent()
         || options.getOptional(LakeOptions.READ_FROM).isPresent()) {
@@ -369,8 +359,7 @@ final class LakeTableSink
    */
   private void requireWholeIdentity(DataStream<RowData> rows) {
     TableDefinition table = settings.definition();
-    Set<String> identity = new LinkedHashSet<>(table.keyFields());
-    identity.addAll(table.partitionFields());
+    List<String> identity = Columns.identity(table);
     if (table.indexScope() == TableDefinition.IndexScope.PARTITION
         && !requireNonNull(declaration.key()).containsAll(identity)
         && Changelog.isMaterialized(rows)) {
@@ -385,7 +374,7 @@ final class LakeTableSink
 
   /** Without a declared key, Flink leaves out the retractions that a final answer is made from. */
   private void requirePrimaryKey(DataStream<RowData> rows) {
-    if (schema.getPrimaryKey().isEmpty()
+    if (ddl.getResolvedSchema().getPrimaryKey().isEmpty()
         && new Changelog(declaration.type(), settings).hasFinalAnswer(rows)) {
       throw new LakeException(
           "This query revises its rows as it runs, and Flink cannot say which are final unless it knows the key of "
@@ -402,9 +391,10 @@ final class LakeTableSink
     }
     List<String> missing = new ArrayList<>(declaration.type().getFieldNames());
     missing.removeAll(partition.keySet());
+    List<String> columns = ddl.getResolvedSchema().getColumnNames();
     Stream.of(listed)
         .filter(path -> path.length == 1)
-        .forEach(path -> missing.remove(schema.getColumns().get(path[0]).getName()));
+        .forEach(path -> missing.remove(columns.get(path[0])));
     if (!missing.isEmpty()) {
       throw new LakeException(
           "The INSERT into "

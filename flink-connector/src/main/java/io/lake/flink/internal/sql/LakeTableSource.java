@@ -2,11 +2,13 @@ package io.lake.flink.internal.sql;
 
 import io.lake.LakeException;
 import io.lake.flink.internal.lookup.LookupJoin;
+import io.lake.flink.internal.options.LakeOptions;
 import io.lake.flink.internal.source.DeclaredKey;
 import io.lake.flink.internal.source.ScanSettings;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.connector.source.Source;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.api.DataTypes;
@@ -22,6 +24,7 @@ import org.apache.flink.table.connector.source.abilities.SupportsLimitPushDown;
 import org.apache.flink.table.connector.source.abilities.SupportsProjectionPushDown;
 import org.apache.flink.table.connector.source.abilities.SupportsReadingMetadata;
 import org.apache.flink.table.connector.source.abilities.SupportsRowLevelModificationScan;
+import org.apache.flink.table.connector.source.abilities.SupportsWatermarkPushDown;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.expressions.ResolvedExpression;
 import org.apache.flink.table.types.DataType;
@@ -39,26 +42,16 @@ class LakeTableSource
         SupportsRowLevelModificationScan {
   private static final String DELETED = "deleted";
 
-  private final @Nullable Integer parallelism;
   private final ReadableConfig options;
   private ScanSettings scan;
 
   /** The primary key, if the planner's trust in it could change the answer. */
   private List<String> trustedKey;
 
-  LakeTableSource(
-      ScanSettings scan,
-      List<String> trustedKey,
-      @Nullable Integer parallelism,
-      ReadableConfig options) {
+  LakeTableSource(ScanSettings scan, List<String> trustedKey, ReadableConfig options) {
     this.trustedKey = trustedKey;
     this.options = options;
     this.scan = scan;
-    this.parallelism = parallelism;
-  }
-
-  LakeTableSource(LakeTableSource other) {
-    this(other.scan, other.trustedKey, other.parallelism, other.options);
   }
 
   @Override
@@ -125,7 +118,7 @@ class LakeTableSource
 
   @Override
   public ScanRuntimeProvider getScanRuntimeProvider(ScanContext context) {
-    return new Provider(scan, trustedKey, parallelism);
+    return new Provider(scan, trustedKey, options);
   }
 
   @Override
@@ -134,13 +127,13 @@ class LakeTableSource
       throw new LakeException(
           "A lookup join finds no deleted rows. Declare the table without the metadata column.");
     }
-    return new LookupJoin(scan.location(), scan.table(), options)
-        .provider(scan.type(), context.getKeys());
+    return new LookupJoin(scan.location(), scan.table(), scan.type())
+        .provider(options, context.getKeys());
   }
 
   @Override
   public DynamicTableSource copy() {
-    return new LakeTableSource(this);
+    return new LakeTableSource(scan, trustedKey, options);
   }
 
   @Override
@@ -149,7 +142,7 @@ class LakeTableSource
   }
 
   /** The planner asks for many providers, and for the source of just the one that will run. */
-  private record Provider(ScanSettings scan, List<String> trustedKey, @Nullable Integer parallelism)
+  private record Provider(ScanSettings scan, List<String> trustedKey, ReadableConfig options)
       implements SourceProvider {
     @Override
     public Source<RowData, ?, ?> createSource() {
@@ -164,7 +157,25 @@ class LakeTableSource
 
     @Override
     public Optional<Integer> getParallelism() {
-      return Optional.ofNullable(parallelism);
+      return options.getOptional(LakeOptions.SCAN_PARALLELISM);
+    }
+  }
+
+  /**
+   * A read that ends, of rows that cannot be sorted by their event time. It takes the watermarks
+   * over from the planner and makes none, so no row is late and windows close at the end of input.
+   */
+  static final class Untimed extends LakeTableSource implements SupportsWatermarkPushDown {
+    Untimed(LakeTableSource source) {
+      super(source.scan, source.trustedKey, source.options);
+    }
+
+    @Override
+    public void applyWatermark(WatermarkStrategy<RowData> declared) {}
+
+    @Override
+    public DynamicTableSource copy() {
+      return new Untimed(this);
     }
   }
 }

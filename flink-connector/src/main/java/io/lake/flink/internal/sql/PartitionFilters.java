@@ -22,13 +22,7 @@ import org.apache.flink.table.types.logical.LogicalTypeRoot;
  * Finds what a SQL condition says about partition columns. Whatever it does not understand may
  * match, so the result is never narrower than the condition.
  */
-final class PartitionFilters {
-
-  private final List<String> partitionColumns;
-
-  PartitionFilters(List<String> partitionColumns) {
-    this.partitionColumns = partitionColumns;
-  }
+record PartitionFilters(List<String> partitionColumns) {
 
   /** Empty if the condition rules out no partition. */
   Optional<PartitionFilter> of(ResolvedExpression condition) {

@@ -65,15 +65,13 @@ record Pushdown(ScanFilter filter, List<ResolvedExpression> used) {
           || !values.stream().allMatch(Pushdown::hasOneSpelling)) {
         return null;
       }
-      keys =
-          keys.stream()
-              .flatMap(
-                  start ->
-                      values.stream()
-                          .map(
-                              last ->
-                                  Stream.concat(start.stream(), Stream.of(last.value())).toList()))
-              .toList();
+      List<List<Object>> longer = new ArrayList<>();
+      for (List<Object> start : keys) {
+        for (Constant last : values) {
+          longer.add(Stream.concat(start.stream(), Stream.of(last.value())).toList());
+        }
+      }
+      keys = longer;
     }
     try {
       return keys.stream().map(new LookupKeys(table)::recordKey).collect(Collectors.toSet());

@@ -7,8 +7,6 @@ import io.lake.table.spi.common.Text;
 import io.lake.table.spi.data.Schemas;
 import io.lake.table.spi.table.TableDefinition;
 import java.util.ArrayList;
-import java.util.HashSet;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import org.apache.flink.table.types.logical.LogicalType;
@@ -75,11 +73,7 @@ final class ReadDeclarations {
     if (!scan.reportsDeletes()) {
       return;
     }
-    TableDefinition table = scan.table();
-    Set<String> identity = new LinkedHashSet<>(table.keyFields());
-    if (table.indexScope() == TableDefinition.IndexScope.PARTITION) {
-      identity.addAll(table.partitionFields());
-    }
+    List<String> identity = Columns.identity(scan.table());
     String advice = null;
     if (scan.marksDeletes()) {
       if (!key.isEmpty() && (scan.mode().streaming() || !key.containsAll(identity))) {
@@ -105,11 +99,7 @@ final class ReadDeclarations {
   }
 
   private static boolean isKey(Set<String> declared, TableDefinition table) {
-    Set<String> columns = new HashSet<>(table.keyFields());
-    if (declared.equals(columns)) {
-      return true;
-    }
-    columns.addAll(table.partitionFields());
-    return table.indexScope() == TableDefinition.IndexScope.PARTITION && declared.equals(columns);
+    return declared.equals(Set.copyOf(table.keyFields()))
+        || declared.equals(Set.copyOf(Columns.identity(table)));
   }
 }

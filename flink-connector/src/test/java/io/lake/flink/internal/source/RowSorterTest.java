@@ -27,7 +27,7 @@ class RowSorterTest {
         } else {
           RowSorter.Item least = sorter.peek();
           assertThat(sorter.remove()).isSameAs(least);
-          assertThat(Bytes.of(least.row).toString() + least.delete)
+          assertThat(Bytes.of(least.row()).toString() + least.delete())
               .isEqualTo(model.firstEntry().getValue().remove());
           model.values().removeIf(Deque::isEmpty);
         }
