@@ -9,31 +9,21 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 import org.apache.flink.configuration.ConfigOption;
-import org.apache.flink.configuration.ReadableConfig;
-import org.apache.flink.table.catalog.ObjectIdentifier;
 import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.catalog.ResolvedCatalogTable;
 import org.apache.flink.table.connector.sink.DynamicTableSink;
 import org.apache.flink.table.connector.source.DynamicTableSource;
-import org.apache.flink.table.factories.DynamicTableSinkFactory;
-import org.apache.flink.table.factories.DynamicTableSourceFactory;
 import org.apache.flink.table.factories.FactoryUtil;
 
 /**
  * Gives the connector a catalog table's path. The path is not among the table's options, as {@code
  * CREATE TABLE LIKE} would copy it.
  */
-final class CatalogTableFactory implements DynamicTableSourceFactory, DynamicTableSinkFactory {
-  private final LakeTableFactory connector = new LakeTableFactory();
+final class CatalogTableFactory extends LakeTableFactory {
   private final Warehouse warehouse;
 
   CatalogTableFactory(Warehouse warehouse) {
     this.warehouse = warehouse;
-  }
-
-  @Override
-  public String factoryIdentifier() {
-    return connector.factoryIdentifier();
   }
 
   @Override
@@ -42,16 +32,11 @@ final class CatalogTableFactory implements DynamicTableSourceFactory, DynamicTab
   }
 
   @Override
-  public Set<ConfigOption<?>> optionalOptions() {
-    return connector.optionalOptions();
-  }
-
-  @Override
   public DynamicTableSource createDynamicTableSource(Context context) {
     ObjectPath path = context.getObjectIdentifier().toObjectPath();
     SystemTable system = SystemTable.of(path.getObjectName()).orElse(null);
     if (system == null) {
-      return connector.createDynamicTableSource(
+      return super.createDynamicTableSource(
           located(context, context.getCatalogTable().getOptions(), warehouse.location(path)));
     }
     Map<String, String> options = new HashMap<>(context.getCatalogTable().getOptions());
@@ -89,7 +74,7 @@ final class CatalogTableFactory implements DynamicTableSourceFactory, DynamicTab
     StagedTable staged =
         StagedTable.extract(
             warehouse.location(path.getDatabaseName()), path.getObjectName(), options);
-    return connector.createDynamicTableSink(
+    return super.createDynamicTableSink(
         located(context, options, staged == null ? warehouse.location(path) : staged.location()),
         staged);
   }
@@ -107,33 +92,12 @@ final class CatalogTableFactory implements DynamicTableSourceFactory, DynamicTab
     CatalogTables.refusePath(options);
     warehouse.root().settings().forEach(options::putIfAbsent);
     options.put(LakeOptions.PATH.key(), location.path());
-    return new Located(context, context.getCatalogTable().copy(options));
-  }
-
-  private record Located(Context context, ResolvedCatalogTable table) implements Context {
-    @Override
-    public ObjectIdentifier getObjectIdentifier() {
-      return context.getObjectIdentifier();
-    }
-
-    @Override
-    public ResolvedCatalogTable getCatalogTable() {
-      return table;
-    }
-
-    @Override
-    public ReadableConfig getConfiguration() {
-      return context.getConfiguration();
-    }
-
-    @Override
-    public ClassLoader getClassLoader() {
-      return context.getClassLoader();
-    }
-
-    @Override
-    public boolean isTemporary() {
-      return context.isTemporary();
-    }
+    return new FactoryUtil.DefaultDynamicTableContext(
+        context.getObjectIdentifier(),
+        context.getCatalogTable().copy(options),
+        Map.of(),
+        context.getConfiguration(),
+        context.getClassLoader(),
+        context.isTemporary());
   }
 }

@@ -7,7 +7,9 @@ import io.lake.flink.internal.options.SinkDeclaration;
 import io.lake.flink.internal.options.Translation;
 import io.lake.flink.internal.sink.ExistingTable;
 import io.lake.flink.internal.sink.SinkSettings;
+import io.lake.flink.internal.sql.LakeTableFactory;
 import io.lake.flink.internal.types.AvroSchemas;
+import io.lake.flink.internal.types.Columns;
 import io.lake.table.spi.common.Text;
 import io.lake.table.spi.location.TableLocation;
 import io.lake.table.spi.read.SplitPlanner;
@@ -25,13 +27,12 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
-import java.util.stream.Stream;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.table.catalog.CatalogTable;
 import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.catalog.ResolvedCatalogTable;
-import org.apache.flink.table.catalog.UniqueConstraint;
 import org.apache.flink.table.factories.FactoryUtil;
+import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
 
 /** Translates between Flink's description of a table and the table with its declaration. */
@@ -103,13 +104,7 @@ final class CatalogTables {
       throw new LakeException("A Lake table has no buckets. Leave out DISTRIBUTED.");
     }
     return Translation.forWriting(
-        storable(table.getOptions()),
-        table
-            .getResolvedSchema()
-            .getPrimaryKey()
-            .map(UniqueConstraint::getColumns)
-            .orElse(List.of()),
-        table.getPartitionKeys());
+        storable(table.getOptions()), LakeTableFactory.primaryKey(table), table.getPartitionKeys());
   }
 
   private static TableDefinition definition(
@@ -119,7 +114,7 @@ final class CatalogTables {
       Map<String, String> options) {
     return new SinkDeclaration(
             location,
-            (RowType) table.getResolvedSchema().toPhysicalRowDataType().getLogicalType(),
+            LakeTableFactory.rowType(table),
             layout.key(),
             layout.partitions(),
             OptionParser.parse(options, LakeOptions.SQL))
@@ -176,6 +171,67 @@ final class CatalogTables {
     storage.replace(Declaration.PATH, before.withOptions(options, ported.options()).encode());
   }
 
+  /**
+   * {@code ALTER TABLE ... ADD}, {@code MODIFY} and {@code DROP}, under the rules for a sink's
+   * declaration.
+   */
+  static void replaceColumns(
+      TableLocation location, CatalogTable before, ResolvedCatalogTable after) throws IOException {
+    RowType type = LakeTableFactory.rowType(after);
+    List<String> key = LakeTableFactory.primaryKey(after);
+    // The catalog may show another key than the table's, or none.
+    boolean sameKey =
+        key.equals(
+            before
+                .getUnresolvedSchema()
+                .getPrimaryKey()
+                .map(shown -> shown.getColumnNames())
+                .orElse(List.of()));
+    Map<String, String> options = storable(after.getOptions());
+    Translation ported = Translation.forWriting(options, key, after.getPartitionKeys());
+    SinkDeclaration declared =
+        new SinkDeclaration(
+            location,
+            type,
+            sameKey ? null : key,
+            after.getPartitionKeys(),
+            OptionParser.parse(ported.options(), LakeOptions.SQL));
+    TableDefinition table = ExistingTable.reconcile(location, declared.resolve(null).definition());
+    requireKept(location, AvroSchemas.toRowType(table.schema()), type, key);
+
+    Storage storage = location.open();
+    boolean widens = !table.schema().equals(SplitPlanner.latest(storage).definition().schema());
+    if (widens) {
+      Tables.widen(storage, table.schema());
+    }
+    storage.replace(
+        Declaration.PATH, Declaration.of(after).withOptions(options, ported.options()).encode());
+    if (widens) {
+      new SyncOptions(options).syncAfter("its columns are changed", location);
+    }
+  }
+
+  /**
+   * A sink may declare another nullability, but here the statement would seem to have changed it.
+   */
+  private static void requireKept(
+      TableLocation location, RowType stored, RowType declared, List<String> key) {
+    for (RowType.RowField column : stored.getFields()) {
+      LogicalType wanted = declared.getTypeAt(declared.getFieldIndex(column.getName()));
+      LogicalType kept = Declaration.fit(wanted, column.getType());
+      if (!wanted.equals(key.contains(column.getName()) ? kept.copy(false) : kept)) {
+        throw new LakeException(
+            "The column "
+                + Text.quote(column.getName())
+                + " of "
+                + Text.quote(location.path())
+                + " can only be "
+                + kept.asSummaryString()
+                + ", as what is nullable and what is NOT NULL cannot change. Declare it so, or copy the rows into a new table.");
+      }
+    }
+  }
+
   static Map<String, String> storable(Map<String, String> given) {
     Map<String, String> options = new HashMap<>(given);
     String connector = options.remove(FactoryUtil.CONNECTOR.key());
@@ -194,7 +250,7 @@ final class CatalogTables {
                 + " may be a secret, and the catalog stores none. Give it in CREATE CATALOG.");
       }
     }
-    Secrets.refuse(options);
+    Warehouse.refuseSecrets(options);
     return options;
   }
 
@@ -222,15 +278,10 @@ final class CatalogTables {
   /** The columns that are unique in the whole table and never null; none if there are no such. */
   private static List<String> uniqueKey(SplitPlanner snapshot) {
     TableDefinition table = snapshot.definition();
-    if (table.indexScope() == TableDefinition.IndexScope.GLOBAL) {
-      return table.keyFields();
-    }
     boolean nullPartition =
-        snapshot.partitions().stream().anyMatch(path -> path.contains(Values.NULL_PARTITION));
-    return nullPartition
-        ? List.of()
-        : Stream.concat(table.keyFields().stream(), table.partitionFields().stream())
-            .distinct()
-            .toList();
+        table.indexScope() == TableDefinition.IndexScope.PARTITION
+            && snapshot.partitions().stream()
+                .anyMatch(path -> path.contains(Values.NULL_PARTITION));
+    return nullPartition ? List.of() : Columns.identity(table);
   }
 }

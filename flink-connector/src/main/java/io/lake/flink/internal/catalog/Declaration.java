@@ -2,10 +2,12 @@ package io.lake.flink.internal.catalog;
 
 import static java.util.Objects.requireNonNull;
 
+import io.lake.flink.internal.types.AvroSchemas;
 import io.lake.table.spi.storage.Storage;
 import io.lake.table.spi.table.PropertyFiles;
 import io.lake.table.spi.table.TableSettings;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -17,7 +19,9 @@ import org.apache.flink.table.catalog.ResolvedCatalogTable;
 import org.apache.flink.table.catalog.ResolvedSchema;
 import org.apache.flink.table.catalog.WatermarkSpec;
 import org.apache.flink.table.types.DataType;
+import org.apache.flink.table.types.logical.ArrayType;
 import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.MapType;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.utils.LogicalTypeParser;
 import org.jspecify.annotations.Nullable;
@@ -93,24 +97,25 @@ record Declaration(Map<String, String> values) {
     stored.getFields().forEach(field -> unplaced.put(field.getName(), field.getType()));
     Schema.Builder schema = Schema.newBuilder();
     for (int i = 0; values.containsKey(columnPrefix(i) + NAME); i++) {
-      Map<String, String> column = column(i);
-      String name = requireNonNull(column.get(NAME));
+      String column = columnPrefix(i);
+      String name = requireNonNull(values.get(column + NAME));
       LogicalType type = unplaced.remove(name);
       if (type != null) {
-        schema.column(name, dataType(declaredOr(type, column), key.contains(name)));
-      } else if (column.containsKey(EXPRESSION)) {
-        schema.columnByExpression(name, column.get(EXPRESSION));
-      } else if (column.containsKey(VIRTUAL)) {
+        schema.column(
+            name, dataType(declaredOr(type, values.get(column + TYPE)), key.contains(name)));
+      } else if (values.containsKey(column + EXPRESSION)) {
+        schema.columnByExpression(name, values.get(column + EXPRESSION));
+      } else if (values.containsKey(column + VIRTUAL)) {
         schema.columnByMetadata(
             name,
-            column.get(TYPE),
-            column.get(METADATA),
-            Boolean.parseBoolean(column.get(VIRTUAL)));
+            values.get(column + TYPE),
+            values.get(column + METADATA),
+            Boolean.parseBoolean(values.get(column + VIRTUAL)));
       } else {
         continue;
       }
-      if (column.containsKey(COMMENT)) {
-        schema.withComment(column.get(COMMENT));
+      if (values.containsKey(column + COMMENT)) {
+        schema.withComment(values.get(column + COMMENT));
       }
     }
     unplaced.forEach((name, type) -> schema.column(name, dataType(type, key.contains(name))));
@@ -121,17 +126,6 @@ record Declaration(Map<String, String> values) {
       schema.primaryKeyNamed(values.getOrDefault(KEY_NAME, "PK_" + String.join("_", key)), key);
     }
     return schema.build();
-  }
-
-  private Map<String, String> column(int position) {
-    Map<String, String> column = new HashMap<>();
-    for (String key : List.of(NAME, TYPE, EXPRESSION, METADATA, VIRTUAL, COMMENT)) {
-      String value = values.get(columnPrefix(position) + key);
-      if (value != null) {
-        column.put(key, value);
-      }
-    }
-    return column;
   }
 
   private static Map<String, String> describe(Column column) {
@@ -150,13 +144,10 @@ record Declaration(Map<String, String> values) {
     return values;
   }
 
-  private static LogicalType declaredOr(LogicalType stored, Map<String, String> column) {
-    String text = column.get(TYPE);
-    if (text == null) {
-      return stored;
-    }
-    return DeclaredTypes.fit(
-        LogicalTypeParser.parse(text, Declaration.class.getClassLoader()), stored);
+  private static LogicalType declaredOr(LogicalType stored, @Nullable String text) {
+    return text == null
+        ? stored
+        : fit(LogicalTypeParser.parse(text, Declaration.class.getClassLoader()), stored);
   }
 
   private static DataType dataType(LogicalType type, boolean inKey) {
@@ -165,5 +156,45 @@ record Declaration(Map<String, String> values) {
 
   private static String columnPrefix(int position) {
     return "column." + position + ".";
+  }
+
+  /**
+   * Overlays a declared type on a stored one, which has no lengths and its own field order. The
+   * stored one's parts win wherever the two disagree, as they do once a job has changed the schema
+   * by the table's path.
+   */
+  static LogicalType fit(LogicalType declared, LogicalType stored) {
+    if (declared instanceof RowType row && stored instanceof RowType storedRow) {
+      return fitFields(row, storedRow);
+    }
+    if (declared instanceof ArrayType array && stored instanceof ArrayType storedArray) {
+      return new ArrayType(
+          stored.isNullable(), fit(array.getElementType(), storedArray.getElementType()));
+    }
+    if (declared instanceof MapType map && stored instanceof MapType storedMap) {
+      return new MapType(
+          stored.isNullable(), map.getKeyType(), fit(map.getValueType(), storedMap.getValueType()));
+    }
+    LogicalType wanted = declared.copy(stored.isNullable());
+    RowType asStored = AvroSchemas.toRowType(AvroSchemas.of("table", RowType.of(wanted)));
+    return asStored.getTypeAt(0).equals(stored) ? wanted : stored;
+  }
+
+  private static RowType fitFields(RowType declared, RowType stored) {
+    List<RowType.RowField> fields = new ArrayList<>();
+    for (RowType.RowField field : declared.getFields()) {
+      int position = stored.getFieldIndex(field.getName());
+      if (position >= 0) {
+        fields.add(
+            new RowType.RowField(
+                field.getName(),
+                fit(field.getType(), stored.getTypeAt(position)),
+                field.getDescription().orElse(null)));
+      }
+    }
+    stored.getFields().stream()
+        .filter(field -> declared.getFieldIndex(field.getName()) < 0)
+        .forEach(fields::add);
+    return new RowType(stored.isNullable(), fields);
   }
 }

@@ -1,18 +1,19 @@
 package io.lake.flink.internal.catalog;
 
 import io.lake.LakeException;
-import io.lake.table.LakeTable;
 import io.lake.table.spi.common.Text;
 import io.lake.table.spi.location.TableLocation;
 import io.lake.table.spi.read.SplitPlanner;
 import io.lake.table.spi.values.Values;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import org.apache.flink.table.catalog.CatalogBaseTable;
 import org.apache.flink.table.catalog.CatalogDatabase;
 import org.apache.flink.table.catalog.CatalogPartition;
@@ -34,30 +35,22 @@ import org.apache.flink.table.catalog.exceptions.TableNotExistException;
 import org.apache.flink.table.catalog.exceptions.TableNotPartitionedException;
 import org.apache.flink.table.factories.Factory;
 import org.apache.flink.table.procedures.Procedure;
+import org.apache.flink.util.function.SupplierWithException;
+import org.apache.flink.util.function.ThrowingRunnable;
 
 /** Flink's view of a warehouse. It caches nothing, so any number of sessions may share one. */
 final class LakeCatalog extends TablesOnlyCatalog {
-  private final String name;
+
   private final Warehouse warehouse;
 
   LakeCatalog(String name, Warehouse warehouse) {
-    this.name = name;
+    super(name, warehouse.defaultDatabase());
     this.warehouse = warehouse;
-  }
-
-  @Override
-  String name() {
-    return name;
   }
 
   @Override
   public Optional<Factory> getFactory() {
     return Optional.of(new CatalogTableFactory(warehouse));
-  }
-
-  @Override
-  public String getDefaultDatabase() {
-    return warehouse.defaultDatabase();
   }
 
   @Override
@@ -80,7 +73,7 @@ final class LakeCatalog extends TablesOnlyCatalog {
   public void createDatabase(String database, CatalogDatabase description, boolean ignoreIfExists)
       throws DatabaseAlreadyExistException {
     if (!get(() -> warehouse.create(database, description)) && !ignoreIfExists) {
-      throw new DatabaseAlreadyExistException(name, database);
+      throw new DatabaseAlreadyExistException(getName(), database);
     }
   }
 
@@ -97,7 +90,7 @@ final class LakeCatalog extends TablesOnlyCatalog {
       throws DatabaseNotExistException, DatabaseNotEmptyException {
     if (hasDatabase(database, ignoreIfNotExists)) {
       if (!cascade && !listTables(database).isEmpty()) {
-        throw new DatabaseNotEmptyException(name, database);
+        throw new DatabaseNotEmptyException(getName(), database);
       }
       run(() -> warehouse.drop(database));
     }
@@ -130,7 +123,7 @@ final class LakeCatalog extends TablesOnlyCatalog {
   public CatalogBaseTable getTable(ObjectPath path, long timestamp) throws TableNotExistException {
     TimeTravelGuard.check(path, timestamp);
     return new PastView(
-        ObjectIdentifier.of(name, path.getDatabaseName(), path.getObjectName()),
+        ObjectIdentifier.of(getName(), path.getDatabaseName(), path.getObjectName()),
         describe(path).getUnresolvedSchema(),
         timestamp);
   }
@@ -151,7 +144,7 @@ final class LakeCatalog extends TablesOnlyCatalog {
     boolean created =
         !tableExists(path) && get(() -> CatalogTables.create(warehouse, path, resolved));
     if (!created && !ignoreIfExists) {
-      throw new TableAlreadyExistException(name, path);
+      throw new TableAlreadyExistException(getName(), path);
     }
   }
 
@@ -168,7 +161,7 @@ final class LakeCatalog extends TablesOnlyCatalog {
     if (hasChangeable(path, ignoreIfNotExists)) {
       ObjectPath target = new ObjectPath(path.getDatabaseName(), Names.require(newName));
       if (tableExists(target)) {
-        throw new TableAlreadyExistException(name, target);
+        throw new TableAlreadyExistException(getName(), target);
       }
       run(
           () ->
@@ -188,10 +181,7 @@ final class LakeCatalog extends TablesOnlyCatalog {
           || !Objects.equals(after.getComment(), before.getComment())) {
         alterColumns(path, table);
       } else {
-        run(
-            () ->
-                CatalogTables.replaceOptions(
-                    warehouse.location(path), table.getOptions(), List.of()));
+        alterOptions(path, table, List.of());
       }
     }
   }
@@ -201,23 +191,21 @@ final class LakeCatalog extends TablesOnlyCatalog {
       ObjectPath path, CatalogBaseTable table, List<TableChange> changes, boolean ignoreIfNotExists)
       throws TableNotExistException {
     if (hasChangeable(path, ignoreIfNotExists)) {
-      if (!changes.stream()
-          .allMatch(
-              change ->
-                  change instanceof TableChange.SetOption
-                      || change instanceof TableChange.ResetOption)) {
-        alterColumns(path, table);
-      } else {
-        List<String> reset =
-            changes.stream()
-                .filter(TableChange.ResetOption.class::isInstance)
-                .map(change -> ((TableChange.ResetOption) change).getKey())
-                .toList();
-        run(
-            () ->
-                CatalogTables.replaceOptions(warehouse.location(path), table.getOptions(), reset));
+      List<String> reset = new ArrayList<>();
+      for (TableChange change : changes) {
+        if (change instanceof TableChange.ResetOption option) {
+          reset.add(option.getKey());
+        } else if (!(change instanceof TableChange.SetOption)) {
+          alterColumns(path, table);
+          return;
+        }
       }
+      alterOptions(path, table, reset);
     }
+  }
+
+  private void alterOptions(ObjectPath path, CatalogBaseTable table, List<String> reset) {
+    run(() -> CatalogTables.replaceOptions(warehouse.location(path), table.getOptions(), reset));
   }
 
   private void alterColumns(ObjectPath path, CatalogBaseTable table) throws TableNotExistException {
@@ -229,7 +217,7 @@ final class LakeCatalog extends TablesOnlyCatalog {
               + " cannot become a view or have buckets. Change its columns or its options.");
     }
     CatalogTable before = (CatalogTable) getTable(path);
-    run(() -> AlterColumns.apply(warehouse.location(path), before, resolved));
+    run(() -> CatalogTables.replaceColumns(warehouse.location(path), before, resolved));
   }
 
   @Override
@@ -244,12 +232,11 @@ final class LakeCatalog extends TablesOnlyCatalog {
     SplitPlanner snapshot = partitioned(path);
     List<String> columns = snapshot.definition().partitionFields();
     if (!columns.containsAll(part.getPartitionSpec().keySet())) {
-      throw new PartitionSpecInvalidException(name, columns, path, part);
+      throw new PartitionSpecInvalidException(getName(), columns, path, part);
     }
+    Set<Map.Entry<String, String>> wanted = part.getPartitionSpec().entrySet();
     return PartitionSpecs.of(snapshot).stream()
-        .filter(
-            spec ->
-                spec.getPartitionSpec().entrySet().containsAll(part.getPartitionSpec().entrySet()))
+        .filter(spec -> spec.getPartitionSpec().entrySet().containsAll(wanted))
         .toList();
   }
 
@@ -266,7 +253,7 @@ final class LakeCatalog extends TablesOnlyCatalog {
   public CatalogPartition getPartition(ObjectPath path, CatalogPartitionSpec spec)
       throws PartitionNotExistException {
     if (!partitionExists(path, spec)) {
-      throw new PartitionNotExistException(name, path, spec);
+      throw new PartitionNotExistException(getName(), path, spec);
     }
     return new CatalogPartitionImpl(Map.of(), null);
   }
@@ -280,14 +267,9 @@ final class LakeCatalog extends TablesOnlyCatalog {
     values.replaceAll((column, value) -> Objects.requireNonNullElse(value, Values.NULL_PARTITION));
     TableLocation table = warehouse.location(path);
     boolean dropped =
-        tableExists(path)
-            && get(
-                () ->
-                    LakeTable.open(table.path(), table.settings())
-                        .maintenance()
-                        .dropPartitions(values));
+        tableExists(path) && get(() -> Warehouse.open(table).maintenance().dropPartitions(values));
     if (!dropped && !ignoreIfNotExists) {
-      throw new PartitionNotExistException(name, path, spec);
+      throw new PartitionNotExistException(getName(), path, spec);
     }
   }
 
@@ -305,14 +287,14 @@ final class LakeCatalog extends TablesOnlyCatalog {
     Procedure procedure =
         new Procedures(warehouse).byName().get(path.getObjectName().toLowerCase(Locale.ROOT));
     if (procedure == null || !path.getDatabaseName().equals(Procedures.DATABASE)) {
-      throw new ProcedureNotExistException(name, path);
+      throw new ProcedureNotExistException(getName(), path);
     }
     return procedure;
   }
 
   private CatalogTable describe(ObjectPath path) throws TableNotExistException {
     if (!tableExists(path)) {
-      throw new TableNotExistException(name, path);
+      throw new TableNotExistException(getName(), path);
     }
     return SystemTable.of(path.getObjectName())
         .map(SystemTable::describe)
@@ -322,7 +304,7 @@ final class LakeCatalog extends TablesOnlyCatalog {
   private SplitPlanner partitioned(ObjectPath path)
       throws TableNotExistException, TableNotPartitionedException {
     if (!describe(path).isPartitioned()) {
-      throw new TableNotPartitionedException(name, path);
+      throw new TableNotPartitionedException(getName(), path);
     }
     return get(() -> SplitPlanner.latest(warehouse.location(path).open()));
   }
@@ -330,7 +312,7 @@ final class LakeCatalog extends TablesOnlyCatalog {
   private boolean hasDatabase(String database, boolean mayLack) throws DatabaseNotExistException {
     boolean exists = databaseExists(database);
     if (!exists && !mayLack) {
-      throw new DatabaseNotExistException(name, database);
+      throw new DatabaseNotExistException(getName(), database);
     }
     return exists;
   }
@@ -339,20 +321,12 @@ final class LakeCatalog extends TablesOnlyCatalog {
     CatalogTableFactory.refuseSystemTable(path);
     boolean exists = tableExists(path);
     if (!exists && !mayLack) {
-      throw new TableNotExistException(name, path);
+      throw new TableNotExistException(getName(), path);
     }
     return exists;
   }
 
-  private interface Query<T> {
-    T get() throws IOException;
-  }
-
-  private interface Change {
-    void run() throws IOException;
-  }
-
-  private <T> T get(Query<T> query) {
+  private <T> T get(SupplierWithException<T, IOException> query) {
     try {
       return query.get();
     } catch (IOException e) {
@@ -366,7 +340,7 @@ final class LakeCatalog extends TablesOnlyCatalog {
     }
   }
 
-  private void run(Change change) {
+  private void run(ThrowingRunnable<IOException> change) {
     get(
         () -> {
           change.run();

@@ -42,13 +42,11 @@ public final class LakeCatalogFactory implements CatalogFactory {
     given.remove("type");
     given.remove(FactoryUtil.PROPERTY_VERSION.key());
     Configuration options = OptionParser.parse(given, List.of(WAREHOUSE, DEFAULT_DATABASE));
-    String path =
-        options
-            .getOptional(WAREHOUSE)
-            .orElseThrow(
-                () ->
-                    new LakeException(
-                        "The catalog has no 'warehouse'. Add the option, with the directory that holds its databases."));
+    String path = options.get(WAREHOUSE);
+    if (path == null) {
+      throw new LakeException(
+          "The catalog has no 'warehouse'. Add the option, with the directory that holds its databases.");
+    }
     return new LakeCatalog(
         context.getName(),
         new Warehouse(TableLocation.of(path).with(given), options.get(DEFAULT_DATABASE)));

@@ -1,11 +1,9 @@
 package io.lake.flink.internal.catalog;
 
 import io.lake.LakeException;
-import io.lake.table.LakeTable;
 import io.lake.table.TableFile;
 import io.lake.table.TableMaintenance;
 import io.lake.table.spi.common.Text;
-import io.lake.table.spi.location.TableLocation;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -34,16 +32,11 @@ public final class Procedures {
 
   Map<String, Procedure> byName() {
     return Map.of(
-        "compact",
-        new Compact(this),
-        "clean",
-        new Clean(this),
-        "savepoint",
-        new Savepoint(this),
-        "restore",
-        new Restore(this),
-        "rollback",
-        new Rollback(this));
+        "compact", new Compact(this),
+        "clean", new Clean(this),
+        "savepoint", new Savepoint(this),
+        "restore", new Restore(this),
+        "rollback", new Rollback(this));
   }
 
   /** Returns the new base files. */
@@ -137,8 +130,7 @@ public final class Procedures {
                   ? " names no table of this catalog. Write it as 'database.table', with no backticks."
                   : " fits several tables of this catalog. Rename one of them."));
     }
-    TableLocation location = warehouse.location(found.get(0));
-    return LakeTable.open(location.path(), location.settings()).maintenance();
+    return Warehouse.open(warehouse.location(found.get(0))).maintenance();
   }
 
   private static Duration duration(String text) {

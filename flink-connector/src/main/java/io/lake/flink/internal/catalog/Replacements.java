@@ -28,18 +28,12 @@ import org.slf4j.LoggerFactory;
  * <p>From that point anyone may finish the replacement, and several may do so at once: a file can
  * be moved only once, and nothing on the list is ever deleted.
  */
-final class Replacements {
+record Replacements(Storage database) {
   private static final Logger LOG = LoggerFactory.getLogger(Replacements.class);
   private static final String ROOT = Warehouse.OWN + "/replacements-v1";
   private static final String FILES = "/files";
   private static final String MARKER = "/replaced";
   private static final String PROPERTIES = "/" + Tables.PROPERTIES;
-
-  private final Storage database;
-
-  Replacements(Storage database) {
-    this.database = database;
-  }
 
   /** Relative to the database. It ends in the name, which a new table takes from its path. */
   static String staged(String name, String attempt) {
@@ -47,7 +41,7 @@ final class Replacements {
   }
 
   static TableLocation location(TableLocation database, String name, String attempt) {
-    return new TableLocation(database.path() + "/" + staged(name, attempt), database.settings());
+    return Warehouse.child(database, staged(name, attempt));
   }
 
   /**
@@ -66,11 +60,15 @@ final class Replacements {
     } else if (database.exists(name + PROPERTIES + ".backup")
         || !(database.move(name + PROPERTIES, directory + MARKER)
             || database.exists(directory + MARKER))) {
-      throw new LakeException(
-          "Table "
-              + Text.quote(name)
-              + " is being changed by someone else. Try again when they have finished.");
+      throw beingChanged(name);
     }
+  }
+
+  static LakeException beingChanged(String table) {
+    return new LakeException(
+        "Table "
+            + Text.quote(table)
+            + " is being changed by someone else. Try again when they have finished.");
   }
 
   /** Completes every replacement that has passed its commit point. */

@@ -56,7 +56,7 @@ record StagedTable(
 
   @Override
   public TableLocation replaced() {
-    return new TableLocation(database.path() + "/" + name, database.settings());
+    return Warehouse.child(database, name);
   }
 
   @Override

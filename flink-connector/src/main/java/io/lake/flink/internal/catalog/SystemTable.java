@@ -69,7 +69,7 @@ enum SystemTable {
   }
 
   List<RowData> rows(TableLocation location, @Nullable String asOf) throws IOException {
-    LakeTable table = LakeTable.open(location.path(), location.settings());
+    LakeTable table = Warehouse.open(location);
     if (this == TIMELINE) {
       return table.timeline().stream()
           .map(

@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import org.apache.flink.util.function.ThrowingConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -109,9 +110,7 @@ final class TableDirectories {
               + " has been removed by another REPLACE, DROP or RENAME. Run the statement again.");
     }
     Tables.release(table);
-    List<String> files = new ArrayList<>();
-    collect(Replacements.staged(staged.name(), staged.attempt()), "", files);
-    return files;
+    return files(Replacements.staged(staged.name(), staged.attempt()), "");
   }
 
   private static boolean hasId(Storage table, String id) throws IOException {
@@ -155,10 +154,7 @@ final class TableDirectories {
           replacements.discard(from);
           if (storage.exists(properties(from) + ".backup")
               || !storage.move(properties(from), marker(from, to))) {
-            throw new LakeException(
-                "Table "
-                    + Text.quote(from)
-                    + " is being changed by someone else. Try again when they have finished.");
+            throw Replacements.beingChanged(from);
           }
         });
     finishRename(from, to);
@@ -191,8 +187,7 @@ final class TableDirectories {
               + Text.quote(database.path())
               + " cannot finish, as another table has been created there. Move that table away.");
     }
-    List<String> files = new ArrayList<>();
-    collect(from, "", files);
+    List<String> files = files(from, "");
     // No writer creates a table where there is a timeline, so that keeps the old name taken.
     files.sort(Comparator.comparing(file -> file.startsWith("/" + Tables.TIMELINE)));
     if (!storage.exists(properties(from))) {
@@ -211,15 +206,13 @@ final class TableDirectories {
     }
   }
 
-  private void collect(String table, String directory, List<String> files) throws IOException {
+  private List<String> files(String table, String directory) throws IOException {
+    List<String> files = new ArrayList<>();
     for (Storage.Child child : storage.list(table + directory)) {
       String path = directory + "/" + child.name();
-      if (child.directory()) {
-        collect(table, path, files);
-      } else {
-        files.add(path);
-      }
+      files.addAll(child.directory() ? files(table, path) : List.of(path));
     }
+    return files;
   }
 
   private void requireVacant(String name) throws IOException {
@@ -228,9 +221,7 @@ final class TableDirectories {
           "The name " + Text.quote(name) + " is that of a system table. Choose another.");
     }
     // Files only, as some stores go on listing the directories of a dropped table.
-    List<String> files = new ArrayList<>();
-    collect(name, "", files);
-    if (!files.isEmpty()) {
+    if (!files(name, "").isEmpty()) {
       throw new LakeException(
           "The directory "
               + Text.quote(database.path() + "/" + name)
@@ -238,25 +229,23 @@ final class TableDirectories {
     }
   }
 
-  private interface Step {
-    void run(List<Tables.Lock> locks) throws IOException;
-  }
-
   /** Owns Lake's tables meanwhile, which refuses a running job and fences a stalled one. */
-  private void whileUnwritten(List<String> names, String statement, Step step) throws IOException {
+  private void whileUnwritten(
+      List<String> names, String statement, ThrowingConsumer<List<Tables.Lock>, IOException> step)
+      throws IOException {
     List<Tables.Lock> locks = new ArrayList<>();
     try {
       for (String name : names) {
         Tables.lock(open(name), statement).ifPresent(locks::add);
       }
-      step.run(locks);
+      step.accept(locks);
     } finally {
       locks.forEach(Tables.Lock::close);
     }
   }
 
   private Storage open(String name) throws IOException {
-    return new TableLocation(database.path() + "/" + name, database.settings()).open();
+    return Warehouse.child(database, name).open();
   }
 
   private static String properties(String table) {

@@ -2,7 +2,7 @@ package io.lake.flink.internal.catalog;
 
 import io.lake.LakeException;
 import java.util.List;
-import org.apache.flink.table.catalog.Catalog;
+import org.apache.flink.table.catalog.AbstractCatalog;
 import org.apache.flink.table.catalog.CatalogFunction;
 import org.apache.flink.table.catalog.CatalogPartition;
 import org.apache.flink.table.catalog.CatalogPartitionSpec;
@@ -13,7 +13,11 @@ import org.apache.flink.table.catalog.stats.CatalogTableStatistics;
 import org.apache.flink.table.expressions.Expression;
 
 /** The methods of Flink's catalog for objects that Lake does not store. */
-abstract class TablesOnlyCatalog implements Catalog {
+abstract class TablesOnlyCatalog extends AbstractCatalog {
+  TablesOnlyCatalog(String name, String defaultDatabase) {
+    super(name, defaultDatabase);
+  }
+
   @Override
   public void open() {}
 
@@ -32,7 +36,7 @@ abstract class TablesOnlyCatalog implements Catalog {
 
   @Override
   public CatalogFunction getFunction(ObjectPath path) throws FunctionNotExistException {
-    throw new FunctionNotExistException(name(), path);
+    throw new FunctionNotExistException(getName(), path);
   }
 
   @Override
@@ -55,7 +59,7 @@ abstract class TablesOnlyCatalog implements Catalog {
   public void dropFunction(ObjectPath path, boolean ignoreIfNotExists)
       throws FunctionNotExistException {
     if (!ignoreIfNotExists) {
-      throw new FunctionNotExistException(name(), path);
+      throw new FunctionNotExistException(getName(), path);
     }
   }
 
@@ -135,8 +139,6 @@ abstract class TablesOnlyCatalog implements Catalog {
       boolean ignoreIfNotExists) {
     throw noStatistics();
   }
-
-  abstract String name();
 
   private static LakeException noStatistics() {
     return new LakeException(

@@ -1,6 +1,7 @@
 package io.lake.flink.internal.catalog;
 
 import io.lake.LakeException;
+import io.lake.table.LakeTable;
 import io.lake.table.spi.common.Text;
 import io.lake.table.spi.location.TableLocation;
 import io.lake.table.spi.request.Tables;
@@ -13,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import org.apache.flink.configuration.GlobalConfiguration;
 import org.apache.flink.table.catalog.CatalogDatabase;
 import org.apache.flink.table.catalog.CatalogDatabaseImpl;
 import org.apache.flink.table.catalog.ObjectPath;
@@ -30,14 +32,20 @@ record Warehouse(TableLocation root, String defaultDatabase) {
     Names.require(defaultDatabase);
   }
 
+  static TableLocation child(TableLocation parent, String path) {
+    return new TableLocation(parent.path() + "/" + path, parent.settings());
+  }
+
+  static LakeTable open(TableLocation table) throws IOException {
+    return LakeTable.open(table.path(), table.settings());
+  }
+
   TableLocation location(String database) {
-    return new TableLocation(root.path() + "/" + Names.require(database), root.settings());
+    return child(root, Names.require(database));
   }
 
   TableLocation location(ObjectPath table) {
-    return new TableLocation(
-        location(table.getDatabaseName()).path() + "/" + Names.require(table.getObjectName()),
-        root.settings());
+    return child(location(table.getDatabaseName()), Names.require(table.getObjectName()));
   }
 
   List<String> databases() throws IOException {
@@ -151,12 +159,24 @@ record Warehouse(TableLocation root, String defaultDatabase) {
   }
 
   private static byte[] encode(CatalogDatabase database) throws IOException {
-    Secrets.refuse(database.getProperties());
+    refuseSecrets(database.getProperties());
     Map<String, String> values = new HashMap<>();
     database.getProperties().forEach((key, value) -> values.put(OPTION + key, value));
     if (database.getComment() != null) {
       values.put(COMMENT, database.getComment());
     }
     return PropertyFiles.encode(values);
+  }
+
+  /** Keeps secrets out of the catalog's files, which whoever can read the warehouse can read. */
+  static void refuseSecrets(Map<String, String> options) {
+    for (String key : options.keySet()) {
+      if (GlobalConfiguration.isSensitive(key)) {
+        throw new LakeException(
+            "The option "
+                + Text.quote(key)
+                + " looks like a secret, and the catalog stores none. Put it in the cluster's configuration.");
+      }
+    }
   }
 }
