@@ -5,14 +5,14 @@ import static java.util.Objects.requireNonNull;
 
 import io.lake.LakeException;
 import io.lake.flink.internal.types.BadRows;
+import io.lake.ingest.ColumnMatcher.Target;
 import io.lake.ingest.input.BadRecordException;
 import io.lake.ingest.input.RecordSource;
 import io.lake.ingest.input.Records;
-import io.lake.ingest.input.SourceFormat;
 import io.lake.ingest.schema.BadValueException;
 import io.lake.ingest.schema.ColumnNames;
-import io.lake.ingest.schema.Converter;
 import io.lake.ingest.schema.NumberText;
+import io.lake.ingest.schema.TextFormats;
 import io.lake.ingest.value.ValueText;
 import io.lake.table.spi.common.Text;
 import java.io.Closeable;
@@ -22,57 +22,32 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Deque;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.BiConsumer;
-import java.util.stream.IntStream;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.StringData;
-import org.apache.flink.table.types.logical.BooleanType;
 import org.apache.flink.table.types.logical.DecimalType;
 import org.apache.flink.table.types.logical.LogicalType;
-import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.RowKind;
 import org.apache.flink.util.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 
-/** Records as the table's rows. No column on either side is passed over unasked. */
+/** Records as the table's rows. Those that cannot be rows fail the run or are set aside. */
 final class RecordRows implements Closeable {
-  private static final int IGNORED = -1;
   private static final StringData EMPTY = StringData.fromString("");
 
   private final RecordSource origin;
   private final Records records;
   private final IngestPlan plan;
-
-  /** The table's columns, and then the delete field if the table lacks it. */
-  private final List<String> names;
-
-  private final int width;
-  private final int deleteSlot;
-  private final List<Converter> converters = new ArrayList<>();
+  private final ColumnMatcher columns;
   private final int[] keySlots;
   private final int[] requiredSlots;
   private final int[] partitionSlots;
-
-  /** For each input column, its index in {@link #names}. */
-  private int[] slots = new int[0];
-
   private final boolean[] givenInRow;
-  private final boolean[] filled;
-  private final boolean[] inferredNumber;
-
-  /** The columns that a delete may need to find its row. A query may need any. */
-  private final boolean[] identifies;
-
   private final boolean nested;
-
-  /** False for change events, whose rows are whole whichever columns they have. */
-  private final boolean mayOmit;
 
   /** The columns that the current record leaves out, and which the user has not declared null. */
   private final List<String> omitted = new ArrayList<>();
@@ -86,45 +61,16 @@ final class RecordRows implements Closeable {
     this.origin = origin;
     this.records = records;
     this.plan = plan;
-    this.names = new ArrayList<>(plan.type().getFieldNames());
-    this.width = names.size();
-    plan.type()
-        .getFields()
-        .forEach(
-            field ->
-                converters.add(
-                    Converter.to(field.getType(), plan.columnFormats().ofColumn(field.getName()))));
-    if (plan.deleteField() != null && !names.contains(plan.deleteField())) {
-      names.add(plan.deleteField());
-      converters.add(Converter.to(new BooleanType(), plan.columnFormats().usual()));
-    }
-    this.deleteSlot = names.indexOf(plan.deleteField());
-    this.givenInRow = new boolean[names.size()];
-    this.filled = new boolean[width];
-    plan.filled().forEach(name -> filled[names.indexOf(name)] = true);
-    this.inferredNumber = new boolean[names.size()];
-    for (String name : plan.allowed().inferred()) {
-      int slot = names.indexOf(name);
-      inferredNumber[slot] = plan.type().getTypeAt(slot).is(LogicalTypeFamily.NUMERIC);
-    }
-    this.identifies = new boolean[names.size()];
-    for (int slot = 0; slot < identifies.length; slot++) {
-      identifies[slot] =
-          plan.key().isEmpty()
-              || ColumnNames.find(plan.input().identity().columns(), names.get(slot)) >= 0;
-    }
+    this.columns = new ColumnMatcher(records, plan);
+    this.givenInRow = new boolean[columns.targets.length];
     this.nested = plan.type().getChildren().stream().anyMatch(RowType.class::isInstance);
-    this.mayOmit = plan.input().format() != SourceFormat.DEBEZIUM_JSON;
-    this.keySlots = plan.key().stream().mapToInt(names::indexOf).toArray();
-    this.partitionSlots = plan.partitions().stream().mapToInt(names::indexOf).toArray();
+    this.keySlots = plan.key().stream().mapToInt(plan.type()::getFieldIndex).toArray();
+    this.partitionSlots = plan.partitions().stream().mapToInt(plan.type()::getFieldIndex).toArray();
     this.requiredSlots =
-        IntStream.range(0, width)
-            .filter(
-                slot ->
-                    !plan.type().getTypeAt(slot).isNullable()
-                        || names.get(slot).equals(plan.ordering()))
+        Arrays.stream(columns.targets)
+            .filter(target -> !target.type.isNullable() || target.name.equals(plan.ordering()))
+            .mapToInt(target -> target.index)
             .toArray();
-    bindNewColumns();
   }
 
   static RecordRows open(RecordSource origin, IngestPlan plan) throws IOException {
@@ -178,27 +124,19 @@ final class RecordRows implements Closeable {
     }
   }
 
-  /**
-   * Whether the last row has a null that its record did not ask for, and which may be meant as
-   * "unchanged".
-   */
-  boolean isAmbiguous() {
-    return !omitted.isEmpty();
-  }
-
   /** The record as the input spells it, under the table's names. */
   private byte[] lineOf(BadRecordException reason) {
     Map<String, @Nullable Object> members = new LinkedHashMap<>();
     boolean delete = false;
     reason.text().ifPresent(text -> members.put(BadRows.TEXT, text));
-    for (int column = 0; reason.text().isEmpty() && column < slots.length; column++) {
-      int slot = slots[column];
-      if (slot != IGNORED && records.has(column)) {
+    for (int column = 0; reason.text().isEmpty() && column < columns.inputColumns(); column++) {
+      Target target = columns.targetOf(column);
+      if (target != null) {
         Object value = records.value(column);
-        Boolean mark = slot == deleteSlot ? deleteMark(value) : null;
+        Boolean mark = target.marksDeletes ? deleteMark(target, value) : null;
         delete |= Boolean.TRUE.equals(mark);
-        if (slot < width || mark == null) {
-          members.put(names.get(slot), value);
+        if (target.stored || mark == null) {
+          members.put(target.name, value);
         }
       }
     }
@@ -208,9 +146,9 @@ final class RecordRows implements Closeable {
   }
 
   /** Null if the value is no boolean. */
-  private @Nullable Boolean deleteMark(@Nullable Object value) {
+  private static @Nullable Boolean deleteMark(Target mark, @Nullable Object value) {
     try {
-      return value != null && Boolean.TRUE.equals(converters.get(deleteSlot).convert(value));
+      return value != null && Boolean.TRUE.equals(mark.converter.convert(value));
     } catch (BadValueException e) {
       return null;
     }
@@ -219,8 +157,9 @@ final class RecordRows implements Closeable {
   private @Nullable GenericRowData read() throws IOException {
     omitsColumns = false;
     omitted.clear();
+    int width = plan.type().getFieldCount();
     while (records.next()) {
-      bindNewColumns();
+      columns.matchNewColumns();
       GenericRowData row =
           new GenericRowData(plan.makesCarriers() ? width + BadRows.CARRIED : width);
       Arrays.fill(givenInRow, false);
@@ -236,20 +175,18 @@ final class RecordRows implements Closeable {
       }
     }
     if (sawUpsert && records.isWhole()) {
-      requireAllColumns();
+      columns.requireAllColumns(origin);
     }
     return null;
   }
 
-  /**
-   * False if no table can have that row. Any value that does not fit is null, as none is stored.
-   */
+  /** False if no table can have the row. A value that does not fit was never stored, so is null. */
   private boolean fillOld(GenericRowData row) {
     row.setRowKind(RowKind.UPDATE_BEFORE);
-    for (int column = 0; column < slots.length; column++) {
-      int slot = slots[column];
-      if (slot != IGNORED && slot < width && records.has(column)) {
-        row.setField(slot, convertOrNull(column, slot));
+    for (int column = 0; column < columns.inputColumns(); column++) {
+      Target target = columns.targetOf(column);
+      if (target != null && target.stored) {
+        row.setField(target.index, convertOrNull(column, target));
       }
     }
     return Arrays.stream(requiredSlots).noneMatch(row::isNullAt)
@@ -262,18 +199,19 @@ final class RecordRows implements Closeable {
     if (records.half() == Records.Half.NEW) {
       row.setRowKind(RowKind.UPDATE_AFTER);
     }
-    int given = 0;
-    for (int column = 0; column < slots.length; column++) {
-      int slot = slots[column];
-      if (slot != IGNORED && records.has(column)) {
-        // A change event has its mark first.
-        boolean needless = !mayOmit && row.getRowKind() == RowKind.DELETE && !identifies[slot];
-        Object value = needless ? convertOrNull(column, slot) : convert(column, slot);
-        if (slot < width) {
-          row.setField(slot, value);
+    // A change event's row is whole whichever columns it has, and has its delete mark first.
+    boolean changeEvent = plan.input().readsChangeEvents();
+    int lacking = givenInRow.length - (plan.deleteField() == null ? 0 : 1);
+    for (int column = 0; column < columns.inputColumns(); column++) {
+      Target target = columns.targetOf(column);
+      if (target != null) {
+        boolean needless = changeEvent && row.getRowKind() == RowKind.DELETE && !target.identifies;
+        Object value = needless ? convertOrNull(column, target) : convert(column, target);
+        if (target.stored) {
+          row.setField(target.index, value);
         }
-        if (slot != deleteSlot) {
-          given++;
+        if (!target.marksDeletes) {
+          lacking--;
         } else if (Boolean.TRUE.equals(value)) {
           row.setRowKind(RowKind.DELETE);
         }
@@ -286,54 +224,48 @@ final class RecordRows implements Closeable {
     boolean upsert = row.getRowKind() != RowKind.DELETE;
     if (upsert) {
       if (!sawUpsert && !records.hasOpenColumns() && records.isWhole()) {
-        requireAllColumns();
+        columns.requireAllColumns(origin);
       }
       sawUpsert = true;
       requireValues(row, requiredSlots);
-      requireNotEmpty(
-          row,
-          partitionSlots,
-          "Hudi reads an empty partition value back as null. Write null or another value.");
-    } else if (plan.input().format() == SourceFormat.DEBEZIUM_JSON && plan.ordering() != null) {
+      String why = "Hudi reads an empty partition value back as null. Write null or another value.";
+      requireNotEmpty(row, partitionSlots, why);
+    } else if (changeEvent && plan.ordering() != null) {
       // The value is the deleted row's, or a stand-in such as 0 that would make the delete stale.
-      row.setField(names.indexOf(plan.ordering()), null);
+      row.setField(plan.type().getFieldIndex(plan.ordering()), null);
     }
-    omitsColumns =
-        upsert && records.hasOpenColumns() && given < names.size() - (deleteSlot < 0 ? 0 : 1);
-    if (upsert && mayOmit && (given < names.size() - (deleteSlot < 0 ? 0 : 1) || nested)) {
+    omitsColumns = upsert && records.hasOpenColumns() && lacking > 0;
+    if (upsert && !changeEvent && (lacking > 0 || nested)) {
       noteOmissions(row);
     }
     return row;
   }
 
-  /**
-   * Only the key's writer knows whether the row would null a stored value, so it gets the refusal.
-   */
+  /** The refusal goes to the key's writer, which alone knows if a stored value would be lost. */
   private void noteOmissions(GenericRowData row) {
-    for (int slot = 0; slot < width; slot++) {
-      if (!givenInRow[slot] && !filled[slot] && slot != deleteSlot) {
-        omitted.add(names.get(slot));
+    for (Target target : columns.targets) {
+      if (!givenInRow[target.index] && !target.mayBeOmitted && !target.marksDeletes) {
+        omitted.add(target.name);
       }
     }
-    for (int column = 0; nested && column < slots.length; column++) {
-      int slot = slots[column];
-      if (slot != IGNORED
-          && slot < width
-          && !filled[slot]
-          && omitsFields(records.value(column), plan.type().getTypeAt(slot))) {
-        omitted.add(names.get(slot));
+    for (int column = 0; nested && column < columns.inputColumns(); column++) {
+      Target target = columns.targetOf(column);
+      if (target != null
+          && !target.mayBeOmitted
+          && omitsFields(records.value(column), target.type)) {
+        omitted.add(target.name);
       }
     }
     if (omitted.isEmpty() || plan.key().isEmpty()) {
       return;
     }
-    String columns = String.join(",", omitted);
+    String names = String.join(",", omitted);
     String problem =
         records.position()
             + ": the record leaves out all or part of "
-            + columns
+            + names
             + ", which may mean null or unchanged, and its key is stored. Send the whole row, or store null there with --fill-null "
-            + columns
+            + names
             + ", or in any column with --fill-null '*'.";
     BadRows.doubt(
         row,
@@ -343,19 +275,17 @@ final class RecordRows implements Closeable {
   }
 
   private static boolean omitsFields(@Nullable Object value, LogicalType type) {
-    if (!(type instanceof RowType fields) || !(value instanceof Map<?, ?> members)) {
+    if (!(type instanceof RowType row) || !(value instanceof Map<?, ?> members)) {
       return false;
     }
-    return members.size() < fields.getFieldCount()
-        || members.entrySet().stream()
-            .anyMatch(
-                member ->
-                    member.getValue() instanceof Map
-                        && omitsFields(
-                            member.getValue(),
-                            fields.getTypeAt(
-                                ColumnNames.find(
-                                    fields.getFieldNames(), String.valueOf(member.getKey())))));
+    boolean omits = members.size() < row.getFieldCount();
+    for (Map.Entry<?, ?> member : members.entrySet()) {
+      if (!omits && member.getValue() instanceof Map) {
+        int field = ColumnNames.find(row.getFieldNames(), String.valueOf(member.getKey()));
+        omits = omitsFields(member.getValue(), row.getTypeAt(field));
+      }
+    }
+    return omits;
   }
 
   /**
@@ -371,7 +301,8 @@ final class RecordRows implements Closeable {
         return count;
       }
       count += row.getRowKind() == RowKind.UPDATE_BEFORE ? 0 : 1;
-      if (plan.input().oldRows().wanted() && plan.key().isEmpty() && isAmbiguous()) {
+      // A null that the record did not ask for may be meant as "unchanged".
+      if (plan.input().oldRows().wanted() && plan.key().isEmpty() && !omitted.isEmpty()) {
         row.setRowKind(Transform.AMBIGUOUS);
       }
       try {
@@ -390,10 +321,9 @@ final class RecordRows implements Closeable {
   void skip(long count) throws IOException {
     for (long i = 0; i < count; i++) {
       try {
-        boolean old;
-        do {
-          old = records.next() && records.half() == Records.Half.OLD;
-        } while (old);
+        while (records.next() && records.half() == Records.Half.OLD) {
+          // Old rows do not count.
+        }
       } catch (BadRecordException setAside) {
         // It was counted as a row.
       }
@@ -404,23 +334,22 @@ final class RecordRows implements Closeable {
     return records.remarks();
   }
 
-  private @Nullable Object convertOrNull(int column, int slot) {
+  private @Nullable Object convertOrNull(int column, Target target) {
     try {
-      return convert(column, slot);
+      return convert(column, target);
     } catch (BadRecordException e) {
       return null;
     }
   }
 
-  private @Nullable Object convert(int column, int slot) {
-    if (givenInRow[slot]) {
-      throw new LakeException(
-          place(records.columns().get(column))
-              + "the input has this column twice. Rename or remove one.");
+  private @Nullable Object convert(int column, Target target) {
+    if (givenInRow[target.index]) {
+      String place = columns.place(records.columns().get(column));
+      throw new LakeException(place + "the input has this column twice. Rename or remove one.");
     }
-    givenInRow[slot] = true;
+    givenInRow[target.index] = true;
     Object value = records.value(column);
-    if (inferredNumber[slot] && value instanceof String text && NumberText.isPadded(text)) {
+    if (target.inferredNumber && value instanceof String text && NumberText.isPadded(text)) {
       throw refuse(
           records.columns().get(column),
           Text.quote(text)
@@ -428,99 +357,35 @@ final class RecordRows implements Closeable {
               + Advice.toDropZeros(plan));
     }
     try {
-      return value == null ? null : converters.get(slot).convert(value);
+      return value == null ? null : target.converter.convert(value);
     } catch (BadValueException e) {
-      String name = names.get(slot);
       String problem = requireNonNull(e.getMessage());
-      if (slot < width
-          && plan.allowed()
-              .allows(
-                  name,
-                  plan.type().getTypeAt(slot),
-                  requireNonNull(value),
-                  plan.columnFormats().ofColumn(name))) {
-        throw new MisfitException(MisfitException.Kind.VALUE, place(name) + problem);
+      TextFormats formats = plan.columnFormats().ofColumn(target.name);
+      if (target.stored
+          && plan.allowed().allows(target.name, target.type, requireNonNull(value), formats)) {
+        throw new MisfitException(MisfitException.Kind.VALUE, columns.place(target.name) + problem);
       }
       // The row is not bad if it only waits for a flag, and its file would count as read.
       if (records.isWhole() && e.kind() == BadValueException.Kind.AMBIGUOUS) {
-        throw new LakeException(place(records.columns().get(column)) + problem, e);
+        throw new LakeException(columns.place(records.columns().get(column)) + problem, e);
       }
-      if (inferredNumber[slot]
-          && plan.type().getTypeAt(slot) instanceof DecimalType decimal
-          && !plan.allowed().identifying().contains(name)
+      if (target.inferredNumber
+          && target.type instanceof DecimalType decimal
+          && !plan.allowed().identifying().contains(target.name)
           && e.kind() == BadValueException.Kind.TOO_FINE) {
-        problem += Advice.toRound(plan, name, decimal);
+        problem += Advice.toRound(plan, target.name, decimal);
       }
-      throw refuse(
-          records.columns().get(column),
-          e.kind() == BadValueException.Kind.NEW_FIELD
-              ? problem + " " + Advice.toAdd(plan) + "."
-              : problem);
-    }
-  }
-
-  private void bindNewColumns() {
-    List<String> columns = records.columns();
-    if (slots.length == columns.size()) {
-      return;
-    }
-    int known = slots.length;
-    slots = Arrays.copyOf(slots, columns.size());
-    for (int column = known; column < slots.length; column++) {
-      String name = columns.get(column);
-      boolean ignored = ColumnNames.find(plan.input().ignored(), name) >= 0;
-      slots[column] = ignored ? IGNORED : ColumnNames.find(names, name);
-      if (!ignored && slots[column] < 0) {
-        String problem = place(name) + "the table has no such column.";
-        throw plan.allowed().allowsColumn(!Advice.formerNames(plan, present()).isEmpty())
-            ? new MisfitException(MisfitException.Kind.COLUMN, problem)
-            : new LakeException(problem + Advice.onNewColumn(plan, name, present()));
+      if (e.kind() == BadValueException.Kind.NEW_FIELD) {
+        problem += " " + Advice.toAdd(plan) + ".";
       }
-    }
-  }
-
-  /** The input's columns that the current record has, or all before the first. */
-  private List<String> present() {
-    return IntStream.range(0, records.columns().size())
-        .filter(column -> !records.hasOpenColumns() || records.has(column))
-        .mapToObj(records.columns()::get)
-        .toList();
-  }
-
-  private void requireAllColumns() {
-    Set<String> missing = new LinkedHashSet<>(names);
-    Arrays.stream(slots)
-        .filter(slot -> slot != IGNORED)
-        .forEach(slot -> missing.remove(names.get(slot)));
-    plan.optional().forEach(missing::remove);
-    if (deleteSlot >= 0 && deleteSlot < width) {
-      missing.remove(names.get(deleteSlot));
-    }
-    // Taking a misspelled delete field for an absent one would turn deletes into rows.
-    if (missing.contains(plan.deleteField())) {
-      throw new LakeException(
-          "--delete-field names "
-              + Text.quote(names.get(deleteSlot))
-              + ", which is a column of neither the table nor "
-              + origin
-              + ".");
-    }
-    // A record that names its own columns is judged by itself.
-    if (!missing.isEmpty() && !(mayOmit && records.hasOpenColumns())) {
-      throw new LakeException(
-          origin
-              + " lacks the table's "
-              + (missing.size() == 1 ? "column " : "columns ")
-              + ColumnNames.describe(List.copyOf(missing))
-              + "."
-              + Advice.onMissingColumns(plan, missing));
+      throw refuse(records.columns().get(column), problem);
     }
   }
 
   private void requireValues(GenericRowData row, int[] required) {
     for (int slot : required) {
       if (row.isNullAt(slot)) {
-        String name = names.get(slot);
+        String name = columns.targets[slot].name;
         String role =
             plan.key().contains(name)
                 ? "a key column"
@@ -534,17 +399,13 @@ final class RecordRows implements Closeable {
   private void requireNotEmpty(GenericRowData row, int[] checked, String reason) {
     for (int slot : checked) {
       if (EMPTY.equals(row.getField(slot))) {
-        throw refuse(names.get(slot), "the value is the empty string, but " + reason);
+        throw refuse(columns.targets[slot].name, "the value is the empty string, but " + reason);
       }
     }
   }
 
   private BadRecordException refuse(String column, String problem) {
-    return new BadRecordException(place(column) + problem, null);
-  }
-
-  private String place(String column) {
-    return records.position() + ", column " + Text.quote(column) + ": ";
+    return new BadRecordException(columns.place(column) + problem, null);
   }
 
   @Override

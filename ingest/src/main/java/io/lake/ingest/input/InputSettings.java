@@ -26,4 +26,8 @@ public record InputSettings(
     return new InputSettings(
         keyColumns, identity, ignored, encoding, setsBadRowsAside, format, needed);
   }
+
+  public boolean readsChangeEvents() {
+    return format == SourceFormat.DEBEZIUM_JSON;
+  }
 }

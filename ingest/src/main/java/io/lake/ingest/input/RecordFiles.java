@@ -18,7 +18,6 @@ import java.util.zip.ZipException;
 
 /** Opens an input file in the way that its first bytes and its name call for. */
 final class RecordFiles {
-
   private static final Pattern CSV_NAME =
       Pattern.compile("(?is).*\\.[ct]sv(" + Compression.SUFFIX + ")?");
   private static final Pattern JSON_START = Pattern.compile("\\s*(\\{|\\[\\s*[{\\]]|$)");
@@ -52,8 +51,7 @@ final class RecordFiles {
                 + ". Save it as CSV, JSON lines, Avro or Parquet.");
       }
       // The ignored columns of a change event are inside its rows.
-      List<String> ignored =
-          settings.format() == SourceFormat.DEBEZIUM_JSON ? List.of() : settings.ignored();
+      List<String> ignored = settings.readsChangeEvents() ? List.of() : settings.ignored();
       Records records;
       if (magic.equals(PARQUET)) {
         records =
@@ -65,7 +63,7 @@ final class RecordFiles {
       } else {
         records = openText(file, new TextInput(file, bytes, settings.encoding()), settings);
       }
-      if (settings.format() == SourceFormat.DEBEZIUM_JSON) {
+      if (settings.readsChangeEvents()) {
         records = new DebeziumRecords(records, settings);
       }
       return DirectoryColumns.addTo(records, file.directoryColumns());
@@ -91,7 +89,7 @@ final class RecordFiles {
     boolean json =
         start.isBlank()
             || settings.format() == SourceFormat.JSON
-            || settings.format() == SourceFormat.DEBEZIUM_JSON
+            || settings.readsChangeEvents()
             || JSON_NAME.matcher(file.path()).matches()
             || (!CSV_NAME.matcher(file.path()).matches() && JSON_START.matcher(start).lookingAt());
     boolean byLine =
@@ -99,7 +97,7 @@ final class RecordFiles {
             && JSON_LINE.matcher(start).find()
             && !start.stripLeading().startsWith("[");
     return json
-        ? new JsonRecords(file, text, byLine, settings.format() == SourceFormat.DEBEZIUM_JSON)
+        ? new JsonRecords(file, text, byLine, settings.readsChangeEvents())
         : new CsvRecords(
             file,
             text,

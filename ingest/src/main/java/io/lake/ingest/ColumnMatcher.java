@@ -1,0 +1,139 @@
+package io.lake.ingest;
+
+import io.lake.LakeException;
+import io.lake.ingest.input.RecordSource;
+import io.lake.ingest.input.Records;
+import io.lake.ingest.schema.ColumnNames;
+import io.lake.ingest.schema.Converter;
+import io.lake.table.spi.common.Text;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.IntStream;
+import org.apache.flink.table.types.logical.BooleanType;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import org.jspecify.annotations.Nullable;
+
+/** Matches an input's columns to the table's. No column on either side is passed over unasked. */
+final class ColumnMatcher {
+  /** One of the table's columns, or the delete field if the table lacks it. */
+  static final class Target {
+    final int index;
+    final String name;
+    final boolean stored;
+    final LogicalType type;
+    final Converter converter;
+    final boolean marksDeletes;
+    final boolean mayBeOmitted;
+    final boolean inferredNumber;
+
+    /** Whether a delete may need it to find its row. A query may need any column. */
+    final boolean identifies;
+
+    private Target(IngestPlan plan, int index, String name) {
+      this.index = index;
+      this.name = name;
+      stored = index < plan.type().getFieldCount();
+      type = stored ? plan.type().getTypeAt(index) : new BooleanType();
+      converter = Converter.to(type, plan.columnFormats().ofColumn(name));
+      marksDeletes = name.equals(plan.deleteField());
+      mayBeOmitted = plan.filled().contains(name);
+      inferredNumber =
+          type.is(LogicalTypeFamily.NUMERIC) && plan.allowed().inferred().contains(name);
+      identifies =
+          plan.key().isEmpty() || ColumnNames.find(plan.input().identity().columns(), name) >= 0;
+    }
+  }
+
+  final Target[] targets;
+  private final List<String> names;
+  private final Records records;
+  private final IngestPlan plan;
+
+  /** The target of each input column so far; null for one that is ignored. */
+  private @Nullable Target[] matched = new Target[0];
+
+  ColumnMatcher(Records records, IngestPlan plan) {
+    this.records = records;
+    this.plan = plan;
+    names = new ArrayList<>(plan.type().getFieldNames());
+    if (plan.deleteField() != null && !names.contains(plan.deleteField())) {
+      names.add(plan.deleteField());
+    }
+    targets = new Target[names.size()];
+    Arrays.setAll(targets, index -> new Target(plan, index, names.get(index)));
+    matchNewColumns();
+  }
+
+  int inputColumns() {
+    return matched.length;
+  }
+
+  /** Null if the input column is ignored, or the current record does not have it. */
+  @Nullable Target targetOf(int column) {
+    Target target = matched[column];
+    return target != null && records.has(column) ? target : null;
+  }
+
+  void matchNewColumns() {
+    int known = matched.length;
+    if (known == records.columns().size()) {
+      return;
+    }
+    matched = Arrays.copyOf(matched, records.columns().size());
+    for (int column = known; column < matched.length; column++) {
+      String name = records.columns().get(column);
+      boolean ignored = ColumnNames.find(plan.input().ignored(), name) >= 0;
+      int index = ignored ? -1 : ColumnNames.find(names, name);
+      if (!ignored && index < 0) {
+        String problem = place(name) + "the table has no such column.";
+        throw plan.allowed().allowsColumn(!Advice.formerNames(plan, present()).isEmpty())
+            ? new MisfitException(MisfitException.Kind.COLUMN, problem)
+            : new LakeException(problem + Advice.onNewColumn(plan, name, present()));
+      }
+      matched[column] = ignored ? null : targets[index];
+    }
+  }
+
+  /** The input's columns that the current record has, or all before the first. */
+  private List<String> present() {
+    return IntStream.range(0, records.columns().size())
+        .filter(column -> !records.hasOpenColumns() || records.has(column))
+        .mapToObj(records.columns()::get)
+        .toList();
+  }
+
+  /** Refuses an input that has not had all the columns that it needs. */
+  void requireAllColumns(RecordSource origin) {
+    List<String> missing = new ArrayList<>(names);
+    Arrays.stream(matched).filter(Objects::nonNull).forEach(target -> missing.remove(target.name));
+    missing.removeAll(plan.optional());
+    String mark = plan.deleteField();
+    // Taking a misspelled delete field for an absent one would turn deletes into rows.
+    if (mark != null && missing.remove(mark) && plan.type().getFieldIndex(mark) < 0) {
+      throw new LakeException(
+          "--delete-field names "
+              + Text.quote(mark)
+              + ", which is a column of neither the table nor "
+              + origin
+              + ".");
+    }
+    // A record that names its own columns is judged by itself.
+    if (!missing.isEmpty() && (plan.input().readsChangeEvents() || !records.hasOpenColumns())) {
+      throw new LakeException(
+          origin
+              + " lacks the table's "
+              + (missing.size() == 1 ? "column " : "columns ")
+              + ColumnNames.describe(missing)
+              + "."
+              + Advice.onMissingColumns(plan, missing));
+    }
+  }
+
+  /** The start of a message about a column of the current record. */
+  String place(String column) {
+    return records.position() + ", column " + Text.quote(column) + ": ";
+  }
+}
