@@ -31,7 +31,6 @@ import org.jspecify.annotations.Nullable;
  */
 record TableFeed(TableLocation location, String name, boolean continuous, List<String> identity)
     implements Feed {
-
   @Override
   public Cursor open(Map<String, String> positions) throws IOException {
     LakeTable table = LakeTable.open(location.path(), location.settings());
@@ -53,12 +52,9 @@ record TableFeed(TableLocation location, String name, boolean continuous, List<S
         return null;
       }
       String last = positions.get(name);
-      return new Commit(
-          location,
-          name,
-          batch,
-          last == null || identity.isEmpty() ? null : table.snapshotAsOf(retained(last)),
-          identity);
+      Snapshot before =
+          last == null || identity.isEmpty() ? null : table.snapshotAsOf(retained(last));
+      return new Commit(location, name, batch, before, identity);
     };
   }
 
@@ -132,7 +128,6 @@ record TableFeed(TableLocation location, String name, boolean continuous, List<S
     private final Iterator<Row> rows;
     private final @Nullable Replaced replaced;
     private String commit = "";
-    private Half half = Half.NONE;
 
     /**
      * @param replaced rows that all come first, since one change may take the key that another
@@ -180,11 +175,6 @@ record TableFeed(TableLocation location, String name, boolean continuous, List<S
       Map<String, @Nullable Object> marked = new HashMap<>(row.values());
       marked.put(DELETED, row.deleted());
       return marked;
-    }
-
-    @Override
-    public Half half() {
-      return half;
     }
 
     @Override

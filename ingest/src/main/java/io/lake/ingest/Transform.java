@@ -230,7 +230,6 @@ final class Transform {
 
   private static final class Results extends MapRecords implements RecordSource {
     private @Nullable Row waiting;
-    private Half half = Half.NONE;
 
     Results(Schema schema) {
       super(schema);
@@ -260,11 +259,6 @@ final class Transform {
         fields.values().removeIf(Objects::isNull);
       }
       return fields;
-    }
-
-    @Override
-    public Half half() {
-      return half;
     }
 
     @Override

@@ -1,7 +1,5 @@
 package io.lake.ingest.input;
 
-import static java.util.Objects.requireNonNull;
-
 import io.lake.ingest.schema.ColumnNames;
 import io.lake.ingest.value.ValueText;
 import io.lake.table.spi.common.Text;
@@ -24,7 +22,6 @@ import org.jspecify.annotations.Nullable;
  * and {@code payload}. Each has the column {@link Records#DELETED}.
  */
 public final class DebeziumRecords extends MapRecords {
-
   private static final Pattern BLANK = Pattern.compile("0(\\.0*)?|false|1970-01-01.*");
 
   /** The connectors whose databases always log the whole old row. */
@@ -39,8 +36,11 @@ public final class DebeziumRecords extends MapRecords {
   private final boolean transformed;
   private final OldRows oldRows;
   private final Deque<Part> parts = new ArrayDeque<>();
-  private Half half = Half.NONE;
-  private Map<String, @Nullable Object> current = Map.of();
+
+  /** The message being read, and the change event in it. */
+  private Map<String, @Nullable Object> message = Map.of();
+
+  private Map<?, ?> event = Map.of();
 
   public DebeziumRecords(Records events, InputSettings settings) {
     super(null);
@@ -57,22 +57,17 @@ public final class DebeziumRecords extends MapRecords {
   }
 
   @Override
-  public Half half() {
-    return half;
-  }
-
-  @Override
   public Event event() {
-    Object event = current.getOrDefault("payload", current);
-    boolean snapshot = "r".equals(ConnectValues.member(event, "op"));
-    return new Event(LogPositions.of(event, snapshot), snapshot, !parts.isEmpty());
+    Object payload = message.getOrDefault("payload", message);
+    boolean snapshot = "r".equals(ConnectValues.member(payload, "op"));
+    return new Event(LogPositions.of(payload, snapshot), snapshot, !parts.isEmpty());
   }
 
   @Override
   public @Nullable LogicalType type(int column) {
     String name = columns().get(column);
-    Object schema = current.get("schema");
-    Object row = ConnectValues.member(current.get("payload"), "after");
+    Object schema = message.get("schema");
+    Object row = ConnectValues.member(message.get("payload"), "after");
     return ConnectTypes.ofColumn(
         ConnectValues.fieldOf(ConnectValues.fieldOf(schema, "after"), name),
         ConnectValues.member(row, name));
@@ -85,49 +80,47 @@ public final class DebeziumRecords extends MapRecords {
       if (!events.next()) {
         return null;
       }
-      Map<String, @Nullable Object> message = new LinkedHashMap<>();
+      Map<String, @Nullable Object> members = new LinkedHashMap<>();
       for (int column = 0; column < events.columns().size(); column++) {
         if (events.has(column)) {
-          message.put(events.columns().get(column), events.value(column));
+          members.put(events.columns().get(column), events.value(column));
         }
       }
-      current = message;
-      parts.addAll(partsOf(message));
+      message = members;
+      parts.addAll(partsOfMessage());
     }
     Part part = parts.remove();
     half = part.half();
     return part.row();
   }
 
-  private List<Part> partsOf(Map<String, @Nullable Object> message) {
+  private List<Part> partsOfMessage() {
     Object payload = message.containsKey("payload") ? message.get("payload") : message;
     if (payload == null) {
       return List.of();
     }
-    if (!(payload instanceof Map<?, ?> event) || !(event.get("op") instanceof String op)) {
-      throw refuse(
-          message, "this is not a Debezium change event, which has 'op', 'before' and 'after'.");
+    if (!(payload instanceof Map<?, ?> members) || !(members.get("op") instanceof String op)) {
+      throw refuse("this is not a Debezium change event, which has 'op', 'before' and 'after'.");
     }
+    event = members;
     return switch (op) {
-      case "c" -> List.of(new Part(Half.NONE, row(message, event, "after")));
-      case "r" -> List.of(new Part(notCreated(), row(message, event, "after")));
+      case "c" -> List.of(new Part(Half.NONE, row("after")));
+      case "r" -> List.of(new Part(notCreated(), row("after")));
       case "d" -> {
-        Map<String, @Nullable Object> before = row(message, event, "before");
-        if (!oldRows.passesDeletes() && mayBeLeftOut(event, before)) {
-          throw lacksOldRow(message);
+        Map<String, @Nullable Object> before = row("before");
+        if (!oldRows.passesDeletes() && mayBeLeftOut(before)) {
+          throw lacksOldRow();
         }
-        requireScope(message, event, before);
+        requireScope(before);
         yield List.of(new Part(Half.NONE, before));
       }
-      case "u" -> update(message, event);
+      case "u" -> update();
       case "m" -> List.of();
       case "t" ->
           throw refuse(
-              message,
               "the source table was truncated, which ingest does not apply. Truncate the table yourself, and pass over this event with --bad-rows set-aside.");
       default ->
-          throw refuse(
-              message, "the operation " + Text.quote(String.valueOf(op)) + " is not c, r, u or d.");
+          throw refuse("the operation " + Text.quote(String.valueOf(op)) + " is not c, r, u or d.");
     };
   }
 
@@ -139,11 +132,8 @@ public final class DebeziumRecords extends MapRecords {
   }
 
   /** A delete finds its row only if it has the real partition, where keys are unique in each. */
-  private void requireScope(
-      Map<String, @Nullable Object> message,
-      Map<?, ?> event,
-      Map<String, @Nullable Object> before) {
-    if (scope.isEmpty() || WHOLE_ROWS.contains(connectorOf(event))) {
+  private void requireScope(Map<String, @Nullable Object> before) {
+    if (scope.isEmpty() || WHOLE_ROWS.contains(connector())) {
       return;
     }
     Object schema = ConnectValues.fieldOf(message.get("schema"), "before");
@@ -160,7 +150,6 @@ public final class DebeziumRecords extends MapRecords {
           && ColumnNames.find(sent, column) < 0
           && (!transformed || ColumnNames.find(all, column) >= 0)) {
         throw refuse(
-            message,
             "the delete may have only a stand-in for "
                 + Text.quote(column)
                 + ", so its row cannot be found in a table whose keys are unique within a partition. Have the database log whole rows, as with REPLICA IDENTITY FULL, then delete this row with SQL and pass over the event with --bad-rows set-aside. A table with the default index scope needs only the key.");
@@ -176,21 +165,19 @@ public final class DebeziumRecords extends MapRecords {
         || value.equals(ConnectValues.plain(ConnectValues.member(schema, "default"), schema));
   }
 
-  private static String connectorOf(Map<?, ?> event) {
+  private String connector() {
     return String.valueOf(ConnectValues.member(event.get("source"), "connector"));
   }
 
-  private List<Part> update(Map<String, @Nullable Object> message, Map<?, ?> event) {
-    Map<String, @Nullable Object> after = row(message, event, "after");
-    Map<String, @Nullable Object> before =
-        event.get("before") == null ? Map.of() : row(message, event, "before");
+  private List<Part> update() {
+    Map<String, @Nullable Object> after = row("after");
+    Map<String, @Nullable Object> before = event.get("before") == null ? Map.of() : row("before");
     boolean whole =
         event.get("before") instanceof Map<?, ?> sent
             && event.get("after") instanceof Map<?, ?> now
             && sent.keySet().containsAll(now.keySet());
-    if (!whole
-        && (oldRows.unnests() || (!oldRows.passesDeletes() && mayBeLeftOut(event, before)))) {
-      throw lacksOldRow(message);
+    if (!whole && (oldRows.unnests() || (!oldRows.passesDeletes() && mayBeLeftOut(before)))) {
+      throw lacksOldRow();
     }
     if (hasOtherKey(before, after)) {
       return List.of(new Part(Half.OLD_KEY, before), new Part(Half.NONE, after));
@@ -199,12 +186,10 @@ public final class DebeziumRecords extends MapRecords {
       return List.of(new Part(Half.NONE, after));
     }
     List<Part> halves = new ArrayList<>();
-    if (!before.isEmpty()) {
-      halves.add(
-          new Part(
-              Half.OLD, oldRow((Map<?, ?>) requireNonNull(event.get("before")), before, after)));
+    if (event.get("before") instanceof Map<?, ?> sent) {
+      halves.add(new Part(Half.OLD, oldRow(sent, before, after)));
     }
-    if (oldRows.passesDeletes() && mayBeLeftOut(event, before)) {
+    if (oldRows.passesDeletes() && mayBeLeftOut(before)) {
       // Nobody knows whether the old row passed the filter. As a delete it does, and gives its key.
       Map<String, @Nullable Object> delete = new LinkedHashMap<>(after);
       delete.put(DELETED, true);
@@ -236,11 +221,11 @@ public final class DebeziumRecords extends MapRecords {
   }
 
   /** Whether the old row may lack a value that the transform's filter looks at. */
-  private boolean mayBeLeftOut(Map<?, ?> event, Map<String, @Nullable Object> before) {
+  private boolean mayBeLeftOut(Map<String, @Nullable Object> before) {
     if (oldRows.filtered().isEmpty()) {
       return false;
     }
-    String connector = connectorOf(event);
+    String connector = connector();
     if (!before.isEmpty() && WHOLE_ROWS.contains(connector)) {
       return false;
     }
@@ -257,9 +242,8 @@ public final class DebeziumRecords extends MapRecords {
     return false;
   }
 
-  private BadRecordException lacksOldRow(Map<String, @Nullable Object> message) {
+  private BadRecordException lacksOldRow() {
     return refuse(
-        message,
         "the event may lack values of its old row, so --transform cannot tell which rows to remove. "
             + (oldRows.unnests()
                 ? "Have the database log whole rows, as with REPLICA IDENTITY FULL, and pass over the events so far with --bad-rows set-aside."
@@ -279,10 +263,9 @@ public final class DebeziumRecords extends MapRecords {
             name -> before.get(name) != null && !Objects.equals(before.get(name), after.get(name)));
   }
 
-  private Map<String, @Nullable Object> row(
-      Map<String, @Nullable Object> message, Map<?, ?> event, String side) {
+  private Map<String, @Nullable Object> row(String side) {
     if (!(event.get(side) instanceof Map<?, ?> values)) {
-      throw refuse(message, "the event has no row in '" + side + "'.");
+      throw refuse("the event has no row in '" + side + "'.");
     }
     boolean delete = side.equals("before");
     Object schema = ConnectValues.fieldOf(message.get("schema"), side);
@@ -296,7 +279,6 @@ public final class DebeziumRecords extends MapRecords {
           boolean unavailable = UnsentValues.isPlaceholder(value);
           if (unavailable && !delete) {
             throw refuse(
-                message,
                 "the database did not send the unchanged TOAST value of "
                     + Text.quote(name)
                     + ", and a row replaces all of its key's values. Set REPLICA IDENTITY FULL on the source table, and update the row there once more. Then pass over this event with --bad-rows set-aside.");
@@ -312,7 +294,6 @@ public final class DebeziumRecords extends MapRecords {
               return;
             }
             throw refuse(
-                message,
                 "the value of "
                     + Text.quote(name)
                     + " is not of the type that the event's schema gives it.");
@@ -320,7 +301,6 @@ public final class DebeziumRecords extends MapRecords {
         });
     if (values.containsKey(DELETED)) {
       throw refuse(
-          message,
           "the row has a column '"
               + DELETED
               + "', the name under which ingest marks deletes. Leave it out in Debezium.");
@@ -329,7 +309,7 @@ public final class DebeziumRecords extends MapRecords {
     return row;
   }
 
-  private BadRecordException refuse(Map<String, @Nullable Object> message, String problem) {
+  private BadRecordException refuse(String problem) {
     return new BadRecordException(position() + ": " + problem, ValueText.of(message));
   }
 

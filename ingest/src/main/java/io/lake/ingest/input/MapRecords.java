@@ -20,6 +20,9 @@ public abstract class MapRecords implements Records {
   private final Set<String> known = new HashSet<>();
   private Map<String, ? extends @Nullable Object> current = Map.of();
 
+  /** The current record's part in an update, which {@link #read} may set. */
+  protected Half half = Half.NONE;
+
   /**
    * Starts with the schema's columns.
    *
@@ -74,6 +77,11 @@ public abstract class MapRecords implements Records {
   @Override
   public final boolean has(int column) {
     return current.containsKey(columns.get(column));
+  }
+
+  @Override
+  public final Half half() {
+    return half;
   }
 
   @Override
