@@ -3,7 +3,6 @@ package io.lake.ingest;
 import io.lake.LakeException;
 import io.lake.flink.internal.types.Initializer;
 import io.lake.ingest.input.MessageRecords;
-import io.lake.ingest.input.SourceFormat;
 import io.lake.table.spi.location.TableLocation;
 import io.lake.table.spi.request.Tables;
 import java.io.IOException;
@@ -35,7 +34,6 @@ final class DecodeMessages
   private static final long serialVersionUID = 1L;
 
   private final KafkaTopic topic;
-  private final SourceFormat format;
   private final IngestPlan plan;
   private final TableLocation table;
 
@@ -50,13 +48,8 @@ final class DecodeMessages
   private transient boolean unconfirmed;
 
   DecodeMessages(
-      KafkaTopic topic,
-      SourceFormat format,
-      IngestPlan plan,
-      TableLocation table,
-      Map<String, String> planned) {
+      KafkaTopic topic, IngestPlan plan, TableLocation table, Map<String, String> planned) {
     this.topic = topic;
-    this.format = format;
     this.plan = plan;
     this.table = table;
     IntStream.range(0, topic.partitions())
@@ -101,7 +94,7 @@ final class DecodeMessages
           }
         });
     names = new HashMap<>();
-    messages = new MessageRecords(format, topic.source().schemas(), null);
+    messages = new MessageRecords(topic.source().format(), topic.source().schemas(), null);
     rows = RecordRows.open(messages::rows, plan);
   }
 

@@ -2,7 +2,6 @@ package io.lake.ingest;
 
 import static java.util.Objects.requireNonNull;
 
-import io.lake.table.spi.location.TableLocation;
 import io.lake.table.spi.request.Tables;
 import java.io.IOException;
 import java.time.Duration;
@@ -29,10 +28,7 @@ final class FeedReader
   private static final int ROWS_PER_POLL = 1024;
   private static final long LONGEST_PAUSE_MILLIS = 30_000;
 
-  private final Feed feed;
-  private final IngestPlan plan;
-  private final TableLocation table;
-  private final @Nullable Duration interval;
+  private final FeedSource source;
   private final Map<String, String> positions = new HashMap<>();
 
   private CompletableFuture<Void> available = CompletableFuture.completedFuture(null);
@@ -42,11 +38,8 @@ final class FeedReader
   private long rowsRead;
   private int knownRemarks;
 
-  FeedReader(Feed feed, IngestPlan plan, TableLocation table, @Nullable Duration interval) {
-    this.feed = feed;
-    this.plan = plan;
-    this.table = table;
-    this.interval = interval;
+  FeedReader(FeedSource source) {
+    this.source = source;
   }
 
   @Override
@@ -57,6 +50,7 @@ final class FeedReader
       return InputStatus.NOTHING_AVAILABLE;
     }
     if (rows == null && !openNext(output)) {
+      Duration interval = source.interval();
       if (interval == null) {
         return InputStatus.END_OF_INPUT;
       }
@@ -88,8 +82,8 @@ final class FeedReader
       ReaderOutput<Either<Tuple2<RowData, Boolean>, Tuple2<String, String>>> output)
       throws IOException {
     if (cursor == null) {
-      positions.putAll(Tables.positions(table.open()));
-      cursor = feed.open(positions);
+      positions.putAll(Tables.positions(source.table().open()));
+      cursor = source.feed().open(positions);
     }
     piece = cursor.next();
     if (piece == null) {
@@ -98,7 +92,7 @@ final class FeedReader
     cursor
         .moved()
         .forEach((name, position) -> output.collect(Either.Right(Tuple2.of(name, position))));
-    rows = RecordRows.open(piece, plan);
+    rows = RecordRows.open(piece, source.plan());
     knownRemarks = rows.remarks().size();
     rowsRead = piece.rowsRead();
     rows.skip(rowsRead);

@@ -22,28 +22,14 @@ import org.jspecify.annotations.Nullable;
  * Reads a feed from where the table says. It has no splits and no state: once the sink has
  * recovered, the table holds exactly the rows before its positions.
  */
-final class FeedSource
+record FeedSource(Feed feed, IngestPlan plan, TableLocation table, @Nullable Duration interval)
     implements Source<
         Either<Tuple2<RowData, Boolean>, Tuple2<String, String>>, SourceSplit, Boolean> {
-  private static final long serialVersionUID = 1L;
-
-  private final Feed feed;
-  private final IngestPlan plan;
-  private final TableLocation table;
-  private final @Nullable Duration interval;
-
-  private FeedSource(Feed feed, IngestPlan plan, IngestRequest request) {
-    this.feed = feed;
-    this.plan = plan;
-    this.table = request.table();
-    this.interval = request.source().interval();
-  }
-
   static DataStream<Either<Tuple2<RowData, Boolean>, Tuple2<String, String>>> read(
       StreamExecutionEnvironment flink, Feed feed, IngestPlan plan, IngestRequest request) {
     return flink
         .fromSource(
-            new FeedSource(feed, plan, request),
+            new FeedSource(feed, plan, request.table(), request.source().interval()),
             WatermarkStrategy.noWatermarks(),
             "Input",
             Input.itemType(plan))
@@ -58,7 +44,7 @@ final class FeedSource
 
   @Override
   public FeedReader createReader(SourceReaderContext context) {
-    return new FeedReader(feed, plan, table, interval);
+    return new FeedReader(this);
   }
 
   @Override

@@ -19,15 +19,17 @@ import org.apache.flink.types.Either;
 /** A file, or a directory of them. */
 final class FilesInput implements Input {
   private final IngestRequest request;
-  private final Map<String, String> positions;
+  private final FileFeed feed;
   private final List<SourceFile> files;
   private final List<RecordSource> unread = new ArrayList<>();
 
-  FilesInput(IngestRequest request, Map<String, String> positions, Reporter reporter)
+  FilesInput(IngestRequest request, Map<String, String> committed, Reporter reporter)
       throws IOException {
     this.request = request;
-    this.positions = new HashMap<>(positions);
-    FileFeed feed = feed();
+    Map<String, String> positions = new HashMap<>(committed);
+    // A query may have made another key of half a row.
+    boolean keyed = !request.key().isEmpty() && request.transform() == null;
+    feed = new FileFeed(request.source(), request.table().settings(), keyed);
     files = feed.list();
     if (files.isEmpty() && positions.isEmpty() && !request.source().isContinuous()) {
       throw new LakeException(
@@ -35,12 +37,12 @@ final class FilesInput implements Input {
               + request.source()
               + " has no input files. Names that start with '.' or '_' are skipped.");
     }
-    for (SourceFile file : new FileMoves(feed, this.positions).follow(files)) {
-      if (!this.positions.containsKey(feed.nameOf(file))) {
+    for (SourceFile file : new FileMoves(feed, positions).follow(files)) {
+      if (!positions.containsKey(feed.nameOf(file))) {
         unread.add(file);
         continue;
       }
-      FileFeed.Unread rest = feed.unread(file, this.positions);
+      FileFeed.Unread rest = feed.unread(file, positions);
       if (rest != null) {
         unread.add(rest);
         if (rest.replaced()) {
@@ -57,12 +59,6 @@ final class FilesInput implements Input {
               + Text.count(files.size() - unread.size(), "file")
               + " that the table already has.");
     }
-  }
-
-  private FileFeed feed() {
-    // A query may have made another key of half a row.
-    boolean keyed = !request.key().isEmpty() && request.transform() == null;
-    return new FileFeed(request.source(), request.table().settings(), keyed);
   }
 
   @Override
@@ -84,7 +80,7 @@ final class FilesInput implements Input {
   @Override
   public DataStream<Either<Tuple2<RowData, Boolean>, Tuple2<String, String>>> read(
       StreamExecutionEnvironment flink, IngestPlan plan) {
-    return FeedSource.read(flink, feed(), plan, request);
+    return FeedSource.read(flink, feed, plan, request);
   }
 
   @Override

@@ -7,12 +7,19 @@ import io.lake.table.spi.request.Tables;
 import io.lake.table.spi.storage.Storage;
 import io.lake.table.spi.table.TableDefinition;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.apache.flink.api.common.JobExecutionResult;
+import org.apache.flink.api.common.RuntimeExecutionMode;
+import org.apache.flink.configuration.CheckpointingOptions;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.DeploymentOptions;
+import org.apache.flink.configuration.ExecutionOptions;
+import org.apache.flink.configuration.PipelineOptions;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 
@@ -69,9 +76,7 @@ public final class IngestJob {
     }
     findings.recall(positions);
     Input input = Input.of(keyed, positions, reporter);
-    StreamExecutionEnvironment flink =
-        IngestEnvironment.create(
-            environments, request.source().interval(), flinkSettings, reporter);
+    StreamExecutionEnvironment flink = environment(environments);
     new IngestPipeline(
             existing == null ? input.suggest(keyed) : keyed, existing, input, findings, reporter)
         .layOut(flink, positions);
@@ -84,7 +89,7 @@ public final class IngestJob {
     Map<String, Object> counts;
     try {
       JobClient job = flink.executeAsync("Lake ingest into " + request.table());
-      if (IngestEnvironment.isDetached(flink)) {
+      if (!flink.getConfiguration().get(DeploymentOptions.ATTACHED)) {
         return;
       }
       counts = await(job);
@@ -92,6 +97,32 @@ public final class IngestJob {
       throw new LakeException(FlinkFailures.explain(e), e);
     }
     report(counts);
+  }
+
+  private StreamExecutionEnvironment environment(Environments environments) {
+    Configuration settings = environments.defaults();
+    flinkSettings.forEach(settings::setString);
+    // Rows and positions pass through one chain, which also has the source wait for recovery.
+    settings
+        .set(ExecutionOptions.RUNTIME_MODE, RuntimeExecutionMode.STREAMING)
+        .set(PipelineOptions.OPERATOR_CHAINING, true)
+        .set(PipelineOptions.OBJECT_REUSE, true);
+    StreamExecutionEnvironment flink = environments.environment(settings);
+    Duration interval = request.source().interval();
+    if (interval == null) {
+      flink.getCheckpointConfig().disableCheckpointing();
+      return flink;
+    }
+    flink.enableCheckpointing(interval.toMillis());
+    if (flink
+        .getConfiguration()
+        .getOptional(CheckpointingOptions.CHECKPOINTS_DIRECTORY)
+        .isEmpty()) {
+
+      reporter.message(
+          "Note: with no 'execution.checkpointing.dir', checkpoints fail once a task's index passes 5 MB. Set it.");
+    }
+    return flink;
   }
 
   private Map<String, Object> await(JobClient job) throws InterruptedException, ExecutionException {

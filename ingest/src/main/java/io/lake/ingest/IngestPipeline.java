@@ -8,7 +8,6 @@ import io.lake.flink.internal.sink.SinkPipeline;
 import io.lake.flink.internal.sink.SinkSettings;
 import io.lake.ingest.input.RecordSource;
 import io.lake.ingest.input.Records;
-import io.lake.ingest.input.SourceFormat;
 import io.lake.table.spi.table.Intent;
 import io.lake.table.spi.table.TableDefinition;
 import java.io.IOException;
@@ -28,26 +27,12 @@ import org.apache.flink.util.Collector;
 import org.jspecify.annotations.Nullable;
 
 /** Plans a run and lays out its job: the source, the optional query, and the sink. */
-final class IngestPipeline {
-  private final IngestRequest request;
-  private final @Nullable TableDefinition existing;
-  private final Input input;
-  private final Findings findings;
-  private final Reporter reporter;
-
-  IngestPipeline(
-      IngestRequest request,
-      @Nullable TableDefinition existing,
-      Input input,
-      Findings findings,
-      Reporter reporter) {
-    this.request = request;
-    this.existing = existing;
-    this.input = input;
-    this.findings = findings;
-    this.reporter = reporter;
-  }
-
+record IngestPipeline(
+    IngestRequest request,
+    @Nullable TableDefinition existing,
+    Input input,
+    Findings findings,
+    Reporter reporter) {
   /**
    * @param positions how far the table has read its inputs
    */
@@ -138,35 +123,35 @@ final class IngestPipeline {
               ? "Note: with no --key, the new table is append-only. It keeps every row that it is given."
               : "Note: the table is append-only, so every row is added.");
     }
-    SinkSettings sink = sinkSettings(request, plan);
+    SinkSettings sink = sinkSettings(plan);
     // No barrier comes between an update's old row and its new one.
     Intent intent = sink.intent().withWholeUpdates(true);
-    if (request.source().format() == SourceFormat.DEBEZIUM_JSON) {
+    if (plan.input().readsChangeEvents()) {
       intent = intent.withTraits(Set.of(Intent.Trait.CHANGE_EVENTS));
     }
     SinkPipeline.attach(rows, plan.type(), sink.withIntent(intent), positions);
   }
 
-  private static SinkSettings sinkSettings(IngestRequest asked, IngestPlan plan) {
-    Map<String, String> options = new HashMap<>(asked.options());
+  private SinkSettings sinkSettings(IngestPlan plan) {
+    Map<String, String> options = new HashMap<>(request.options());
     if (plan.ordering() != null) {
       options.put(LakeOptions.ORDERING_FIELD.key(), plan.ordering());
     }
     if (plan.deleteField() != null && plan.type().getFieldNames().contains(plan.deleteField())) {
       options.put(LakeOptions.DELETE_FIELD.key(), plan.deleteField());
-    } else if (asked.deleteField() != null) {
+    } else if (request.deleteField() != null) {
       options.put(LakeOptions.DELETE_FIELD.key(), "");
     }
     SinkSettings settings =
         new SinkDeclaration(
-                asked.table(),
+                request.table(),
                 plan.type(),
                 plan.key(),
                 plan.partitions(),
                 OptionParser.parse(options, LakeOptions.WRITE))
             .resolve(null);
     // The sink knows only a delete field that is one of the table's columns.
-    return asked.deleteField() == null || plan.deleteField() == null
+    return request.deleteField() == null || plan.deleteField() == null
         ? settings
         : settings.remembering(LakeOptions.DELETE_FIELD.key(), plan.deleteField());
   }

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
@@ -46,6 +47,7 @@ final class IngestPlanner {
   private Set<String> seen = Set.of();
 
   /**
+   * @param request with the key of the table, if that exists
    * @param existing null if the rows are not for a table that exists
    * @param identity as in {@link InputSettings}
    * @param marksDeletes whether {@link Records#DELETED} says which rows to delete
@@ -64,8 +66,7 @@ final class IngestPlanner {
     this.reporter = reporter;
     this.existing = existing;
     this.samples = samples;
-    List<String> key =
-        request.key().isEmpty() && existing != null ? existing.keyFields() : request.key();
+    List<String> key = request.key();
     if (key.isEmpty() && (request.ordering() != null || request.deleteField() != null)) {
       throw new LakeException(
           (request.ordering() != null ? "--ordering" : "--delete-field")
@@ -165,7 +166,7 @@ final class IngestPlanner {
             ordering == null ? null : resolve("--ordering", List.of(ordering), type).get(0),
             resolve("--partition", partitions, type),
             deleteField(type),
-            withMark(nullable(optional, type), type),
+            optionalColumns(optional, type),
             nullable(request.optional(), type));
     // A new table is fixed to its schema, so a run that cannot succeed must not create it, nor add
     // columns for good.
@@ -207,12 +208,9 @@ final class IngestPlanner {
     RowType type =
         new ColumnGrowth(stored, columnFormats, allowed(stored, Set.of())).toHold(samples, input);
     List<RowType.RowField> wider =
-        type.getFields().stream()
-            .filter(
-                field ->
-                    !field
-                        .getType()
-                        .equals(stored.getTypeAt(stored.getFieldIndex(field.getName()))))
+        IntStream.range(0, type.getFieldCount())
+            .filter(i -> !type.getTypeAt(i).equals(stored.getTypeAt(i)))
+            .mapToObj(type.getFields()::get)
             .toList();
     if (wider.isEmpty()) {
       return stored;
@@ -221,9 +219,9 @@ final class IngestPlanner {
     return type;
   }
 
-  /** A file may lack a mark that nobody has named for this input. */
-  private List<String> withMark(List<String> optional, RowType type) {
-    List<String> all = new ArrayList<>(optional);
+  /** A file may also lack a mark that nobody has named for this input. */
+  private List<String> optionalColumns(List<String> names, RowType type) {
+    List<String> all = new ArrayList<>(nullable(names, type));
     if (mark != null
         && request.deleteField() == null
         && ColumnNames.find(type.getFieldNames(), mark) < 0) {
@@ -237,15 +235,10 @@ final class IngestPlanner {
       return type.getFieldNames();
     }
     // Each name may be that of a transform's input or of its result.
-    return resolve(
-        "--fill-null",
-        names.stream()
-            .filter(
-                name ->
-                    request.transform() == null
-                        || ColumnNames.find(type.getFieldNames(), name) >= 0)
-            .toList(),
-        type);
+    List<String> given = new ArrayList<>(names);
+    given.removeIf(
+        name -> request.transform() != null && ColumnNames.find(type.getFieldNames(), name) < 0);
+    return resolve("--fill-null", given, type);
   }
 
   private static List<String> resolve(String option, List<String> names, RowType type) {

@@ -33,13 +33,14 @@ import org.apache.flink.util.Collector;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.OffsetResetStrategy;
 import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
 
 /** A topic, through Flink's Kafka source. Each partition's position is its next offset. */
 final class KafkaInput implements Input {
   static final String SCHEME = "kafka://";
 
   private final IngestRequest request;
-  private final SourceFormat format;
+  private final @Nullable SourceFormat format;
   private final KafkaTopic topic;
   private final Map<String, String> positions;
   private final Map<Integer, Long> starts;
@@ -50,7 +51,7 @@ final class KafkaInput implements Input {
   KafkaInput(IngestRequest request, Map<String, String> positions, Reporter reporter)
       throws IOException {
     this.request = request;
-    this.format = Objects.requireNonNullElse(request.source().format(), SourceFormat.JSON);
+    this.format = request.source().format();
     if (format == SourceFormat.AVRO && request.source().schemas().isEmpty()) {
       throw new LakeException(
           "Avro messages need their schema. Give --avro-schema or --schema-registry.");
@@ -77,18 +78,18 @@ final class KafkaInput implements Input {
           format == SourceFormat.AVRO ? schemas.of(valueOf(message)) : Optional.empty();
       bySchema.computeIfAbsent(schema, unused -> new ArrayList<>()).add(message);
     }
-    bySchema.forEach(
-        (schema, alike) ->
-            samples.add(
-                settings -> {
-                  MessageRecords records = new MessageRecords(format, schemas, schema.orElse(null));
-                  alike.forEach(
-                      message ->
-                          records.offer(
-                              () -> topic.place(message.partition(), message.offset()),
-                              valueOf(message)));
-                  return records.rows(settings);
-                }));
+    bySchema.forEach((schema, alike) -> samples.add(sampleOf(alike, schema.orElse(null))));
+  }
+
+  private RecordSource sampleOf(
+      List<ConsumerRecord<byte[], byte[]>> messages, @Nullable Schema schema) {
+    return settings -> {
+      MessageRecords records = new MessageRecords(format, request.source().schemas(), schema);
+      for (ConsumerRecord<byte[], byte[]> message : messages) {
+        records.offer(() -> topic.place(message.partition(), message.offset()), valueOf(message));
+      }
+      return records.rows(settings);
+    };
   }
 
   private static byte[] valueOf(ConsumerRecord<byte[], byte[]> message) {
@@ -130,9 +131,7 @@ final class KafkaInput implements Input {
     return flink
         .fromSource(source.build(), WatermarkStrategy.noWatermarks(), "Kafka " + topic.name())
         .uid("ingest-kafka")
-        .flatMap(
-            new DecodeMessages(topic, format, plan, request.table(), positions),
-            Input.itemType(plan))
+        .flatMap(new DecodeMessages(topic, plan, request.table(), positions), Input.itemType(plan))
         .name("Decode")
         .uid("ingest-decode");
   }

@@ -13,6 +13,7 @@ import java.util.Objects;
 import java.util.Properties;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BiFunction;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -164,27 +165,14 @@ record KafkaTopic(SourceRequest source, String name, String id, int partitions)
 
   /** Where each partition's committed messages end now. */
   Map<Integer, Long> ends() {
-    Map<Integer, Long> ends = new HashMap<>();
-    try (KafkaConsumer<byte[], byte[]> consumer = consumer()) {
-      consumer.endOffsets(all()).forEach((partition, end) -> ends.put(partition.partition(), end));
-    } catch (KafkaException e) {
-      throw unreachable(source, e);
-    }
-    return ends;
+    return offsets(KafkaConsumer::endOffsets);
   }
 
   /** The offset to go on from in each partition. */
   Map<Integer, Long> starts(
       Map<String, String> positions, Map<Integer, Long> ends, Reporter reporter) {
     boolean known = positions.keySet().stream().anyMatch(key -> key.startsWith(positionPrefix()));
-    Map<Integer, Long> starts = new HashMap<>();
-    try (KafkaConsumer<byte[], byte[]> consumer = consumer()) {
-      consumer
-          .beginningOffsets(all())
-          .forEach((partition, first) -> starts.put(partition.partition(), first));
-    } catch (KafkaException e) {
-      throw unreachable(source, e);
-    }
+    Map<Integer, Long> starts = offsets(KafkaConsumer::beginningOffsets);
     if (known) {
       starts.replaceAll(
           (partition, first) ->
@@ -196,6 +184,17 @@ record KafkaTopic(SourceRequest source, String name, String id, int partitions)
                   reporter));
     }
     return starts;
+  }
+
+  private Map<Integer, Long> offsets(
+      BiFunction<KafkaConsumer<?, ?>, List<TopicPartition>, Map<TopicPartition, Long>> query) {
+    try (KafkaConsumer<byte[], byte[]> consumer = consumer()) {
+      Map<Integer, Long> offsets = new HashMap<>();
+      query.apply(consumer, all()).forEach((part, offset) -> offsets.put(part.partition(), offset));
+      return offsets;
+    } catch (KafkaException e) {
+      throw unreachable(source, e);
+    }
   }
 
   private long start(int partition, long next, long first, long end, Reporter reporter) {

@@ -87,11 +87,7 @@ final class SchemaFinder {
         guesses.add(new TypeGuess(columnFormats.usual()));
       }
     }
-    List<RowType.RowField> fields = new ArrayList<>();
-    for (int i = 0; i < names.size(); i++) {
-      fields.add(new RowType.RowField(names.get(i), typeOf(i)));
-    }
-    RowType type = new RowType(false, fields);
+    RowType type = new RowType(false, fields());
     reporter.message(
         (declared.isEmpty() ? "Inferred schema: " : "Schema: ") + SchemaText.columnsOf(type));
     explainTextColumns();
@@ -103,10 +99,7 @@ final class SchemaFinder {
     ignored.addAll(table.getFieldNames());
     Stream.ofNullable(request.deleteField()).forEach(ignored::add);
     scan(files);
-    List<RowType.RowField> added =
-        IntStream.range(0, names.size())
-            .mapToObj(i -> new RowType.RowField(names.get(i), typeOf(i)))
-            .toList();
+    List<RowType.RowField> added = fields();
     if (!added.isEmpty()) {
       reporter.message("New columns: " + SchemaText.columnsOf(new RowType(added)));
       explainTextColumns();
@@ -127,13 +120,12 @@ final class SchemaFinder {
   /** The columns of a file that declares their types for all its records. */
   static List<RowType.RowField> declaredBy(Records records, List<String> ignored) {
     Schema file = records.schema().orElse(null);
-    List<String> kept =
-        file == null
-            ? List.of()
-            : Schemas.columnNames(file).stream()
-                .filter(name -> ColumnNames.find(ignored, name) < 0)
-                .toList();
-    if (file == null || kept.isEmpty()) {
+    if (file == null) {
+      return List.of();
+    }
+    List<String> kept = new ArrayList<>(Schemas.columnNames(file));
+    kept.removeIf(name -> ColumnNames.find(ignored, name) >= 0);
+    if (kept.isEmpty()) {
       return List.of();
     }
     try {
@@ -241,6 +233,12 @@ final class SchemaFinder {
       return new LocalZonedTimestampType(6);
     }
     return type.copy(true);
+  }
+
+  private List<RowType.RowField> fields() {
+    return IntStream.range(0, names.size())
+        .mapToObj(i -> new RowType.RowField(names.get(i), typeOf(i)))
+        .toList();
   }
 
   private LogicalType typeOf(int column) {

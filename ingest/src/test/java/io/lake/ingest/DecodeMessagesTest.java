@@ -3,7 +3,6 @@ package io.lake.ingest;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.lake.ingest.input.MessageSchemas;
-import io.lake.ingest.input.SourceFormat;
 import io.lake.ingest.schema.ColumnFormats;
 import io.lake.ingest.schema.SchemaText;
 import io.lake.ingest.schema.TextFormats;
@@ -75,7 +74,6 @@ class DecodeMessagesTest {
             List.of());
     new DecodeMessages(
             new KafkaTopic(source, name, identity, 1),
-            SourceFormat.JSON,
             plan,
             TableLocation.of(table.toString()),
             Map.of())

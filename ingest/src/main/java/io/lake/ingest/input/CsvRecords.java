@@ -3,6 +3,7 @@ package io.lake.ingest.input;
 import io.lake.LakeException;
 import io.lake.ingest.schema.ColumnNames;
 import io.lake.table.spi.common.Text;
+import io.lake.table.spi.common.Threads;
 import java.io.IOException;
 import java.io.StringReader;
 import java.util.ArrayList;
@@ -20,13 +21,8 @@ import org.jspecify.annotations.Nullable;
 final class CsvRecords implements Records {
   private static final Pattern ROW_NUMBER = Pattern.compile("0|[1-9]\\d{0,9}");
 
-  /** Opens the file's text once more. */
-  interface Reopener {
-    TextInput open() throws IOException;
-  }
-
   private final SourceFile file;
-  private final Reopener again;
+  private final Threads.IoSupplier<TextInput> reopen;
   private final CsvDialect dialect;
   private final TextInput text;
   private final CsvTokenizer tokenizer;
@@ -37,11 +33,15 @@ final class CsvRecords implements Records {
   private final boolean hasRowNumbers;
   private boolean sawTotalsLabel;
 
-  CsvRecords(SourceFile file, TextInput text, Reopener again, List<String> keyColumns)
+  CsvRecords(
+      SourceFile file,
+      TextInput text,
+      Threads.IoSupplier<TextInput> reopen,
+      List<String> keyColumns)
       throws IOException {
     this.file = file;
     this.text = text;
-    this.again = again;
+    this.reopen = reopen;
     String start = text.peek();
     dialect =
         CsvDialect.detect(start, keyColumns).orElseThrow(() -> noHeader(file, start, keyColumns));
@@ -103,7 +103,7 @@ final class CsvRecords implements Records {
       return false;
     }
     sawTotalsLabel = true;
-    try (TextInput copy = again.open()) {
+    try (TextInput copy = reopen.get()) {
       CsvTokenizer rows = new CsvTokenizer(copy, dialect);
       readToHeader(rows);
       if (!TotalsRow.isAt(tokenizer.line(), tokenizer.cells(), rows, copy)) {

@@ -26,15 +26,17 @@ public final class MessageRecords extends MapRecords {
 
   private record Message(Supplier<String> position, byte[] content) {}
 
-  private final SourceFormat format;
+  private final @Nullable SourceFormat format;
   private final MessageSchemas schemas;
   private final Deque<Message> waiting = new ArrayDeque<>();
   private Supplier<String> position = () -> "The messages";
 
   /**
+   * @param format null for JSON
    * @param declared the schema of all messages, if they are known to have just one
    */
-  public MessageRecords(SourceFormat format, MessageSchemas schemas, @Nullable Schema declared) {
+  public MessageRecords(
+      @Nullable SourceFormat format, MessageSchemas schemas, @Nullable Schema declared) {
     super(declared);
     this.format = format;
     this.schemas = schemas;

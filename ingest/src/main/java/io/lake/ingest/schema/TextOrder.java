@@ -32,13 +32,11 @@ public final class TextOrder {
     if (first == null) {
       first = text;
       if (YEAR_NOT_FIRST.matcher(text.strip()).find()) {
-        date = position.get() + " has " + Text.quote(text) + ", a date that does not sort as text.";
+        date = TypeGuess.sighting(position, text) + ", a date that does not sort as text.";
       }
     } else if (otherWidth == null && text.length() != first.length()) {
       otherWidth =
-          position.get()
-              + " has "
-              + Text.quote(text)
+          TypeGuess.sighting(position, text)
               + ", which is not as long as the first value, "
               + Text.quote(first)
               + ".";

@@ -86,9 +86,7 @@ public final class TypeGuess {
               || NumberText.normalize(text.strip(), TextFormats.Numbers.DOUBTFUL) != null;
       if (doubt == null && !decimalPoint) {
         doubt =
-            position.get()
-                + " has "
-                + Text.quote(text)
+            sighting(position, text)
                 + "."
                 + NumberText.advice(text.strip(), TextFormats.Numbers.DOUBTFUL);
       }
@@ -107,19 +105,20 @@ public final class TypeGuess {
                 + " in quotes. To store numbers, give --schema.";
       }
       if (found == Kind.TEXT && value instanceof String text && !advice(text.strip()).isEmpty()) {
-        whyText = position.get() + " has " + Text.quote(text) + "." + advice(text.strip());
+        whyText = sighting(position, text) + "." + advice(text.strip());
       }
     } else if (isWallClock(kind) && isWallClock(found)) {
       kind = Kind.TIMESTAMP;
     } else {
       kind = Kind.TEXT;
-      whyText =
-          position.get()
-              + " has "
-              + Text.quote(ValueText.of(value))
-              + ", unlike the values before it."
-              + advice(ValueText.of(value).strip());
+      String text = ValueText.of(value);
+      whyText = sighting(position, text) + ", unlike the values before it." + advice(text.strip());
     }
+  }
+
+  /** The start of a sentence about a value of the input. */
+  static String sighting(Supplier<String> position, String text) {
+    return position.get() + " has " + Text.quote(text);
   }
 
   private static boolean isNumber(String text) {

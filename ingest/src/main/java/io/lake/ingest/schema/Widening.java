@@ -8,7 +8,6 @@ import org.apache.flink.table.types.logical.ArrayType;
 import org.apache.flink.table.types.logical.DecimalType;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
-import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.VarCharType;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
@@ -97,10 +96,6 @@ public final class Widening {
   }
 
   public static boolean isInteger(LogicalType type) {
-    return type.isAnyOf(
-        LogicalTypeRoot.TINYINT,
-        LogicalTypeRoot.SMALLINT,
-        LogicalTypeRoot.INTEGER,
-        LogicalTypeRoot.BIGINT);
+    return type.is(LogicalTypeFamily.INTEGER_NUMERIC);
   }
 }
