@@ -7,7 +7,6 @@ import java.util.EnumSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
@@ -16,9 +15,7 @@ import picocli.CommandLine.Option;
     description =
         "Prints each step before it changes anything. It may compact logs, and switches off the metadata table. It drops no history and no unfinished write unless it is told to. Stop every other writer first. If it is interrupted, run it again.",
     footer = "  lake adopt --table /data/orders --dry-run")
-final class AdoptCommand extends Subcommand {
-  @Mixin private TableOption table;
-
+final class AdoptCommand extends TableCommand {
   @Option(
       names = "--index-scope",
       paramLabel = "SCOPE",
@@ -43,7 +40,7 @@ final class AdoptCommand extends Subcommand {
 
   @Override
   void run(Console console) throws IOException {
-    TableMaintenance tools = table.open().maintenance();
+    TableMaintenance tools = openTable().maintenance();
     Set<TableMaintenance.Loss> accepted = EnumSet.noneOf(TableMaintenance.Loss.class);
     if (dropHistory) {
       accepted.add(TableMaintenance.Loss.HISTORY);

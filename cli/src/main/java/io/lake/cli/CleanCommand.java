@@ -19,9 +19,7 @@ import picocli.CommandLine.Option;
     description =
         "Spares what a savepoint or a consumer needs, and prints the deleted paths. A job does this by itself, and the command is refused while one is writing.",
     footer = "  lake clean --table /data/orders --retention 1h --dry-run")
-final class CleanCommand extends Subcommand {
-  @Mixin private TableOption table;
-
+final class CleanCommand extends TableCommand {
   @Option(
       names = "--retention",
       paramLabel = "DURATION",
@@ -33,9 +31,9 @@ final class CleanCommand extends Subcommand {
 
   @Override
   void run(Console console) throws IOException {
-    TableMaintenance tools = dryRun.tools(table.open());
+    TableMaintenance tools = dryRun.tools(openTable());
     dryRun.report(retention == null ? tools.clean() : tools.clean(parse(retention)), console);
-    if (retention == null && TableSettings.read(table.location().open()).retention().isEmpty()) {
+    if (retention == null && TableSettings.read(tableLocation().open()).retention().isEmpty()) {
       console.message(
           "Note: the table has no 'clean.retention', so replaced files stay unless you give --retention.");
     }

@@ -6,7 +6,6 @@ import io.lake.table.spi.common.Text;
 import java.io.IOException;
 import java.util.List;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 
 @Command(
     name = "compact",
@@ -14,12 +13,10 @@ import picocli.CommandLine.Mixin;
     description =
         "A job does this by itself, and the command is refused while one is writing. The replaced files stay until they are cleaned.",
     footer = "  lake compact --table /data/orders")
-final class CompactCommand extends Subcommand {
-  @Mixin private TableOption table;
-
+final class CompactCommand extends TableCommand {
   @Override
   void run(Console console) throws IOException {
-    List<TableFile> written = table.open().maintenance().compact();
+    List<TableFile> written = openTable().maintenance().compact();
     console.result(
         written.isEmpty()
             ? "Nothing to compact."

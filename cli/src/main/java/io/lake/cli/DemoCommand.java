@@ -11,6 +11,7 @@ import io.lake.table.spi.location.TableLocation;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -41,13 +42,13 @@ final class DemoCommand extends Subcommand {
           "Streaming 60,000 inserts, updates and deletes of 10,000 orders into " + table);
       runner.run(
           "The demo", resource("demo.sql").replace("${table}", table.path().replace("'", "''")));
-      console.result("");
-      console.result("The timeline, with a deltacommit for each checkpoint and then a compaction:");
-      console.result("");
+      console.result(
+          List.of(
+              "",
+              "The timeline, with a deltacommit for each checkpoint and then a compaction:",
+              ""));
       TimelineCommand.print(LakeTable.open(table.path()), Format.TABLE, console);
-      console.result("");
-      console.result(query.strip());
-      console.result("");
+      console.result(List.of("", query.strip(), ""));
       runner.run("The demo's query", query);
     }
     console.message("\nNext, try: bin/lake read --table " + table);

@@ -18,9 +18,7 @@ final class DryRunOption {
 
   /** The paths are the result, one a line; the sum of them is a message. */
   void report(TableMaintenance.Removed removed, Console console) throws IOException {
-    for (String path : removed.files()) {
-      console.result(path);
-    }
+    console.result(removed.files());
     if (!removed.instants().isEmpty()) {
       console.message(
           (dryRun ? "Would undo " : "Undid ")

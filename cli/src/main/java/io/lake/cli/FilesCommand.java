@@ -17,8 +17,7 @@ import picocli.CommandLine.Option;
     header = "List the base and log files that hold a table's rows.",
     description = "Paths are relative to the table. A log's records include its deletes.",
     footer = "  lake files --table /data/orders --format csv")
-final class FilesCommand extends Subcommand {
-  @Mixin private TableOption table;
+final class FilesCommand extends TableCommand {
   @Mixin private FormatOption format;
 
   @Option(
@@ -29,7 +28,7 @@ final class FilesCommand extends Subcommand {
 
   @Override
   void run(Console console) throws IOException {
-    LakeTable lake = table.open();
+    LakeTable lake = openTable();
     Snapshot snapshot = asOf == null ? lake.snapshot() : lake.snapshotAsOf(asOf);
     console.result(
         format.get(),

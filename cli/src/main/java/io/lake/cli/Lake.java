@@ -98,28 +98,27 @@ public final class Lake {
 
   /** Runs one command and returns its exit status. */
   static int run(Console console, String... args) {
-    return run(new Lake(console), args);
+    return new Lake(console).execute(args);
   }
 
   /** Runs one command, and throws its message if it fails. */
   static void runOrThrow(Console console, String... args) {
     Lake lake = new Lake(console);
-    if (run(lake, args) != 0) {
+    if (lake.execute(args) != 0) {
       throw new LakeException(lake.lastError);
     }
   }
 
-  private static int run(Lake lake, String[] args) {
-    Console console = lake.console;
+  private int execute(String[] args) {
     CommandLine command =
-        new CommandLine(lake)
+        new CommandLine(this)
             .setExpandAtFiles(false)
             .setCaseInsensitiveEnumValuesAllowed(true)
             .setUsageHelpLongOptionsMaxWidth(26)
             .setColorScheme(CommandLine.Help.defaultColorScheme(CommandLine.Help.Ansi.OFF))
             .setOut(new PrintWriter(console.results()))
-            .setParameterExceptionHandler((problem, unused) -> lake.wrongArguments(problem))
-            .setExecutionExceptionHandler((failure, unused, parsed) -> lake.failed(failure));
+            .setParameterExceptionHandler((problem, unused) -> wrongArguments(problem))
+            .setExecutionExceptionHandler((failure, unused, parsed) -> failed(failure));
     command
         .getCommandSpec()
         .version(

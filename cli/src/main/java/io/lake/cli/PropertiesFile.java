@@ -51,7 +51,7 @@ final class PropertiesFile implements CommandLine.IParameterPreprocessor {
         if (flag == null) {
           remaining.push("--option=" + name + "=" + value);
         } else if (flag.type() == Map.class
-            || Stream.of(flag.names()).allMatch(formats -> valuesOf(args, formats).isEmpty())) {
+            || Stream.of(flag.names()).allMatch(alias -> valuesOf(args, alias).isEmpty())) {
           remaining.push("--" + name + "=" + value);
         }
       }
@@ -67,14 +67,19 @@ final class PropertiesFile implements CommandLine.IParameterPreprocessor {
     if (!directory.exists(location.name())) {
       throw new LakeException(location + " does not exist.");
     }
+    return decode(directory.read(location.name()), location + " is not UTF-8. Save it as that.");
+  }
+
+  /** UTF-8 text without its byte-order mark. Other bytes are refused with the message. */
+  static String decode(byte[] bytes, String refusal) {
     try {
       return UTF_8
           .newDecoder()
-          .decode(ByteBuffer.wrap(directory.read(location.name())))
+          .decode(ByteBuffer.wrap(bytes))
           .toString()
           .replaceFirst("^\uFEFF", "");
     } catch (CharacterCodingException e) {
-      throw new LakeException(location + " is not UTF-8. Save it as that.", e);
+      throw new LakeException(refusal, e);
     }
   }
 

@@ -12,9 +12,7 @@ import picocli.CommandLine.Option;
     description =
         "Prints the deleted paths. Stop the job and the readers first. If it is interrupted, run it again.",
     footer = "  lake restore --table /data/orders --instant 20260131120000000 --dry-run")
-final class RestoreCommand extends Subcommand {
-  @Mixin private TableOption table;
-
+final class RestoreCommand extends TableCommand {
   @Option(
       names = "--instant",
       required = true,
@@ -26,6 +24,6 @@ final class RestoreCommand extends Subcommand {
 
   @Override
   void run(Console console) throws IOException {
-    dryRun.report(dryRun.tools(table.open()).restore(instant), console);
+    dryRun.report(dryRun.tools(openTable()).restore(instant), console);
   }
 }

@@ -14,9 +14,7 @@ import picocli.CommandLine.Option;
     description =
         "Prints the deleted paths. It is refused while a job is writing, and once the files from before the commit have been cleaned.",
     footer = "  lake rollback --table /data/orders --instant 20260131120000000 --dry-run")
-final class RollbackCommand extends Subcommand {
-  @Mixin private TableOption table;
-
+final class RollbackCommand extends TableCommand {
   @Option(
       names = "--instant",
       paramLabel = "INSTANT",
@@ -28,7 +26,7 @@ final class RollbackCommand extends Subcommand {
 
   @Override
   void run(Console console) throws IOException {
-    TableMaintenance tools = dryRun.tools(table.open());
+    TableMaintenance tools = dryRun.tools(openTable());
     dryRun.report(instant == null ? tools.rollback() : tools.rollback(instant), console);
   }
 }

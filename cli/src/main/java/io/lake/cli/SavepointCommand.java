@@ -22,7 +22,7 @@ import picocli.CommandLine.Parameters;
       "  lake savepoint list --table /data/orders",
       "  lake savepoint delete --table /data/orders --instant 20260131120000000"
     })
-final class SavepointCommand extends Subcommand {
+final class SavepointCommand extends TableCommand {
   enum Verb {
     CREATE,
     LIST,
@@ -34,8 +34,6 @@ final class SavepointCommand extends Subcommand {
       paramLabel = "ACTION",
       description = "create (the default), list or delete.")
   private Verb verb = Verb.CREATE;
-
-  @Mixin private TableOption table;
 
   @Option(
       names = "--instant",
@@ -61,7 +59,7 @@ final class SavepointCommand extends Subcommand {
   }
 
   private void create(Console console) throws IOException {
-    TableMaintenance tools = table.open().maintenance();
+    TableMaintenance tools = openTable().maintenance();
     console.result(instant == null ? tools.savepoint() : tools.savepoint(instant));
   }
 
@@ -72,7 +70,7 @@ final class SavepointCommand extends Subcommand {
     console.result(
         format.get(),
         List.of("instant", "created"),
-        savepoints(table.open().timeline()).stream()
+        savepoints(openTable().timeline()).stream()
             .map(entry -> List.of(entry.instant(), entry.completed().orElseThrow()))
             .toList());
   }
@@ -82,7 +80,7 @@ final class SavepointCommand extends Subcommand {
       throw new LakeException(
           "`savepoint delete` needs --instant. `lake savepoint list` shows them.");
     }
-    table.open().maintenance().deleteSavepoint(instant);
+    openTable().maintenance().deleteSavepoint(instant);
     console.message("Deleted the savepoint at " + instant + ".");
   }
 }

@@ -27,9 +27,7 @@ import picocli.CommandLine.Option;
       "  lake settings --table /data/orders --set clean.retention=7d",
       "  lake settings --table /data/orders --unset sync.bigquery"
     })
-final class SettingsCommand extends Subcommand {
-  @Mixin private TableOption table;
-
+final class SettingsCommand extends TableCommand {
   @Option(
       names = "--set",
       paramLabel = "KEY=VALUE",
@@ -46,7 +44,7 @@ final class SettingsCommand extends Subcommand {
 
   @Override
   void run(Console console) throws IOException {
-    Storage storage = table.location().open();
+    Storage storage = tableLocation().open();
     boolean unused = Tables.isLakesOwn(storage);
     SyncMemory memory = SyncMemory.read(storage);
     set.keySet().forEach(key -> check(key, false, memory.settings()));

@@ -1,14 +1,11 @@
 package io.lake.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.lake.LakeException;
 import io.lake.cli.output.Console;
 import io.lake.cli.sql.ScriptRunner;
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -31,7 +28,6 @@ import picocli.CommandLine.Option;
       "      INSERT INTO t VALUES (1, 'Ada'); SELECT * FROM t\""
     })
 final class SqlCommand extends Subcommand {
-
   static final class Script {
     @Option(
         names = {"-f", "--file"},
@@ -73,14 +69,6 @@ final class SqlCommand extends Subcommand {
       throw new LakeException(file + " is a directory. Give a file of SQL statements.");
     }
     byte[] bytes = file.equals("-") ? System.in.readAllBytes() : Files.readAllBytes(Path.of(file));
-    try {
-      return UTF_8
-          .newDecoder()
-          .decode(ByteBuffer.wrap(bytes))
-          .toString()
-          .replaceFirst("^\\x{FEFF}", "");
-    } catch (CharacterCodingException e) {
-      throw new LakeException(file + " is not UTF-8 text. Save it as UTF-8.", e);
-    }
+    return PropertiesFile.decode(bytes, file + " is not UTF-8 text. Save it as UTF-8.");
   }
 }

@@ -26,8 +26,7 @@ import picocli.CommandLine.Option;
     description =
         "Counts the files of the latest snapshot, not the replaced ones that await cleaning.",
     footer = "  lake stats --table /data/orders --rows")
-final class StatsCommand extends Subcommand {
-  @Mixin private TableOption table;
+final class StatsCommand extends TableCommand {
   @Mixin private FormatOption format;
 
   @Option(names = "--rows", description = "Also count the rows, which reads every key.")
@@ -35,7 +34,7 @@ final class StatsCommand extends Subcommand {
 
   @Override
   void run(Console console) throws IOException {
-    Map<String, @Nullable Object> stats = measure(table.open());
+    Map<String, @Nullable Object> stats = measure(openTable());
     List<String> names = List.copyOf(stats.keySet());
     if (format.get() == Format.TABLE) {
       console.result(

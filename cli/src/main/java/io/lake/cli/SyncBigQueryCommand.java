@@ -14,10 +14,10 @@ import java.io.IOException;
 import java.time.Clock;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
@@ -29,9 +29,7 @@ import picocli.CommandLine.Option;
       "  lake sync bigquery --table gs://shop/orders --project my-project --dataset shop",
       "  lake sync bigquery --table /data/orders --project my-project --dataset shop --dry-run"
     })
-final class SyncBigQueryCommand extends Subcommand {
-  @Mixin private TableOption table;
-
+final class SyncBigQueryCommand extends TableCommand {
   @Option(names = "--project", paramLabel = "ID", description = "The dataset's project.")
   private @Nullable String project;
 
@@ -94,7 +92,7 @@ final class SyncBigQueryCommand extends Subcommand {
 
   @Override
   void run(Console console) throws IOException {
-    TableLocation where = table.location();
+    TableLocation where = tableLocation();
     SyncSource source = SyncOptions.reading(where.open(), Clock.systemUTC());
     SyncTable snapshot = source.snapshot();
     CommandSync command = new CommandSync(where, "bigquery", given());
@@ -132,14 +130,10 @@ final class SyncBigQueryCommand extends Subcommand {
   /** The manifest is in comments, so that the whole output is a script. */
   private static void print(Plan plan, TableLocation where, Console console) throws IOException {
     for (Definition definition : plan.definitions()) {
-      for (String line : (definition.sql() + ";\n\n").lines().toList()) {
-        console.result(line);
-      }
+      console.result((definition.sql() + ";\n\n").lines().toList());
     }
     console.result("-- Manifest " + where.path() + "/" + plan.manifestPath());
-    for (String line : plan.manifest().lines().toList()) {
-      console.result("-- " + line);
-    }
+    console.result(plan.manifest().lines().map(line -> "-- " + line).toList());
     plan.notes().forEach(console::message);
   }
 
@@ -153,9 +147,7 @@ final class SyncBigQueryCommand extends Subcommand {
     set.accept("table", name);
     set.accept("mode", mode);
     set.accept("connection", connection);
-    set.accept(
-        "require-partition-filter",
-        requirePartitionFilter == null ? null : requirePartitionFilter.toString());
+    set.accept("require-partition-filter", Objects.toString(requirePartitionFilter, null));
     set.accept("billing-project", billingProject);
     set.accept("replace", replace ? "true" : null);
     set.accept("grace", grace);

@@ -9,7 +9,6 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
@@ -18,9 +17,7 @@ import picocli.CommandLine.Option;
     description =
         "Registers its columns and partitions, so that Spark SQL, Hive and Trino find it by name. A merge-on-read table also gets NAME_ro and NAME_rt. The table remembers the options.",
     footer = "  lake sync hive --table /data/orders --uris thrift://metastore:9083 --database shop")
-final class SyncHiveCommand extends Subcommand {
-  @Mixin private TableOption table;
-
+final class SyncHiveCommand extends TableCommand {
   @Option(
       names = "--uris",
       paramLabel = "URIS",
@@ -60,10 +57,10 @@ final class SyncHiveCommand extends Subcommand {
     put(all, "sync.hive.uris", uris);
     put(all, "sync.hive.database", database);
     put(all, "sync.hive.table", name);
-    CommandSync sync = new CommandSync(table.location(), "hive", all);
-    sync.options().syncOnce(table.location());
+    CommandSync sync = new CommandSync(tableLocation(), "hive", all);
+    sync.options().syncOnce(tableLocation());
     sync.remember(console);
-    console.message("The metastore is up to date with " + table.location() + ".");
+    console.message("The metastore is up to date with " + tableLocation() + ".");
   }
 
   private static void put(Map<String, String> options, String key, @Nullable String value) {

@@ -16,13 +16,12 @@ import picocli.CommandLine.Mixin;
     header = "List a table's commits and other actions, oldest first.",
     description = "Shows the active timeline. Instants are times, written yyyyMMddHHmmssSSS.",
     footer = "  lake timeline --table /data/orders --format jsonl")
-final class TimelineCommand extends Subcommand {
-  @Mixin private TableOption table;
+final class TimelineCommand extends TableCommand {
   @Mixin private FormatOption format;
 
   @Override
   void run(Console console) throws IOException {
-    print(table.open(), format.get(), console);
+    print(openTable(), format.get(), console);
   }
 
   static void print(LakeTable table, Format format, Console console) throws IOException {

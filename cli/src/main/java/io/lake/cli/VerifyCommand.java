@@ -6,7 +6,6 @@ import io.lake.table.spi.common.Text;
 import java.io.IOException;
 import java.util.List;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 
 @Command(
     name = "verify",
@@ -14,15 +13,11 @@ import picocli.CommandLine.Mixin;
     description =
         "Prints a line for each damaged, missing or stray file, fault in the timeline and doubled key, and then exits with 1. It changes nothing, and a job may be writing.",
     footer = "  lake verify --table /data/orders")
-final class VerifyCommand extends Subcommand {
-  @Mixin private TableOption table;
-
+final class VerifyCommand extends TableCommand {
   @Override
   void run(Console console) throws IOException {
-    List<String> problems = table.open().maintenance().verify();
-    for (String problem : problems) {
-      console.result(problem);
-    }
+    List<String> problems = openTable().maintenance().verify();
+    console.result(problems);
     if (!problems.isEmpty()) {
       throw new LakeException("Found " + Text.count(problems.size(), "problem") + ".");
     }

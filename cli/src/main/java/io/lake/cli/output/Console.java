@@ -43,6 +43,12 @@ public final class Console implements Reporter {
     results().append(Terminal.escape(line)).append('\n').flush();
   }
 
+  public void result(List<String> lines) throws IOException {
+    for (String line : lines) {
+      result(line);
+    }
+  }
+
   /** Prints a whole result that is small enough to hold. */
   public void result(
       Format format, List<String> columns, List<? extends List<? extends @Nullable Object>> rows)

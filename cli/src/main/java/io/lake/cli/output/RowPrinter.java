@@ -11,4 +11,9 @@ public interface RowPrinter {
 
   /** Shows everything printed so far. It must follow the last row, and more rows may follow it. */
   void flush() throws IOException;
+
+  /** The name for an added column, with underscores in front until it is none of the others. */
+  static String unusedName(String name, List<String> columns) {
+    return columns.contains(name) ? unusedName("_" + name, columns) : name;
+  }
 }

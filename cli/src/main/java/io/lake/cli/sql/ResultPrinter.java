@@ -38,11 +38,7 @@ final class ResultPrinter {
       throws IOException {
     List<String> columns = new ArrayList<>(result.getResolvedSchema().getColumnNames());
     if (showChangeKind) {
-      String name = "op";
-      while (columns.contains(name)) {
-        name = "_" + name;
-      }
-      columns.add(0, name);
+      columns.add(0, RowPrinter.unusedName("op", columns));
     }
     this.printer = format.printer(columns, console.results());
     this.types = result.getResolvedSchema().toSourceRowDataType().getLogicalType().getChildren();

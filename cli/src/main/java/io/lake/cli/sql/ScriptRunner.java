@@ -9,6 +9,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -87,15 +88,12 @@ public final class ScriptRunner implements Closeable {
 
   private void showSettings() throws IOException {
     List<List<String>> rows = new ArrayList<>();
-    new TreeMap<>(session.settings().toMap())
-        .forEach(
-            (key, value) ->
-                rows.add(
-                    List.of(
-                        key,
-                        GlobalConfiguration.isSensitive(key)
-                            ? GlobalConfiguration.HIDDEN_CONTENT
-                            : value)));
+    for (Map.Entry<String, String> setting : new TreeMap<>(session.settings().toMap()).entrySet()) {
+      boolean secret = GlobalConfiguration.isSensitive(setting.getKey());
+      rows.add(
+          List.of(
+              setting.getKey(), secret ? GlobalConfiguration.HIDDEN_CONTENT : setting.getValue()));
+    }
     console.result(format, List.of("key", "value"), rows);
   }
 
@@ -148,9 +146,7 @@ public final class ScriptRunner implements Closeable {
       console.message("Running the statement at line " + statement.line() + "...");
       result.await();
     } else if (statement.matches("EXPLAIN\\b.*") && format == Format.TABLE) {
-      for (String line : result.collect().next().<String>getFieldAs(0).lines().toList()) {
-        console.result(line);
-      }
+      console.result(result.collect().next().<String>getFieldAs(0).lines().toList());
     } else if (result.getResultKind() == ResultKind.SUCCESS_WITH_CONTENT) {
       print(result, false);
     }

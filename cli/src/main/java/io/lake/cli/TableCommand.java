@@ -7,8 +7,8 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import picocli.CommandLine.Option;
 
-/** The {@code --table} option, and how to reach its storage. */
-final class TableOption {
+/** A command that works on one table, which exists. */
+abstract class TableCommand extends Subcommand {
   @Option(
       names = "--table",
       required = true,
@@ -23,11 +23,11 @@ final class TableOption {
           "A storage option: gcp.credentials-file, or a Hadoop setting such as hadoop.fs.s3a.endpoint.")
   private Map<String, String> settings = new LinkedHashMap<>();
 
-  TableLocation location() {
+  TableLocation tableLocation() {
     return new TableLocation(path, settings);
   }
 
-  LakeTable open() throws IOException {
+  LakeTable openTable() throws IOException {
     return LakeTable.open(path, settings);
   }
 }
