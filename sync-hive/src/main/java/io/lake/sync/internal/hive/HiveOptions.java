@@ -31,7 +31,6 @@ record HiveOptions(
     boolean supportTimestamp,
     Map<String, String> tableProperties,
     Map<String, String> serdeProperties) {
-
   /** Which views of a merge-on-read table are registered. */
   enum Strategy {
     ALL,
@@ -130,15 +129,13 @@ record HiveOptions(
   }
 
   private static Strategy strategy(String text) {
-    return Stream.of(Strategy.values())
-        .filter(strategy -> strategy.name().equalsIgnoreCase(text))
-        .findFirst()
-        .orElseThrow(
-            () ->
-                new LakeException(
-                    "The option 'sync.hive.strategy' cannot be "
-                        + Text.quote(text)
-                        + ". Give all, ro or rt."));
+    for (Strategy strategy : Strategy.values()) {
+      if (strategy.name().equalsIgnoreCase(text)) {
+        return strategy;
+      }
+    }
+    throw new LakeException(
+        "The option 'sync.hive.strategy' cannot be " + Text.quote(text) + ". Give all, ro or rt.");
   }
 
   private static Map<String, String> properties(Map<String, String> options, String key) {

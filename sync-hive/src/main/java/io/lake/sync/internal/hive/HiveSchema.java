@@ -17,19 +17,18 @@ record HiveSchema(List<Column> data, List<Column> partitions) {
   static HiveSchema of(TableDefinition table) {
     List<Column> columns = Column.of(table);
     requireDistinct(columns);
+    List<String> names = columns.stream().map(Column::name).toList();
     List<String> keys = table.partitionFields();
     List<Column> partitions = new ArrayList<>();
     for (String key : keys) {
-      partitions.add(
-          columns.stream()
-              .filter(column -> column.name().equals(key))
-              .findFirst()
-              .orElseThrow(
-                  () ->
-                      new LakeException(
-                          "The table is partitioned by "
-                              + Text.quote(key)
-                              + ", which is not a top-level column, so a Hive metastore cannot hold it.")));
+      int index = names.indexOf(key);
+      if (index < 0) {
+        throw new LakeException(
+            "The table is partitioned by "
+                + Text.quote(key)
+                + ", which is not a top-level column, so a Hive metastore cannot hold it.");
+      }
+      partitions.add(columns.get(index));
     }
     return new HiveSchema(
         columns.stream().filter(column -> !keys.contains(column.name())).toList(),

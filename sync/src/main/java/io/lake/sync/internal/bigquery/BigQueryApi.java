@@ -22,7 +22,6 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -51,7 +50,7 @@ final class BigQueryApi {
   record Existing(String type, String description) {}
 
   private interface Call<T> {
-    T run(BigQuery client) throws IOException;
+    @Nullable T run(BigQuery client) throws IOException;
   }
 
   private final BigQuerySettings settings;
@@ -70,21 +69,15 @@ final class BigQueryApi {
   String datasetLocation() throws IOException {
     if (location == null) {
       String name = settings.project() + "." + settings.dataset();
-      Optional<Dataset> dataset =
-          call(
-              "read the dataset " + name,
-              api ->
-                  Optional.ofNullable(
-                      api.getDataset(DatasetId.of(settings.project(), settings.dataset()))));
-      String actual =
-          dataset
-              .orElseThrow(
-                  () ->
-                      new LakeException(
-                          "BigQuery has no dataset "
-                              + name
-                              + ". Create it in the location of the table's bucket."))
-              .getLocation();
+      DatasetId id = DatasetId.of(settings.project(), settings.dataset());
+      Dataset dataset = call("read the dataset " + name, api -> api.getDataset(id));
+      if (dataset == null) {
+        throw new LakeException(
+            "BigQuery has no dataset "
+                + name
+                + ". Create it in the location of the table's bucket.");
+      }
+      String actual = dataset.getLocation();
       if (settings.location() != null && !settings.location().equalsIgnoreCase(actual)) {
         throw new LakeException(
             "The dataset "
@@ -100,14 +93,13 @@ final class BigQueryApi {
     return location;
   }
 
-  Optional<Existing> find(Destination name) throws IOException {
-    Optional<Table> table =
-        call("read " + name, api -> Optional.ofNullable(api.getTable(idOf(name))));
-    return table.map(
-        found ->
-            new Existing(
-                found.getDefinition().getType().name(),
-                Objects.requireNonNullElse(found.getDescription(), "")));
+  @Nullable Existing find(Destination name) throws IOException {
+    Table table = call("read " + name, api -> api.getTable(idOf(name)));
+    if (table == null) {
+      return null;
+    }
+    String description = Objects.requireNonNullElse(table.getDescription(), "");
+    return new Existing(table.getDefinition().getType().name(), description);
   }
 
   void drop(Destination name) throws IOException {
@@ -157,7 +149,7 @@ final class BigQueryApi {
     return job;
   }
 
-  private <T> T call(String what, Call<T> call) throws IOException {
+  private <T> @Nullable T call(String what, Call<T> call) throws IOException {
     if (overQuota != null && System.nanoTime() - overQuotaAt < QUOTA_PAUSE.toNanos()) {
       throw overQuota;
     }

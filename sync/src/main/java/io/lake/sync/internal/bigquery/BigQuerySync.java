@@ -117,9 +117,7 @@ public final class BigQuerySync implements TableSync {
 
   private Publication publication(SyncSource source, SyncTable table) throws IOException {
     if (publication == null) {
-      Publication first =
-          new Publication(source, settings.destination(table.definition()), settings.grace());
-      first.load();
+      Publication first = new Publication(source, settings, table.definition());
       first.dropStaged();
       publication = first;
     }

@@ -71,11 +71,7 @@ public final class BigQueryTarget implements SyncTarget {
    */
   public static Map<String, String> withPublishedMode(
       SyncSource source, TableDefinition table, Map<String, String> options) throws IOException {
-    BigQuerySettings settings = BigQuerySettings.of(options);
-    Publication publication =
-        new Publication(source, settings.destination(table), settings.grace());
-    publication.load();
-    String manifest = publication.liveManifest();
+    String manifest = new Publication(source, BigQuerySettings.of(options), table).liveManifest();
     Map<String, String> all = new HashMap<>(options);
     for (Mode mode : Mode.values()) {
       if (manifest != null && manifest.contains("/" + mode + "-")) {

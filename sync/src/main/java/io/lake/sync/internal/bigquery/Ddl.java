@@ -10,21 +10,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The statements that make a sync's tables and views. */
-final class Ddl {
+record Ddl(BigQuerySettings settings, String root, Destination main, Layout layout) {
   private static final String FILE_NAME = Sql.name(Schemas.FILE_NAME);
   private static final String PARTITION_PATH = Sql.name(Schemas.PARTITION_PATH);
-
-  private final BigQuerySettings settings;
-  private final String root;
-  private final Destination main;
-  private final Layout layout;
-
-  Ddl(BigQuerySettings settings, String root, Destination main, Layout layout) {
-    this.settings = settings;
-    this.root = root;
-    this.main = main;
-    this.layout = layout;
-  }
 
   Definition overManifest(Destination name, String manifestPath) {
     return parquet(

@@ -1,48 +1,40 @@
 package io.lake.sync.internal.bigquery;
 
 import io.lake.LakeException;
+import io.lake.sync.internal.bigquery.BigQueryApi.Existing;
 import io.lake.table.spi.common.Text;
 import io.lake.table.spi.sync.SyncSource;
 import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** The side of a sync that lives in BigQuery: its tables and views. */
-final class Definitions {
-  private final BigQueryApi api;
-  private final boolean replace;
-
-  Definitions(BigQueryApi api, boolean replace) {
-    this.api = api;
-    this.replace = replace;
-  }
-
+record Definitions(BigQueryApi api, boolean replace) {
   /** Refuses a missing dataset, and names that others have taken. It changes nothing. */
   void check(List<Definition> wanted) throws IOException {
     api.datasetLocation();
     for (Definition definition : wanted) {
-      checkOwner(definition, api.find(definition.name()));
+      findReplaceable(definition);
     }
   }
 
   /** Runs the DDL of those that are not as wanted, and returns how many that was. */
   int apply(List<Definition> wanted, SyncSource source) throws IOException {
-    Map<Definition, Optional<BigQueryApi.Existing>> outdated = new LinkedHashMap<>();
+    Map<Definition, @Nullable Existing> outdated = new LinkedHashMap<>();
     for (Definition definition : wanted) {
-      Optional<BigQueryApi.Existing> existing = api.find(definition.name());
-      checkOwner(definition, existing);
-      if (existing.filter(found -> found.description().contains(definition.mark())).isEmpty()) {
+      Existing existing = findReplaceable(definition);
+      if (existing == null || !existing.description().contains(definition.mark())) {
         outdated.put(definition, existing);
       }
     }
-    for (Map.Entry<Definition, Optional<BigQueryApi.Existing>> change : outdated.entrySet()) {
+    for (Map.Entry<Definition, @Nullable Existing> change : outdated.entrySet()) {
       Definition definition = change.getKey();
       String type = definition.view() ? "VIEW" : "EXTERNAL";
       source.checkNotFenced();
       // OR REPLACE does not turn one kind of table into another.
-      if (change.getValue().filter(found -> !found.type().equals(type)).isPresent()) {
+      if (change.getValue() != null && !change.getValue().type().equals(type)) {
         api.drop(definition.name());
       }
       api.execute(definition);
@@ -55,21 +47,20 @@ final class Definitions {
     Definition main = plan.main();
     for (String suffix : List.of(Planner.FILES, Planner.VERSIONS, Planner.MANIFEST)) {
       Destination name = main.name().withSuffix(suffix);
-      if (plan.definitions().stream().noneMatch(definition -> definition.name().equals(name))
-          && api.find(name)
-              .filter(found -> found.description().contains(main.ownerMark()))
-              .isPresent()) {
-        source.checkNotFenced();
-        api.drop(name);
+      if (plan.definitions().stream().noneMatch(definition -> definition.name().equals(name))) {
+        Existing existing = api.find(name);
+        if (existing != null && existing.description().contains(main.ownerMark())) {
+          source.checkNotFenced();
+          api.drop(name);
+        }
       }
     }
   }
 
-  private void checkOwner(Definition wanted, Optional<BigQueryApi.Existing> existing) {
-    if (!replace
-        && existing
-            .filter(found -> !found.description().contains(wanted.ownerMark()))
-            .isPresent()) {
+  /** What has the name now, if anything. Refuses it if it is not this sync's to replace. */
+  private @Nullable Existing findReplaceable(Definition wanted) throws IOException {
+    Existing existing = api.find(wanted.name());
+    if (!replace && existing != null && !existing.description().contains(wanted.ownerMark())) {
       throw new LakeException(
           "BigQuery already has "
               + Text.quote(wanted.name().toString())
@@ -77,5 +68,6 @@ final class Definitions {
               + BigQuerySettings.PREFIX
               + "replace' (--replace) to replace it along with any rows that it stores.");
     }
+    return existing;
   }
 }

@@ -8,6 +8,7 @@ import io.lake.table.spi.storage.Storage;
 import io.lake.table.spi.sync.SyncSource;
 import io.lake.table.spi.sync.SyncTable;
 import io.lake.table.spi.table.InstantTime;
+import io.lake.table.spi.table.TableDefinition;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.time.Duration;
@@ -38,13 +39,16 @@ final class Publication {
   private @Nullable InstantTime pinned;
   private long renewAt;
 
-  Publication(SyncSource source, Destination name, Duration grace) {
+  Publication(SyncSource source, BigQuerySettings settings, TableDefinition table)
+      throws IOException {
+    Destination name = settings.destination(table);
     this.source = source;
     this.storage = source.storage();
     this.pinName = idOf(name);
     this.ledgerPath = directoryOf(name) + "/ledger";
     this.staging = directoryOf(name) + "/staging";
-    this.grace = grace;
+    this.grace = settings.grace();
+    load();
   }
 
   static String directoryOf(Destination name) {
@@ -56,7 +60,7 @@ final class Publication {
   }
 
   /** Reads the ledger, which a command or an earlier job may have written. */
-  void load() throws IOException {
+  private void load() throws IOException {
     try {
       ledger = Ledger.parse(new String(storage.read(ledgerPath), UTF_8));
     } catch (NoSuchFileException e) {
