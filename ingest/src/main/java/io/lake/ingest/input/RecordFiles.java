@@ -1,5 +1,7 @@
 package io.lake.ingest.input;
 
+import static java.util.Objects.requireNonNull;
+
 import io.lake.LakeException;
 import io.lake.table.spi.location.TableLocation;
 import io.lake.table.spi.storage.InputFile;
@@ -137,7 +139,7 @@ final class RecordFiles {
       try (OutputStream out = Files.newOutputStream(copy)) {
         content.transferTo(out);
       }
-      return TableLocation.of(copy.getParent().toString())
+      return TableLocation.of(requireNonNull(copy.getParent()).toString())
           .open()
           .open(copy.getFileName().toString());
     } finally {

@@ -6,7 +6,6 @@ import io.lake.table.spi.common.Text;
 import io.lake.table.spi.location.TableLocation;
 import io.lake.table.spi.request.Tables;
 import io.lake.table.spi.table.Intent;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.flink.api.dag.Transformation;
@@ -104,18 +103,10 @@ public final class OwnReads {
 
   /** Null for a table that Hudi wrote, which has no journal to compare. */
   private Intent.@Nullable Basis currentBasis() {
-    try {
-      return idOf(target) == null ? null : Tables.basis(target.open());
-    } catch (IOException e) {
-      throw target.unreadable(e);
-    }
+    return idOf(target) == null ? null : target.read(Tables::basis);
   }
 
   private static @Nullable String idOf(TableLocation table) {
-    try {
-      return Tables.idOf(table.open()).orElse(null);
-    } catch (IOException e) {
-      throw table.unreadable(e);
-    }
+    return table.read(Tables::idOf).orElse(null);
   }
 }

@@ -5,7 +5,6 @@ import io.lake.flink.internal.types.SchemaEvolution;
 import io.lake.table.spi.location.TableLocation;
 import io.lake.table.spi.request.Tables;
 import io.lake.table.spi.table.TableDefinition;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -19,12 +18,7 @@ public final class ExistingTable {
    * new table.
    */
   public static TableDefinition reconcile(TableLocation location, TableDefinition declared) {
-    TableDefinition table;
-    try {
-      table = Tables.definitionToWrite(location.open()).orElse(null);
-    } catch (IOException e) {
-      throw location.unreadable(e);
-    }
+    TableDefinition table = location.read(Tables::definitionToWrite).orElse(null);
     if (table == null) {
       return declared;
     }

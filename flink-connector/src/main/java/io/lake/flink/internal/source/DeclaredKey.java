@@ -30,11 +30,12 @@ public final class DeclaredKey {
     if (key.isEmpty() || scan.mode().streaming()) {
       return;
     }
-    try {
-      check(scan, key, scan.location().open());
-    } catch (IOException e) {
-      throw scan.location().unreadable(e);
-    }
+    scan.location()
+        .read(
+            storage -> {
+              check(scan, key, storage);
+              return key;
+            });
   }
 
   private static void check(ScanSettings scan, List<String> key, Storage storage)

@@ -7,7 +7,6 @@ import io.lake.table.spi.location.TableLocation;
 import io.lake.table.spi.read.Split;
 import io.lake.table.spi.read.SplitPlanner;
 import io.lake.table.spi.scan.ScanRequest;
-import io.lake.table.spi.storage.Storage;
 import io.lake.table.spi.table.InstantTime;
 import io.lake.table.spi.table.TableDefinition;
 import java.io.IOException;
@@ -40,16 +39,14 @@ public record ScanSettings(
   /** All rows and columns of a table, which must exist. */
   public static ScanSettings of(TableLocation location, ReadableConfig options) {
     ReadMode mode = ReadMode.of(options);
-    try {
-      Storage storage = location.open();
-      mode = mode.withEnd(storage);
-      SplitPlanner snapshot = mode.settledSnapshot(storage);
-      // Refuses an unreadable start before any job runs.
-      mode.narrow(ScanRequest.ALL, snapshot);
-      return everything(location, snapshot.definition(), mode);
-    } catch (IOException e) {
-      throw location.unreadable(e);
-    }
+    return location.read(
+        storage -> {
+          mode = mode.withEnd(storage);
+          SplitPlanner snapshot = mode.settledSnapshot(storage);
+          // Refuses an unreadable start before any job runs.
+          mode.narrow(ScanRequest.ALL, snapshot);
+          return everything(location, snapshot.definition(), mode);
+        });
   }
 
   private static ScanSettings everything(
@@ -87,11 +84,7 @@ public record ScanSettings(
 
   /** All rows of the same read in today's columns, of which those added since are null. */
   public ScanSettings allWithLatestColumns() {
-    try {
-      return everything(location, SplitPlanner.latest(location.open()).definition(), mode);
-    } catch (IOException e) {
-      throw location.unreadable(e);
-    }
+    return everything(location, location.read(SplitPlanner::latest).definition(), mode);
   }
 
   public boolean reportsDeletes() {

@@ -4,8 +4,6 @@ import com.github.luben.zstd.Zstd;
 import io.airlift.compress.Decompressor;
 import io.airlift.compress.lz4.Lz4Decompressor;
 import io.airlift.compress.snappy.SnappyDecompressor;
-import io.airlift.compress.zstd.ZstdCompressor;
-import io.airlift.compress.zstd.ZstdDecompressor;
 import io.lake.LakeException;
 import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.DatumOutput;
@@ -17,35 +15,20 @@ import java.nio.ByteBuffer;
 import java.util.zip.GZIPInputStream;
 import org.apache.parquet.format.CompressionCodec;
 import org.brotli.dec.BrotliInputStream;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Page compression.
  *
- * <p>Zstandard is native where possible. JNI binds by class name, so {@code com.github.luben} must
- * not be relocated. Each class loader unpacks its own copy of the library, and only calls that all
- * recent versions have are used, in case another version comes first on the class path. Where the
- * library does not load, a Java implementation takes over.
+ * <p>Zstandard is native. JNI binds by class name, so {@code com.github.luben} must not be
+ * relocated. Each class loader unpacks its own copy of the library, and only calls that all recent
+ * versions have are used, in case another version comes first on the class path.
  */
 final class Codecs {
-  private static final Logger LOG = LoggerFactory.getLogger(Codecs.class);
   private static final int ZSTD_LEVEL = 1;
-  private static final boolean NATIVE_ZSTD = loadNativeZstd();
   private static final boolean HAS_BROTLI =
       Codecs.class.getResource("/org/brotli/dec/BrotliInputStream.class") != null;
 
   private Codecs() {}
-
-  private static boolean loadNativeZstd() {
-    try {
-      return Zstd.compressBound(1) > 0;
-    } catch (LinkageError e) {
-      LOG.warn(
-          "Native Zstandard does not load, so Parquet files take longer to write and read.", e);
-      return false;
-    }
-  }
 
   /** Replaces the target's content with the source, compressed with Zstandard. */
   static void compress(DatumOutput source, DatumOutput target) {
@@ -54,10 +37,7 @@ final class Codecs {
     target.clear();
     target.reserve(bound);
     long size =
-        NATIVE_ZSTD
-            ? Zstd.compressByteArray(
-                target.array(), 0, bound, source.array(), 0, length, ZSTD_LEVEL)
-            : new ZstdCompressor().compress(source.array(), 0, length, target.array(), 0, bound);
+        Zstd.compressByteArray(target.array(), 0, bound, source.array(), 0, length, ZSTD_LEVEL);
     if (size < 0) {
       throw new IllegalStateException("Zstandard failed with code " + size);
     }
@@ -114,7 +94,7 @@ final class Codecs {
 
   private static long expand(CompressionCodec codec, Bytes in, byte[] target, int size)
       throws IOException {
-    if (codec == CompressionCodec.ZSTD && NATIVE_ZSTD) {
+    if (codec == CompressionCodec.ZSTD) {
       return Zstd.decompressByteArray(target, 0, size, in.array(), in.offset(), in.length());
     }
     if (codec == CompressionCodec.GZIP || codec == CompressionCodec.BROTLI) {
@@ -131,11 +111,7 @@ final class Codecs {
       return expandHadoopFrames(in, target, size);
     }
     Decompressor decompressor =
-        switch (codec) {
-          case SNAPPY -> new SnappyDecompressor();
-          case LZ4, LZ4_RAW -> new Lz4Decompressor();
-          default -> new ZstdDecompressor();
-        };
+        codec == CompressionCodec.SNAPPY ? new SnappyDecompressor() : new Lz4Decompressor();
     return decompressor.decompress(in.array(), in.offset(), in.length(), target, 0, size);
   }
 

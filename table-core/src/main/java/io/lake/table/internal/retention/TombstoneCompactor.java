@@ -7,7 +7,7 @@ import io.lake.table.internal.journal.Transaction;
 import io.lake.table.internal.owner.Staging;
 import io.lake.table.internal.owner.TableOwner;
 import io.lake.table.internal.tombstone.TombstoneFile;
-import io.lake.table.internal.tombstone.Tombstones;
+import io.lake.table.internal.tombstone.TombstoneWriter;
 import io.lake.table.spi.table.InstantTime;
 import java.io.IOException;
 import java.time.Duration;
@@ -58,7 +58,7 @@ public final class TombstoneCompactor {
       throws IOException {
     Staging staging = owner.staging();
     if (!inputs.isEmpty()) {
-      Tombstones.fold(owner.storage(), inputs, keep, staging.directory(), staging.newName())
+      TombstoneWriter.fold(owner.storage(), inputs, keep, staging.directory(), staging.newName())
           .ifPresent(
               file ->
                   transaction

@@ -18,6 +18,7 @@ import java.util.ServiceLoader;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Where a table is, in a form that can be sent to another process.
@@ -184,14 +185,23 @@ public record TableLocation(String path, Map<String, String> settings) implement
     return "/" + String.join("/", segments);
   }
 
-  /** The error for a failure to read the table here. */
-  public LakeException unreadable(IOException cause) {
-    return new LakeException(
-        "Cannot read the table at "
-            + Text.quote(path())
-            + ": "
-            + cause
-            + ". Check the path and its permissions.",
-        cause);
+  /** Something that is read from a table. */
+  public interface Reading<T extends @Nullable Object> {
+    T from(Storage storage) throws IOException;
+  }
+
+  /** Reads from the table while a job is planned, where a failure needs a message for the user. */
+  public <T extends @Nullable Object> T read(Reading<T> reading) {
+    try {
+      return reading.from(open());
+    } catch (IOException cause) {
+      throw new LakeException(
+          "Cannot read the table at "
+              + Text.quote(path())
+              + ": "
+              + cause
+              + ". Check the path and its permissions.",
+          cause);
+    }
   }
 }

@@ -68,7 +68,7 @@ class TombstonesTest {
     List<TombstoneFile> inputs = List.of(write("many", many), write("few", SAMPLE));
 
     TombstoneFile folded =
-        Tombstones.fold(storage, inputs, SECOND::equals, "staging", "folded").orElseThrow();
+        TombstoneWriter.fold(storage, inputs, SECOND::equals, "staging", "folded").orElseThrow();
     storage.move("staging/folded", folded.path());
 
     assertThat(folded.oldest()).isEqualTo(SECOND);
@@ -82,7 +82,7 @@ class TombstonesTest {
   @Test
   void foldingAllAwayLeavesNoFile() throws IOException {
     assertThat(
-            Tombstones.fold(
+            TombstoneWriter.fold(
                 storage, List.of(write("few", SAMPLE)), instant -> false, "staging", "folded"))
         .isEmpty();
     assertThat(storage.list("staging")).isEmpty();
