@@ -182,12 +182,8 @@ final class DeltaStreamerFlags {
     String simple = given == null ? "" : given.substring(given.lastIndexOf('.') + 1).strip();
     if (given != null && !List.of(known).contains(simple)) {
       throw new LakeException(
-          flag
-              + " cannot be "
-              + Text.quote(given)
-              + ". Lake runs none of Hudi's classes, and does the work of "
-              + String.join(", ", known)
-              + ".");
+          "%s cannot be %s. Lake runs none of Hudi's classes, and does the work of %s."
+              .formatted(flag, Text.quote(given), String.join(", ", known)));
     }
     return simple;
   }

@@ -63,12 +63,8 @@ final class SettingsCommand extends TableCommand {
   private static void requireUnit(String key, String value) {
     if (key.endsWith("retention") && value.strip().matches("0*[1-9]\\d*")) {
       throw new LakeException(
-          Text.quote(key)
-              + " needs a unit, as in "
-              + value.strip()
-              + "d or "
-              + value.strip()
-              + "h.");
+          "%s needs a unit, as in %sd or %sh."
+              .formatted(Text.quote(key), value.strip(), value.strip()));
     }
   }
 

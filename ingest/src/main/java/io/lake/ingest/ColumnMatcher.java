@@ -114,11 +114,8 @@ final class ColumnMatcher {
     // Taking a misspelled delete field for an absent one would turn deletes into rows.
     if (mark != null && missing.remove(mark) && plan.type().getFieldIndex(mark) < 0) {
       throw new LakeException(
-          "--delete-field names "
-              + Text.quote(mark)
-              + ", which is a column of neither the table nor "
-              + origin
-              + ".");
+          "--delete-field names %s, which is a column of neither the table nor %s."
+              .formatted(Text.quote(mark), origin));
     }
     // A record that names its own columns is judged by itself.
     if (!missing.isEmpty() && (plan.input().readsChangeEvents() || !records.hasOpenColumns())) {

@@ -162,11 +162,8 @@ public final class IngestJob {
     long bad = count(counts, "lake.bad");
     if (bad > 0) {
       reporter.message(
-          "Note: the rows that were set aside are in "
-              + request.table()
-              + "/"
-              + Tables.BAD_ROWS
-              + ".");
+          "Note: the rows that were set aside are in %s/%s."
+              .formatted(request.table(), Tables.BAD_ROWS));
     }
     long written =
         request.transform() == null

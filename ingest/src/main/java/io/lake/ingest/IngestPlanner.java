@@ -248,12 +248,8 @@ final class IngestPlanner {
       int index = ColumnNames.find(columns, name);
       if (index < 0) {
         throw new LakeException(
-            option
-                + " names "
-                + Text.quote(name)
-                + ", but the columns are "
-                + ColumnNames.describe(columns)
-                + ".");
+            "%s names %s, but the columns are %s."
+                .formatted(option, Text.quote(name), ColumnNames.describe(columns)));
       }
       resolved.add(columns.get(index));
     }
@@ -271,11 +267,8 @@ final class IngestPlanner {
           .forEach(
               column ->
                   reporter.message(
-                      "Note: "
-                          + Text.quote(column)
-                          + " is stored like any column. If it marks deletes, give --delete-field "
-                          + column
-                          + "."));
+                      "Note: %s is stored like any column. If it marks deletes, give --delete-field %s."
+                          .formatted(Text.quote(column), column)));
       return null;
     }
     int index = ColumnNames.find(type.getFieldNames(), name);

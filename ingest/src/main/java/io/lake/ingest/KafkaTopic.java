@@ -85,11 +85,8 @@ record KafkaTopic(SourceRequest source, String name, String id, int partitions)
 
   private static LakeException unreachable(SourceRequest source, Exception failure) {
     return new LakeException(
-        "Cannot read "
-            + source
-            + ": "
-            + FlinkFailures.explain(failure)
-            + " Check the brokers, the topic and the 'kafka.*' options.",
+        "Cannot read %s: %s Check the brokers, the topic and the 'kafka.*' options."
+            .formatted(source, FlinkFailures.explain(failure)),
         failure);
   }
 

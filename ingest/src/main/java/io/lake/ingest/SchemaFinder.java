@@ -276,11 +276,8 @@ final class SchemaFinder {
 
   private static LakeException inTwoWays(String column, String reason) {
     return new LakeException(
-        "The column "
-            + Text.quote(column)
-            + " can be read in two ways: "
-            + reason
-            + " To keep it as text, give --schema.");
+        "The column %s can be read in two ways: %s To keep it as text, give --schema."
+            .formatted(Text.quote(column), reason));
   }
 
   private void explainTextColumns() {

@@ -26,11 +26,8 @@ public record Row(Map<String, @Nullable Object> values, String instant, boolean 
   public @Nullable Object get(String column) {
     if (!values.containsKey(column)) {
       throw new LakeException(
-          "The row has no column "
-              + Text.quote(column)
-              + ". It has "
-              + String.join(", ", values.keySet())
-              + ".");
+          "The row has no column %s. It has %s."
+              .formatted(Text.quote(column), String.join(", ", values.keySet())));
     }
     return values.get(column);
   }

@@ -127,14 +127,8 @@ final class IndexLoader {
 
   private LakeException refusal(Bytes key, Group group, String problem) {
     return new LakeException(
-        "Table "
-            + stored.location()
-            + ": the key "
-            + Text.quote(key.toString())
-            + " in file group "
-            + group.id
-            + " "
-            + problem);
+        "Table %s: the key %s in file group %s %s"
+            .formatted(stored.location(), Text.quote(key.toString()), group.id, problem));
   }
 
   /** Another writer may have put any key into the groups from before an adoption. */

@@ -64,11 +64,8 @@ final class SchemaRegistry implements Serializable {
     }
     if (seen.size() > MOST_REFERENCES) {
       throw new LakeException(
-          "A schema at "
-              + base
-              + " has more than the limit of "
-              + MOST_REFERENCES
-              + " references.");
+          "A schema at %s has more than the limit of %s references."
+              .formatted(base, MOST_REFERENCES));
     }
     Map<?, ?> reply = get(path);
     if (reply.get("references") instanceof List<?> references) {

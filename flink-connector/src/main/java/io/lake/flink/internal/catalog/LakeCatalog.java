@@ -331,11 +331,8 @@ final class LakeCatalog extends TablesOnlyCatalog {
       return query.get();
     } catch (IOException e) {
       throw new LakeException(
-          "Cannot use the warehouse "
-              + Text.quote(warehouse.root().path())
-              + ": "
-              + e
-              + ". Check the path and its permissions.",
+          "Cannot use the warehouse %s: %s. Check the path and its permissions."
+              .formatted(Text.quote(warehouse.root().path()), e),
           e);
     }
   }

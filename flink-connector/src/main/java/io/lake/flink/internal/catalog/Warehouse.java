@@ -102,11 +102,8 @@ record Warehouse(TableLocation root, String defaultDatabase) {
     for (Storage.Child child : location(database).open().list("")) {
       if (!child.name().equals(OWN) && !tables.contains(child.name())) {
         throw new LakeException(
-            "Database "
-                + Text.quote(database)
-                + " holds "
-                + Text.quote(child.name())
-                + ", which is not a table. Move or delete that first.");
+            "Database %s holds %s, which is not a table. Move or delete that first."
+                .formatted(Text.quote(database), Text.quote(child.name())));
       }
     }
     directories(database).drop(tables);

@@ -60,15 +60,12 @@ public final class FromRow implements MapFunction<Row, RowData> {
         converted = converter.convert(value);
       } catch (ClassCastException | IllegalArgumentException e) {
         throw new LakeException(
-            "Column "
-                + Text.quote(name)
-                + " of type "
-                + type.asSummaryString()
-                + " holds a "
-                + value.getClass().getName()
-                + ". Give it a value of class "
-                + type.getDefaultConversion().getSimpleName()
-                + ".",
+            "Column %s of type %s holds a %s. Give it a value of class %s."
+                .formatted(
+                    Text.quote(name),
+                    type.asSummaryString(),
+                    value.getClass().getName(),
+                    type.getDefaultConversion().getSimpleName()),
             e);
       } catch (ArithmeticException e) {
         converted = null;
@@ -171,11 +168,8 @@ public final class FromRow implements MapFunction<Row, RowData> {
           }
           default ->
               throw new LakeException(
-                  "Column "
-                      + Text.quote(name)
-                      + " is of type "
-                      + type.asSummaryString()
-                      + ", which a Row cannot carry into a table. Declare it as a ROW.");
+                  "Column %s is of type %s, which a Row cannot carry into a table. Declare it as a ROW."
+                      .formatted(Text.quote(name), type.asSummaryString()));
         };
     return new Column(name, type, converter);
   }

@@ -60,13 +60,11 @@ public final class OptionParser {
             .min(Comparator.comparingInt(other -> Text.distance(compared, other)))
             .orElseThrow();
     throw new LakeException(
-        "Unknown option "
-            + Text.quote(key)
-            + ". Did you mean '"
-            + nearest
-            + "'? The options here are "
-            + known.stream().map(ConfigOption::key).sorted().collect(Collectors.joining(", "))
-            + ".");
+        "Unknown option %s. Did you mean '%s'? The options here are %s."
+            .formatted(
+                Text.quote(key),
+                nearest,
+                known.stream().map(ConfigOption::key).sorted().collect(Collectors.joining(", "))));
   }
 
   private static void check(ConfigOption<?> option, String text, Configuration config) {

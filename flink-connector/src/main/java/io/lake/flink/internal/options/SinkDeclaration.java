@@ -44,11 +44,8 @@ public record SinkDeclaration(
       return settings(uidPrefix);
     } catch (IOException e) {
       throw new LakeException(
-          "Cannot look for a table at "
-              + Text.quote(location.path())
-              + ": "
-              + e
-              + ". Check the path and its permissions.",
+          "Cannot look for a table at %s: %s. Check the path and its permissions."
+              .formatted(Text.quote(location.path()), e),
           e);
     }
   }
@@ -162,11 +159,8 @@ public record SinkDeclaration(
     int position = Schemas.column(table.schema(), column).pos();
     if (!type.getTypeAt(position).is(LogicalTypeRoot.BOOLEAN)) {
       throw new LakeException(
-          "The 'delete.field' "
-              + Text.quote(column)
-              + " is of type "
-              + type.getTypeAt(position).asSummaryString()
-              + ". Name a BOOLEAN column.");
+          "The 'delete.field' %s is of type %s. Name a BOOLEAN column."
+              .formatted(Text.quote(column), type.getTypeAt(position).asSummaryString()));
     }
     if (table.keyFields().contains(column)
         || table.partitionFields().contains(column)

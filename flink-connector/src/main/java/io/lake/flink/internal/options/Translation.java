@@ -121,13 +121,8 @@ public final class Translation {
     String other = origins.put(lakeKey, origin.key());
     if (before != null && !before.equalsIgnoreCase(value)) {
       throw new LakeException(
-          "The options '"
-              + other
-              + "' and '"
-              + origin.key()
-              + "' give different values for '"
-              + lakeKey
-              + "'. Remove one of them.");
+          "The options '%s' and '%s' give different values for '%s'. Remove one of them."
+              .formatted(other, origin.key(), lakeKey));
     }
   }
 

@@ -71,11 +71,8 @@ final class CommitOperator extends BackgroundOperator<byte[]> {
     // In a batch job, the writers may have finished under an earlier session.
     if (epoch != session.epoch() && recovery != Job.Recovery.BATCH) {
       throw new IllegalStateException(
-          "A writer of epoch "
-              + epoch
-              + " sent work to the committer of epoch "
-              + session.epoch()
-              + ".");
+          "A writer of epoch %s sent work to the committer of epoch %s."
+              .formatted(epoch, session.epoch()));
     }
   }
 

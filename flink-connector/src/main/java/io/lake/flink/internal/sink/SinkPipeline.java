@@ -75,11 +75,8 @@ public final class SinkPipeline {
             settings.parallelism(), Math.max(1, input.getExecutionEnvironment().getParallelism()));
     if (parallelism < 1 || parallelism > ShardKeys.MAX_PARALLELISM) {
       throw new LakeException(
-          "A Lake sink runs at a parallelism from 1 to "
-              + ShardKeys.MAX_PARALLELISM
-              + ", not "
-              + parallelism
-              + ". Set 'sink.parallelism'.");
+          "A Lake sink runs at a parallelism from 1 to %s, not %s. Set 'sink.parallelism'."
+              .formatted(ShardKeys.MAX_PARALLELISM, parallelism));
     }
 
     boolean carriers =

@@ -157,11 +157,8 @@ public record SinkTuning(
     long bytes = options.get(option).getBytes();
     if (bytes < 1024) {
       throw new LakeException(
-          "'"
-              + option.key()
-              + "' is "
-              + bytes
-              + " bytes. Give at least 1 kb, with a unit, such as '64 mb'.");
+          "'%s' is %s bytes. Give at least 1 kb, with a unit, such as '64 mb'."
+              .formatted(option.key(), bytes));
     }
     return bytes;
   }

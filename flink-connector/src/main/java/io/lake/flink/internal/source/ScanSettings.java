@@ -38,10 +38,10 @@ public record ScanSettings(
     implements Serializable {
   /** All rows and columns of a table, which must exist. */
   public static ScanSettings of(TableLocation location, ReadableConfig options) {
-    ReadMode mode = ReadMode.of(options);
+    ReadMode asked = ReadMode.of(options);
     return location.read(
         storage -> {
-          mode = mode.withEnd(storage);
+          ReadMode mode = asked.withEnd(storage);
           SplitPlanner snapshot = mode.settledSnapshot(storage);
           // Refuses an unreadable start before any job runs.
           mode.narrow(ScanRequest.ALL, snapshot);

@@ -247,11 +247,8 @@ final class StreamEnumerator implements SplitEnumerator<LakeSplit, StreamState> 
     }
     if (failure != null) {
       throw new LakeException(
-          "Cannot follow the table at "
-              + storage.location()
-              + ": "
-              + failure
-              + ". Check the path and its permissions.",
+          "Cannot follow the table at %s: %s. Check the path and its permissions."
+              .formatted(storage.location(), failure),
           failure);
     }
   }

@@ -309,12 +309,8 @@ final class LakeTableSink
   private void requireKey(String statement, String wayOut) {
     if (settings.definition().isAppendOnly()) {
       throw new LakeException(
-          "Table "
-              + Text.quote(settings.location().path())
-              + " has no primary key, which "
-              + statement
-              + " needs. "
-              + wayOut);
+          "Table %s has no primary key, which %s needs. %s"
+              .formatted(Text.quote(settings.location().path()), statement, wayOut));
     }
   }
 

@@ -57,12 +57,11 @@ final class ReadDeclarations {
       LogicalType expected = key.contains(column.getName()) ? stored.copy(false) : stored;
       if (!Columns.canRead(column.getType(), expected)) {
         differences.add(
-            "column "
-                + Text.quote(column.getName())
-                + " is "
-                + stored.asSummaryString()
-                + ", not "
-                + column.getType().asSummaryString());
+            "column %s is %s, not %s"
+                .formatted(
+                    Text.quote(column.getName()),
+                    stored.asSummaryString(),
+                    column.getType().asSummaryString()));
       }
     }
     return differences;
@@ -90,11 +89,8 @@ final class ReadDeclarations {
     }
     if (advice != null) {
       throw new LakeException(
-          "The DDL cannot carry the deletes of the table at "
-              + Text.quote(scan.location().path())
-              + ". "
-              + advice
-              + ".");
+          "The DDL cannot carry the deletes of the table at %s. %s."
+              .formatted(Text.quote(scan.location().path()), advice));
     }
   }
 

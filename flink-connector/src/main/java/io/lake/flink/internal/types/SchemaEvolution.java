@@ -140,14 +140,8 @@ public final class SchemaEvolution {
                 ? "a type cannot be narrowed"
                 : "that is no widening that keeps every value and that Hudi's reader follows";
     refusals.add(
-        "its column '"
-            + column
-            + "' is "
-            + stored.describe()
-            + ", not "
-            + declared.describe()
-            + ", and "
-            + reason);
+        "its column '%s' is %s, not %s, and %s"
+            .formatted(column, stored.describe(), declared.describe(), reason));
     return stored.value();
   }
 

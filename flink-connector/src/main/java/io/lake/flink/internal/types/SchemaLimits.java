@@ -10,19 +10,13 @@ final class SchemaLimits {
   void visit(String column, int depth) {
     if (depth > AvroSchemas.MAX_DEPTH) {
       throw new LakeException(
-          "Column "
-              + Text.quote(column)
-              + " is nested more than "
-              + AvroSchemas.MAX_DEPTH
-              + " levels deep. Flatten it, or store it as a STRING.");
+          "Column %s is nested more than %s levels deep. Flatten it, or store it as a STRING."
+              .formatted(Text.quote(column), AvroSchemas.MAX_DEPTH));
     }
     if (++fields > AvroSchemas.MAX_FIELDS) {
       throw new LakeException(
-          "At column "
-              + Text.quote(column)
-              + " the table has more than "
-              + AvroSchemas.MAX_FIELDS
-              + " fields. Split the table, or use a MAP.");
+          "At column %s the table has more than %s fields. Split the table, or use a MAP."
+              .formatted(Text.quote(column), AvroSchemas.MAX_FIELDS));
     }
   }
 }

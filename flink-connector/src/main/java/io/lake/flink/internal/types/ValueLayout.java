@@ -86,13 +86,8 @@ final class ValueLayout {
     this.type = type;
     if (!Columns.sameKind(type, stored)) {
       throw new LakeException(
-          "Column "
-              + Text.quote(column)
-              + " is declared as "
-              + type.asSummaryString()
-              + " but stored as "
-              + stored.asSummaryString()
-              + ". Declare the stored type.");
+          "Column %s is declared as %s but stored as %s. Declare the stored type."
+              .formatted(Text.quote(column), type.asSummaryString(), stored.asSummaryString()));
     }
     kind = kindOf(type, schema);
     tagged = declared.isUnion();

@@ -80,13 +80,8 @@ final class BigQueryApi {
       String actual = dataset.getLocation();
       if (settings.location() != null && !settings.location().equalsIgnoreCase(actual)) {
         throw new LakeException(
-            "The dataset "
-                + name
-                + " is in "
-                + actual
-                + ", not in "
-                + settings.location()
-                + ". Correct the location, or leave it out.");
+            "The dataset %s is in %s, not in %s. Correct the location, or leave it out."
+                .formatted(name, actual, settings.location()));
       }
       location = actual;
     }
@@ -132,11 +127,8 @@ final class BigQueryApi {
         || !JobStatus.State.DONE.equals(job.getStatus().getState())) {
       if (System.nanoTime() - start > LONGEST_JOB.toNanos()) {
         throw new IOException(
-            "The BigQuery job "
-                + id.getJob()
-                + " has not ended in "
-                + LONGEST_JOB.toMinutes()
-                + " minutes.");
+            "The BigQuery job %s has not ended in %s minutes."
+                .formatted(id.getJob(), LONGEST_JOB.toMinutes()));
       }
       Threads.sleep(POLL);
       job = api.getJob(id);
@@ -159,13 +151,8 @@ final class BigQueryApi {
       } catch (BigQueryException e) {
         String reason = Objects.requireNonNullElse(e.getReason(), "");
         String problem =
-            "BigQuery could not "
-                + what
-                + ": "
-                + e.getMessage()
-                + " ("
-                + ("HTTP " + e.getCode() + " " + reason).strip()
-                + ").";
+            "BigQuery could not %s: %s (%s)."
+                .formatted(what, e.getMessage(), ("HTTP " + e.getCode() + " " + reason).strip());
         boolean unreached = e.getCode() == BaseServiceException.UNKNOWN_CODE;
         if (!unreached && e.getCode() < 500 && e.getCode() != 429 && !PASSING.contains(reason)) {
           throw refusal(problem, reason, e);

@@ -44,11 +44,8 @@ record Layout(
   static void check(TableDefinition table, boolean requireFilter) {
     if (Column.of(table).size() > MOST_COLUMNS) {
       throw new LakeException(
-          "BigQuery takes at most "
-              + MOST_COLUMNS
-              + " columns, and table "
-              + Text.quote(table.name())
-              + " has more.");
+          "BigQuery takes at most %s columns, and table %s has more."
+              .formatted(MOST_COLUMNS, Text.quote(table.name())));
     }
     if (hasHivePaths(table)) {
       return;

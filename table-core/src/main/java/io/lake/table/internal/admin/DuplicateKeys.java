@@ -31,13 +31,8 @@ public final class DuplicateKeys {
   public record Duplicate(String key, FileGroupId one, FileGroupId other) {
     @Override
     public String toString() {
-      return "The key "
-          + Text.quote(key)
-          + " has a row in both "
-          + Text.quote(one.toString())
-          + " and "
-          + Text.quote(other.toString())
-          + ".";
+      return "The key %s has a row in both %s and %s."
+          .formatted(Text.quote(key), Text.quote(one.toString()), Text.quote(other.toString()));
     }
   }
 

@@ -62,12 +62,8 @@ final class TimelineVerifier {
     return end.unfinishedEntry(storage)
         .map(
             path ->
-                "The journal entry "
-                    + path
-                    + " is unfinished: "
-                    + owner.get().holder().name()
-                    + " stopped while carrying it out. "
-                    + outcome);
+                "The journal entry %s is unfinished: %s stopped while carrying it out. %s"
+                    .formatted(path, owner.get().holder().name(), outcome));
   }
 
   private static Set<String> look(Storage storage) throws IOException {

@@ -108,11 +108,8 @@ record StoredKeys(long rows, boolean bare) {
     if (!spelled.equals(stored)) {
       throw AdoptionSurvey.refusal(
           storage,
-          problem
-              + "It would put those rows in "
-              + Text.quote(spelled)
-              + ". "
-              + AdoptionSurvey.COPY);
+          "%sIt would put those rows in %s. %s"
+              .formatted(problem, Text.quote(spelled), AdoptionSurvey.COPY));
     }
   }
 }

@@ -104,14 +104,11 @@ public final class ScalarValues {
 
   private static LakeException refusal(Schema.Field column, Object value) {
     return new LakeException(
-        "The column "
-            + Text.quote(column.name())
-            + " cannot hold the "
-            + value.getClass().getSimpleName()
-            + " "
-            + Text.quote(value.toString())
-            + ". Give a value of the column's type, "
-            + ScalarConversions.describe(Schemas.valueType(column.schema()))
-            + ".");
+        "The column %s cannot hold the %s %s. Give a value of the column's type, %s."
+            .formatted(
+                Text.quote(column.name()),
+                value.getClass().getSimpleName(),
+                Text.quote(value.toString()),
+                ScalarConversions.describe(Schemas.valueType(column.schema()))));
   }
 }

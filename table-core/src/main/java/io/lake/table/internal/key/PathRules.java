@@ -75,11 +75,8 @@ public final class PathRules {
     }
     if (problem.isPresent()) {
       throw new LakeException(
-          "The table's path is "
-              + Text.quote(table.path())
-              + ", which "
-              + problem.get()
-              + ". Choose another path.");
+          "The table's path is %s, which %s. Choose another path."
+              .formatted(Text.quote(table.path()), problem.get()));
     }
     return rules;
   }

@@ -89,11 +89,8 @@ public final class TableProperties {
         .orElseThrow(
             () ->
                 new LakeException(
-                    "There is no table at "
-                        + Text.quote(storage.location())
-                        + ": it has no "
-                        + PATH
-                        + ". Check the path."));
+                    "There is no table at %s: it has no %s. Check the path."
+                        .formatted(Text.quote(storage.location()), PATH)));
   }
 
   /** The file's content for a new table. */
@@ -319,12 +316,7 @@ public final class TableProperties {
 
   private LakeException invalid(String key) {
     return new LakeException(
-        "Table "
-            + location
-            + ": "
-            + key
-            + " in "
-            + PATH
-            + " is missing or not valid. Put the file back from a backup.");
+        "Table %s: %s in %s is missing or not valid. Put the file back from a backup."
+            .formatted(location, key, PATH));
   }
 }

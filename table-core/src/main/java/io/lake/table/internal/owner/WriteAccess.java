@@ -31,12 +31,8 @@ public final class WriteAccess {
     String obstacle = obstacle(properties);
     if (obstacle != null) {
       throw new LakeException(
-          "Table "
-              + storage.location()
-              + " "
-              + obstacle
-              + ". Lake can read it. To write to it, "
-              + ADOPT);
+          "Table %s %s. Lake can read it. To write to it, %s"
+              .formatted(storage.location(), obstacle, ADOPT));
     }
   }
 

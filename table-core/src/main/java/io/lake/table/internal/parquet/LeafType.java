@@ -53,11 +53,8 @@ record LeafType(SchemaNode node, Meaning meaning, int precision, int scale) {
     }
     if (!type.fitsPhysicalType()) {
       throw node.unsupported(
-          "stores "
-              + type.meaning
-              + " as "
-              + element.getType()
-              + " in a way that Parquet does not define");
+          "stores %s as %s in a way that Parquet does not define"
+              .formatted(type.meaning, element.getType()));
     }
     return type;
   }

@@ -15,13 +15,8 @@ final class Limits {
   static void checkBytes(String what, long bytes) {
     if (bytes > BYTES) {
       throw new LakeException(
-          "A Parquet "
-              + what
-              + " of "
-              + bytes
-              + " bytes is over the limit of "
-              + (BYTES >> 20)
-              + " MiB. Store less in it.");
+          "A Parquet %s of %s bytes is over the limit of %s MiB. Store less in it."
+              .formatted(what, bytes, BYTES >> 20));
     }
   }
 

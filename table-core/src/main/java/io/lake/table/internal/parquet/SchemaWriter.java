@@ -147,10 +147,7 @@ final class SchemaWriter {
 
   private static LakeException unsupported(String column, String what) {
     return new LakeException(
-        "Column "
-            + Text.quote(column)
-            + " holds "
-            + what
-            + ", which cannot be written to Parquet. Give it another type.");
+        "Column %s holds %s, which cannot be written to Parquet. Give it another type."
+            .formatted(Text.quote(column), what));
   }
 }

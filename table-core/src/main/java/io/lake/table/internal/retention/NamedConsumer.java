@@ -39,13 +39,8 @@ public final class NamedConsumer {
     Pins.checkName(name);
     if (limit.isNegative() || limit.isZero() || limit.compareTo(LONGEST_LIMIT) > 0) {
       throw new LakeException(
-          "The consumer "
-              + Text.quote(name)
-              + " cannot have the limit "
-              + limit
-              + ". Give more than 0 and at most "
-              + LONGEST_LIMIT.toDays()
-              + " days.");
+          "The consumer %s cannot have the limit %s. Give more than 0 and at most %s days."
+              .formatted(Text.quote(name), limit, LONGEST_LIMIT.toDays()));
     }
   }
 

@@ -25,11 +25,8 @@ final class FileListing {
       throws IOException {
     if (depth > MAX_DEPTH) {
       throw new LakeException(
-          "Table "
-              + storage.location()
-              + " has directories more than "
-              + MAX_DEPTH
-              + " deep. Remove any link that forms a loop.");
+          "Table %s has directories more than %s deep. Remove any link that forms a loop."
+              .formatted(storage.location(), MAX_DEPTH));
     }
     List<Storage.Child> children = storage.list(directory);
     boolean isPartition =

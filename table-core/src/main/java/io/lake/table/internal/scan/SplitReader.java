@@ -209,11 +209,8 @@ public final class SplitReader implements RowCursor {
       return rows.rowOf(cursor.key(), partition());
     } catch (MalformedDataException e) {
       throw new LakeException(
-          "Table "
-              + storage.location()
-              + ": a deleted row cannot be reported, as "
-              + e.getMessage()
-              + ". Read the changes without deletes.",
+          "Table %s: a deleted row cannot be reported, as %s. Read the changes without deletes."
+              .formatted(storage.location(), e.getMessage()),
           e);
     }
   }

@@ -33,11 +33,8 @@ public final class MetadataReader {
           : JSON.readTree(content);
     } catch (IOException | RuntimeException e) {
       throw new LakeException(
-          "Table "
-              + storage.location()
-              + ": the timeline file "
-              + path
-              + " is damaged. Put it back from a backup.",
+          "Table %s: the timeline file %s is damaged. Put it back from a backup."
+              .formatted(storage.location(), path),
           e);
     }
   }

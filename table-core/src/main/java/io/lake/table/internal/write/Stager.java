@@ -61,11 +61,8 @@ final class Stager implements Closeable {
     Failure first = failure.get();
     if (first != null) {
       throw new IOException(
-          "Table "
-              + first.table().location()
-              + ": cannot stage a file: "
-              + first.cause()
-              + ". Nothing of this instant was committed.",
+          "Table %s: cannot stage a file: %s. Nothing of this instant was committed."
+              .formatted(first.table().location(), first.cause()),
           first.cause());
     }
   }

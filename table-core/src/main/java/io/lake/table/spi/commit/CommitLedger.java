@@ -52,11 +52,8 @@ public final class CommitLedger {
     // The owner would take it for a repeat and skip it.
     if (!work.instant().isAfter(released)) {
       throw new IllegalStateException(
-          "Files for instant "
-              + work.instant()
-              + " arrived after instant "
-              + released
-              + " was released.");
+          "Files for instant %s arrived after instant %s was released."
+              .formatted(work.instant(), released));
     }
     unsealed.add(work);
     lineage = lineage.through(work.instant());

@@ -121,11 +121,8 @@ public final class Schemas {
     Schema.Field field = row.getField(name);
     if (field == null) {
       throw new LakeException(
-          "There is no column "
-              + Text.quote(name)
-              + ". The columns are "
-              + String.join(", ", columnNames(row))
-              + ".");
+          "There is no column %s. The columns are %s."
+              .formatted(Text.quote(name), String.join(", ", columnNames(row))));
     }
     return field;
   }

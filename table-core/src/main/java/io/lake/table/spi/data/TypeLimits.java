@@ -18,11 +18,8 @@ public final class TypeLimits {
   private void visit(Schema type, int depth) {
     if (depth > MAX_DEPTH || ++types > MAX_TYPES) {
       throw new MalformedDataException(
-          "the schema is recursive, nests deeper than "
-              + MAX_DEPTH
-              + " levels or has more than "
-              + MAX_TYPES
-              + " types");
+          "the schema is recursive, nests deeper than %s levels or has more than %s types"
+              .formatted(MAX_DEPTH, MAX_TYPES));
     }
     switch (type.getType()) {
       case ARRAY -> visit(type.getElementType(), depth + 1);

@@ -78,11 +78,8 @@ public record TableLocation(String path, Map<String, String> settings) implement
             String other = settings.put(name, value);
             if (other != null && !other.equals(value)) {
               throw new LakeException(
-                  "The options "
-                      + Text.quote(name)
-                      + " and "
-                      + Text.quote(OLD_PREFIX + name)
-                      + " differ. Give one of them.");
+                  "The options %s and %s differ. Give one of them."
+                      .formatted(Text.quote(name), Text.quote(OLD_PREFIX + name)));
             }
           }
         });
@@ -196,11 +193,8 @@ public record TableLocation(String path, Map<String, String> settings) implement
       return reading.from(open());
     } catch (IOException cause) {
       throw new LakeException(
-          "Cannot read the table at "
-              + Text.quote(path())
-              + ": "
-              + cause
-              + ". Check the path and its permissions.",
+          "Cannot read the table at %s: %s. Check the path and its permissions."
+              .formatted(Text.quote(path()), cause),
           cause);
     }
   }

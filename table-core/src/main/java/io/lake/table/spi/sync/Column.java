@@ -113,11 +113,8 @@ public record Column(
             case RECORD -> Kind.ROW;
             case NULL, UNION ->
                 throw new LakeException(
-                    "The column "
-                        + Text.quote(name)
-                        + " has the type "
-                        + type
-                        + ", which cannot be synced.");
+                    "The column %s has the type %s, which cannot be synced."
+                        .formatted(Text.quote(name), type));
           };
     };
   }

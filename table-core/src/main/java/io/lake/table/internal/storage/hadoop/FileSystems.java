@@ -59,11 +59,8 @@ final class FileSystems {
         client.initialize(new Path(store).toUri(), settings);
       } catch (IOException | IllegalArgumentException e) {
         throw new IOException(
-            "Cannot connect to "
-                + store
-                + ": "
-                + e.getMessage()
-                + " Check the path, the credentials and the 'hadoop.*' options.",
+            "Cannot connect to %s: %s Check the path, the credentials and the 'hadoop.*' options."
+                .formatted(store, e.getMessage()),
             e);
       }
       CLIENTS.put(key, client);

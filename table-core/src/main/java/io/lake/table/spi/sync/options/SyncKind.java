@@ -155,11 +155,8 @@ record SyncKind(
         .orElseThrow(
             () ->
                 new LakeException(
-                    "The '"
-                        + prefix()
-                        + "*' options need "
-                        + jar
-                        + ". Put it beside Lake's own jar, in Flink's lib directory."));
+                    "The '%s*' options need %s. Put it beside Lake's own jar, in Flink's lib directory."
+                        .formatted(prefix(), jar)));
   }
 
   /** Gives the options by the target's own keys, and refuses those that it does not know. */

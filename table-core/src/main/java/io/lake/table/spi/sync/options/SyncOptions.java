@@ -103,12 +103,8 @@ public record SyncOptions(Map<String, String> given) implements Serializable {
       SyncMemory.read(location.open()).complete(this).syncOnce(location);
     } catch (IOException | LakeException e) {
       throw new LakeException(
-          "Table "
-              + location
-              + ": "
-              + change
-              + ", but syncing that failed. Run `lake sync` once this is put right: "
-              + e.getMessage(),
+          "Table %s: %s, but syncing that failed. Run `lake sync` once this is put right: %s"
+              .formatted(location, change, e.getMessage()),
           e);
     }
   }
