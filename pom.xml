@@ -37,7 +37,7 @@
     <lint.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -Xep:ArrayRecordComponent:OFF -Xep:EnumOrdinal:OFF -XepExcludedPaths:.*/generated-sources/.*</lint.flags>
     <excludedGroups>heavy</excludedGroups>
     <!-- Test JVMs are short-lived, and spend most of their time loading classes and planning queries. -->
-    <test.jvm.flags>-Xms1g -Xmx2g -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:MetaspaceSize=512m -XX:+UseParallelGC -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -da:org.apache.calcite... -da:org.apache.flink.table.planner...</test.jvm.flags>
+    <test.jvm.flags>-Xmx2g -Xmn160m -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:MetaspaceSize=512m -XX:+UseSerialGC -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -da:org.apache.calcite... -da:org.apache.flink.table.planner...</test.jvm.flags>
     <!-- What the job jar and the archive leave out of two large jars. Write no spaces in these lists.
          The Cloud Storage connector speaks HTTP here, and needs no transport for gRPC. -->
     <unused.gcs>META-INF/native*/**,META-INF/services/*grpc*,**/gcs/io/grpc/netty/**,**/gcs/io/grpc/xds/**</unused.gcs>

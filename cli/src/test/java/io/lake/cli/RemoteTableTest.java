@@ -11,10 +11,12 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Storage options on their way from the command line, SQL and a catalog to a real client. */
+@Tag("heavy")
 class RemoteTableTest {
   @TempDir Path directory;
   private GcsServer gcs;

@@ -26,10 +26,13 @@ import org.apache.flink.table.functions.LookupFunction;
 import org.apache.flink.types.Row;
 import org.apache.flink.types.RowKind;
 import org.apache.flink.util.CloseableIterator;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Every kind of read, through the catalog, of a table that is overwritten and truncated. */
+@Tag("heavy")
+@Tag("each-flink")
 class CombinedReadsTest extends ConnectorTestBase {
   /** A statement, and the rows that it leaves, as id, partition and value. */
   private record Step(String statement, String... rows) {}

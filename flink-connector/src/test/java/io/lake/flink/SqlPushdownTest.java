@@ -19,8 +19,11 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.flink.types.Row;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("heavy")
+@Tag("each-flink")
 class SqlPushdownTest extends ConnectorTestBase {
   private static final int ROWS = 60;
   private static final String COLUMNS =

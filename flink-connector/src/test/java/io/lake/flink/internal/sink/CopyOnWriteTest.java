@@ -14,9 +14,12 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.apache.flink.table.api.EnvironmentSettings;
 import org.apache.flink.table.api.TableEnvironment;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** When the rows of a copy-on-write table become visible, and what a slow merge does to the job. */
+@Tag("heavy")
+@Tag("each-flink")
 class CopyOnWriteTest extends DriverTestBase {
   private SinkDriver sink;
 

@@ -11,6 +11,7 @@ import io.lake.flink.driver.SinkDriver.Saved;
 import io.lake.flink.driver.UpsertModel;
 import org.apache.flink.table.api.EnvironmentSettings;
 import org.apache.flink.table.api.TableEnvironment;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -18,6 +19,8 @@ import org.junit.jupiter.params.provider.ValueSource;
  * A streaming job is stopped, a batch statement changes its table, and the job is restored. It is
  * then sent rows that the index in its savepoint would drop or misplace.
  */
+@Tag("heavy")
+@Tag("each-flink")
 class RestoreAfterStatementTest extends DriverTestBase {
   private final UpsertModel model = new UpsertModel(true);
   private final TableEnvironment sql = TableEnvironment.create(EnvironmentSettings.inBatchMode());

@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -24,6 +25,8 @@ import org.junit.jupiter.params.provider.MethodSource;
  * Takes the whole sink through random histories. The driver compares the table with a plain map or
  * list after each commit and each recovery. For more histories, set {@code -Dlake.seeds}.
  */
+@Tag("heavy")
+@Tag("each-flink")
 class SinkModelTest extends DriverTestBase {
   private static final int KEYS = 300;
 

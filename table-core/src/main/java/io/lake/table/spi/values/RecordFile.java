@@ -17,6 +17,8 @@ import org.jspecify.annotations.Nullable;
  */
 public interface RecordFile extends Closeable {
   /**
+   * Opens a Parquet file.
+   *
    * @param naming gives each column and field the name that it is to have
    */
   static RecordFile parquet(InputFile content, Predicate<String> kept, UnaryOperator<String> naming)
