@@ -50,11 +50,7 @@ public final class KeySearch {
     HashRange.cover(
         1,
         range -> {
-          if (!fill(
-              table,
-              range,
-              candidates,
-              (entry, position) -> table.set(entry, 0, Math.toIntExact(position)))) {
+          if (!fill(table, range, candidates, (entry, position) -> table.set(entry, 0, position))) {
             return false;
           }
           if (table.size() > 0) {
@@ -63,7 +59,7 @@ public final class KeySearch {
           table.forEach(
               entry -> {
                 if (table.get(entry, 0) != LIVE) {
-                  missing.set((int) table.get(entry, 0));
+                  missing.set(Math.toIntExact(table.get(entry, 0)));
                 }
               });
           return true;
