@@ -16,10 +16,22 @@ public final class ClosingSessions {
   private ClosingSessions() {}
 
   static Thread start(List<SessionRunner> runners) {
-    Thread closing = Threads.start("lake-closing", () -> runners.forEach(SessionRunner::close));
-    THREADS.removeIf(thread -> !thread.isAlive());
-    THREADS.add(closing);
-    return closing;
+    // The lock keeps the thread from leaving the set before it has joined it.
+    synchronized (THREADS) {
+      Thread closing = Threads.start("lake-closing", () -> close(runners));
+      THREADS.add(closing);
+      return closing;
+    }
+  }
+
+  private static void close(List<SessionRunner> runners) {
+    try {
+      runners.forEach(SessionRunner::close);
+    } finally {
+      synchronized (THREADS) {
+        THREADS.remove(Thread.currentThread());
+      }
+    }
   }
 
   /** Returns when those that are closing now have closed. */

@@ -120,7 +120,7 @@ public final class TableKeys implements StoredKeys {
     boolean perPartition = table.indexScope() == TableDefinition.IndexScope.PARTITION;
     FileSlice slice = requireNonNull(slices.get(group));
     // The index takes the rest of the heap.
-    long memory = SliceReader.MERGE_BYTES / 4;
+    long memory = Math.min(64 << 20, SliceReader.MERGE_BYTES);
     try (RowCursor rows =
         SliceReader.open(storage, slice, readSchema, MergeRules.COMMIT_TIME, memory)) {
       for (boolean first = true; rows.next(); first = false) {

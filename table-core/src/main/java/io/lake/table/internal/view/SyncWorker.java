@@ -184,6 +184,7 @@ final class SyncWorker {
   }
 
   private void closeSync() {
+    Thread.currentThread().setContextClassLoader(request.target().getClass().getClassLoader());
     try {
       if (lane.awaitTermination(1, TimeUnit.DAYS) && sync != null) {
         sync.close();

@@ -34,6 +34,7 @@ final class Lane extends AbstractExecutorService {
   private final Set<Thread> running = new HashSet<>();
   private int workers;
   private boolean shutDown;
+  private boolean interrupted;
 
   Lane(String name, int width, @Nullable ClassLoader loader) {
     this.loader = loader;
@@ -55,22 +56,32 @@ final class Lane extends AbstractExecutorService {
       throw new RejectedExecutionException(name + " is shut down.");
     }
     if (workers < width) {
-      POOL.execute(this::work);
+      // As with an executor that has threads of its own, such a task runs even if the lane stops.
+      POOL.execute(() -> work(task));
       workers++;
+    } else {
+      queue.add(task);
     }
-    queue.add(task);
   }
 
-  private void work() {
+  private void work(Runnable first) {
     Thread thread = Thread.currentThread();
     thread.setName(name);
     thread.setContextClassLoader(loader);
-    for (Runnable task = take(thread); task != null; task = take(thread)) {
+    enter(thread);
+    for (Runnable task = first; task != null; task = take(thread)) {
       try {
         task.run();
       } catch (RuntimeException | Error e) {
         thread.getUncaughtExceptionHandler().uncaughtException(thread, e);
       }
+    }
+  }
+
+  private synchronized void enter(Thread thread) {
+    running.add(thread);
+    if (interrupted) {
+      thread.interrupt();
     }
   }
 
@@ -80,7 +91,6 @@ final class Lane extends AbstractExecutorService {
     Thread.interrupted();
     Runnable task = queue.poll();
     if (task != null) {
-      running.add(thread);
       return task;
     }
     running.remove(thread);
@@ -108,6 +118,7 @@ final class Lane extends AbstractExecutorService {
   public synchronized List<Runnable> shutdownNow() {
     List<Runnable> dropped = List.copyOf(queue);
     queue.clear();
+    interrupted = true;
     running.forEach(Thread::interrupt);
     shutdown();
     return dropped;

@@ -10,6 +10,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -30,16 +31,29 @@ public final class Threads {
     return new Lane(name, width, loader);
   }
 
-  /** Runs a task on a lane after each pause, until the lane is shut down. */
+  /** Runs a task on a lane after each pause, even after a failure, until the lane is shut down. */
   public static void repeat(ExecutorService lane, Duration pause, Runnable task) {
-    CompletableFuture.delayedExecutor(pause.toMillis(), TimeUnit.MILLISECONDS, lane)
-        .execute(
-            () -> {
-              if (!lane.isShutdown()) {
-                task.run();
-                repeat(lane, pause, task);
-              }
-            });
+    Runnable round =
+        () -> {
+          try {
+            if (!lane.isShutdown()) {
+              task.run();
+            }
+          } finally {
+            repeat(lane, pause, task);
+          }
+        };
+    if (!lane.isShutdown()) {
+      CompletableFuture.delayedExecutor(pause.toMillis(), TimeUnit.MILLISECONDS, Runnable::run)
+          .execute(
+              () -> {
+                try {
+                  lane.execute(round);
+                } catch (RejectedExecutionException | OutOfMemoryError stoppedOrOutOfThreads) {
+                  repeat(lane, pause, task);
+                }
+              });
+    }
   }
 
   /** Starts one task on a thread that the caller may join. It never keeps the process alive. */

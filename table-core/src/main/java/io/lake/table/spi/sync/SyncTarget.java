@@ -31,7 +31,9 @@ public interface SyncTarget {
   List<Option> options();
 
   /** Hudi's keys that are accepted and have no effect, in full. */
-  Set<String> ignoredKeys();
+  default Set<String> ignoredKeys() {
+    return Set.of();
+  }
 
   /**
    * Refuses options and tables that cannot work. It contacts nothing.
