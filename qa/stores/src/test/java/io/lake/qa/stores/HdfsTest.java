@@ -3,8 +3,8 @@ package io.lake.qa.stores;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lake.flink.driver.FullJob;
-import io.lake.table.spi.storage.Storage;
 import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.storage.Storage;
 import io.lake.table.testing.StorageContract;
 import java.io.IOException;
 import java.io.UncheckedIOException;

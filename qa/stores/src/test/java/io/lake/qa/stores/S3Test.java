@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.lake.flink.driver.FullJob;
-import io.lake.table.spi.storage.Storage;
 import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.storage.Storage;
 import io.lake.table.testing.StorageContract;
 import java.io.IOException;
 import java.util.Map;

@@ -6,9 +6,9 @@ import io.lake.qa.bench.rows.Rows;
 import io.lake.qa.bench.rows.Shape;
 import io.lake.qa.bench.rows.Workload;
 import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.table.TableDefinition;
 import io.lake.table.spi.write.Change;
 import io.lake.table.spi.write.ChangeEncoder;
-import io.lake.table.spi.table.TableDefinition;
 import java.util.List;
 import org.apache.flink.table.data.RowData;
 

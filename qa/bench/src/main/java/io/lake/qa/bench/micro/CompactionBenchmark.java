@@ -1,20 +1,19 @@
 package io.lake.qa.bench.micro;
 
-import io.lake.table.internal.write.WriteBuffers;
-
+import io.lake.flink.internal.types.Initializer;
 import io.lake.qa.bench.rows.Shape;
-import io.lake.table.internal.layout.DataFile;
-import io.lake.table.spi.table.FileGroupId;
-import io.lake.table.internal.layout.FileSlice;
 import io.lake.table.internal.compact.CompactionTask;
 import io.lake.table.internal.compact.Rewrite;
+import io.lake.table.internal.layout.DataFile;
+import io.lake.table.internal.layout.FileSlice;
 import io.lake.table.internal.storage.LocalStorage;
-import io.lake.table.spi.storage.Storage;
-import io.lake.table.spi.table.InstantTime;
-import io.lake.flink.internal.types.Initializer;
 import io.lake.table.internal.write.HiddenLogs;
 import io.lake.table.internal.write.InstantWriter;
+import io.lake.table.internal.write.WriteBuffers;
 import io.lake.table.internal.write.WrittenFile;
+import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.FileGroupId;
+import io.lake.table.spi.table.InstantTime;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -80,7 +79,8 @@ public class CompactionBenchmark extends Micro {
   private List<DataFile> writeLogs(InstantTime instant, int rows) throws IOException {
     List<DataFile> logs = new ArrayList<>();
     try (InstantWriter writer =
-        new InstantWriter(storage, changes.table, "staged", "0-1-0", new WriteBuffers(BUFFER_BYTES))) {
+        new InstantWriter(
+            storage, changes.table, "staged", "0-1-0", new WriteBuffers(BUFFER_BYTES))) {
       writer.begin(instant);
       for (int n = 0; n < rows; n++) {
         writer.update(GROUP, changes.get(n));

@@ -1,7 +1,7 @@
 package io.lake.qa.bench.micro;
 
-import io.lake.qa.bench.rows.Shape;
 import io.lake.flink.internal.types.Initializer;
+import io.lake.qa.bench.rows.Shape;
 import java.util.List;
 import java.util.stream.LongStream;
 import org.apache.flink.table.data.RowData;

@@ -1,19 +1,18 @@
 package io.lake.qa.bench.micro;
 
-import io.lake.table.internal.write.WriteBuffers;
-
-import io.lake.table.spi.table.Intent;
+import io.lake.flink.internal.types.Initializer;
 import io.lake.index.internal.IndexSettings;
 import io.lake.index.internal.Upserter;
 import io.lake.qa.bench.rows.Shape;
+import io.lake.table.internal.storage.LocalStorage;
+import io.lake.table.internal.write.InstantWriter;
+import io.lake.table.internal.write.WriteBuffers;
 import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.DatumOutput;
-import io.lake.table.spi.write.Change;
 import io.lake.table.spi.data.KeyHash;
-import io.lake.table.internal.storage.LocalStorage;
 import io.lake.table.spi.storage.Storage;
-import io.lake.flink.internal.types.Initializer;
-import io.lake.table.internal.write.InstantWriter;
+import io.lake.table.spi.table.Intent;
+import io.lake.table.spi.write.Change;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -40,9 +39,12 @@ public class IndexBenchmark extends Micro {
     directory = Files.createTempDirectory("lake-bench");
     Storage storage = new LocalStorage(directory.toString());
     Changes changes = new Changes(Shape.INSERT, KEYS);
-    writer = new InstantWriter(storage, changes.table, "staged", "0-1-0", new WriteBuffers(BUFFER_BYTES));
+    writer =
+        new InstantWriter(
+            storage, changes.table, "staged", "0-1-0", new WriteBuffers(BUFFER_BYTES));
     IndexSettings settings = new IndexSettings(256 << 20, Duration.ofDays(1), 0);
-    index = new Upserter(changes.table, settings, Intent.INSERT, 0, KeyHash.SHARDS - 1, null, writer);
+    index =
+        new Upserter(changes.table, settings, Intent.INSERT, 0, KeyHash.SHARDS - 1, null, writer);
     index.load(null);
     writer.begin(INSTANT);
     batches = new Change[KEYS / BATCH][BATCH];

@@ -1,11 +1,11 @@
 package io.lake.qa.bench.trial;
 
-import io.lake.table.spi.storage.InputFile;
 import io.lake.table.internal.storage.LocalStorage;
-import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.common.Threads;
 import io.lake.table.spi.location.StorageProvider;
 import io.lake.table.spi.location.TableLocation;
-import io.lake.table.spi.common.Threads;
+import io.lake.table.spi.storage.InputFile;
+import io.lake.table.spi.storage.Storage;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
 import java.time.Duration;
