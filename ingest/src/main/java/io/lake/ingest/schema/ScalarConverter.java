@@ -33,7 +33,6 @@ import org.jspecify.annotations.Nullable;
  * floating-point column takes the nearest number.
  */
 final class ScalarConverter implements Converter {
-  private static final String TOO_FINE = "it has too many digits after the point";
   private static final int NANOS_PER_MILLI = 1_000_000;
   private static final int MILLIS_PER_DAY = 86_400_000;
 
@@ -156,7 +155,8 @@ final class ScalarConverter implements Converter {
     BigDecimal number = value instanceof BigDecimal typed ? typed : new BigDecimal(number(value));
     BigDecimal scaled = number.setScale(target.getScale(), RoundingMode.DOWN);
     if (scaled.compareTo(number) != 0) {
-      throw doesNotFit(value, TOO_FINE);
+      throw doesNotFit(
+          value, "it has too many digits after the point", BadValueException.Kind.TOO_FINE);
     }
     DecimalData result =
         DecimalData.fromBigDecimal(scaled, target.getPrecision(), target.getScale());
@@ -257,9 +257,11 @@ final class ScalarConverter implements Converter {
   }
 
   private BadValueException doesNotFit(Object value, String reason) {
+    return doesNotFit(value, reason, BadValueException.Kind.OTHER);
+  }
+
+  private BadValueException doesNotFit(Object value, String reason, BadValueException.Kind kind) {
     return new BadValueException(
-        value,
-        "does not fit in " + SchemaText.of(type) + ": " + reason + ".",
-        reason.equals(TOO_FINE) ? BadValueException.Kind.TOO_FINE : BadValueException.Kind.OTHER);
+        value, "does not fit in " + SchemaText.of(type) + ": " + reason + ".", kind);
   }
 }
