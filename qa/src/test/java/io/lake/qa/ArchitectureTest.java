@@ -47,6 +47,7 @@ class ArchitectureTest {
               "spi.write",
               "spi.scan",
               "internal.parquet",
+              "internal.records",
               "internal.basefile",
               "internal.log",
               "internal.tombstone",

@@ -58,6 +58,7 @@ final class IndexLoader {
         group.id,
         foreign,
         index.hasLogPositions(),
+        shard -> owned.contains(shard) || !range.contains(shard),
         entry -> {
           int shard = KeyHash.shardOf(entry.hashHigh());
           if (owned.contains(shard)) {
@@ -67,7 +68,7 @@ final class IndexLoader {
             if (++batchSize == BATCH_KEYS) {
               putBatch(group);
             }
-          } else if (!range.contains(shard)) {
+          } else {
             // The subtask that owns the key may skip this group, and would then insert it again.
             throw refusal(
                 entry.key(),
@@ -101,10 +102,10 @@ final class IndexLoader {
     Map<InstantTime, Integer> places = new HashMap<>();
     stored.readTombstones(
         time -> !index.isExpired(Place.tombstone(time)),
+        owned::contains,
         (time, entry) -> {
           int tombstone = places.computeIfAbsent(time, Place::tombstone);
-          if (owned.contains(KeyHash.shardOf(entry.hashHigh()))
-              && !index.isExpired(tombstone)
+          if (!index.isExpired(tombstone)
               && supersedes(tombstone, entry, index.seek(entry.hashHigh(), entry.hashLow()))) {
             index.put(tombstone, entry.ordering(), entry.logPosition());
           }

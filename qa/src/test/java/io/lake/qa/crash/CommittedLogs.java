@@ -1,8 +1,10 @@
 package io.lake.qa.crash;
 
 import io.lake.table.internal.layout.DataFile;
-import io.lake.table.internal.log.LogCursor;
+import io.lake.table.internal.log.LogRecords;
+import io.lake.table.internal.records.RecordCursor;
 import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.RowCursor;
 import io.lake.table.spi.storage.Storage;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -33,7 +35,8 @@ final class CommittedLogs {
       throws IOException {
     GenericDatumReader<GenericRecord> decoder = new GenericDatumReader<>(schema);
     List<Sequences.Written> rows = new ArrayList<>();
-    try (LogCursor cursor = new LogCursor(storage, logs, schema, instant -> true)) {
+    try (RowCursor cursor =
+        new RecordCursor(new LogRecords(storage, logs, schema, instant -> true))) {
       while (cursor.next()) {
         if (!cursor.isDelete()) {
           Bytes bytes = cursor.row();

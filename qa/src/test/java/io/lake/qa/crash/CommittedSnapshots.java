@@ -8,6 +8,7 @@ import io.lake.qa.workload.Update;
 import io.lake.qa.workload.Workload;
 import io.lake.table.internal.basefile.BaseFileReader;
 import io.lake.table.internal.layout.DataFile;
+import io.lake.table.internal.records.RecordCursor;
 import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.RowCursor;
 import io.lake.table.spi.storage.Storage;
@@ -83,7 +84,8 @@ final class CommittedSnapshots {
       throws IOException {
     GenericDatumReader<GenericRecord> decoder = new GenericDatumReader<>(schema);
     List<Stored> rows = new ArrayList<>();
-    try (RowCursor cursor = BaseFileReader.open(storage, file, schema, List.of())) {
+    try (RowCursor cursor =
+        new RecordCursor(BaseFileReader.open(storage, file, schema, List.of()))) {
       while (cursor.next()) {
         Bytes bytes = cursor.row();
         GenericRecord row =

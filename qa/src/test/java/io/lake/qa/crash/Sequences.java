@@ -7,18 +7,24 @@ import io.lake.qa.workload.Model;
 import io.lake.qa.workload.Update;
 import io.lake.qa.workload.Workload;
 import java.util.ArrayList;
-import java.util.Arrays;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
  * The rows that each commit wrote, oldest first. The final rows would hide a checkpoint that was
- * skipped or applied twice, as later upserts overwrite it; a key's sequence of rows does not.
+ * skipped or applied twice, as later upserts overwrite it; the rows of each commit do not.
  */
 record Sequences(List<List<Written>> commits) {
+
+  private static final Comparator<Written> IN_TURN =
+      Comparator.comparingInt(Written::run).thenComparingLong(Written::position);
 
   /** A row, by the run of the job that emitted it and its place in its lane. */
   record Written(String key, int run, long position) {}
@@ -31,29 +37,40 @@ record Sequences(List<List<Written>> commits) {
    * @param end the steps in all
    */
   void verify(Workload workload, List<Long> firstSteps, long end) {
-    Map<String, List<Written>> actual =
-        commits.stream().flatMap(List::stream).collect(Collectors.groupingBy(Written::key));
-    Map<String, List<Written>> expected = new TreeMap<>();
     for (int lane = 0; lane < Workload.LANES; lane++) {
+      String prefix = lane + "-";
       Model model = new Model();
-      List<Written> markers = actual.getOrDefault(Workload.marker(lane), List.of());
-      for (int run = 0; run < firstSteps.size(); run++) {
-        long cut = run == firstSteps.size() - 1 ? end : stepsCommitted(markers, run);
-        for (long step = firstSteps.get(run); step < cut; step++) {
-          for (Update row : workload.step(lane, step)) {
-            if (model.apply(row) && !row.deleted()) {
-              expected
-                  .computeIfAbsent(row.id(), key -> new ArrayList<>())
-                  .add(new Written(row.id(), run, row.position()));
+      int run = -1;
+      long step = 0;
+      for (List<Written> commit : commits) {
+        List<Written> actual = commit.stream().filter(row -> row.key().startsWith(prefix)).toList();
+        List<Written> accepted = new ArrayList<>();
+        Map<String, Written> last = new HashMap<>();
+        // The lane's markers tell which steps the commit covers.
+        for (Written marker :
+            actual.stream().filter(row -> Workload.isMarker(row.key())).sorted(IN_TURN).toList()) {
+          if (marker.run() > run) {
+            run = marker.run();
+            step = firstSteps.get(run);
+          }
+          for (; marker.run() == run && step <= Workload.stepOf(marker.position()); step++) {
+            for (Update row : workload.step(lane, step)) {
+              boolean applied = model.apply(row);
+              if (applied && row.deleted()) {
+                last.remove(row.id());
+              } else if (applied) {
+                accepted.add(new Written(row.id(), run, row.position()));
+                last.put(row.id(), accepted.get(accepted.size() - 1));
+              }
             }
           }
         }
+        assertHolds(actual, accepted, last.values());
       }
+      assertThat(List.of((long) run, step))
+          .as("the last run and step of lane %d", lane)
+          .containsExactly(firstSteps.size() - 1L, end);
     }
-    expected.forEach((key, rows) -> assertSequence(key, actual.getOrDefault(key, List.of()), rows));
-    assertThat(actual.keySet().stream().filter(key -> !expected.containsKey(key)).limit(10))
-        .as("keys that no commit should hold")
-        .isEmpty();
   }
 
   /** Asserts that {@link #verify} would have noticed one commit left out, or one applied twice. */
@@ -74,7 +91,7 @@ record Sequences(List<List<Written>> commits) {
     doubled.add(victim, commits.get(victim));
     for (List<List<Written>> wrong : List.of(skipped, doubled)) {
       assertThatThrownBy(() -> new Sequences(wrong).verify(workload, firstSteps, end))
-          .hasMessageContaining("rows of key");
+          .hasMessageContaining("rows of a commit");
     }
   }
 
@@ -85,20 +102,15 @@ record Sequences(List<List<Written>> commits) {
         .collect(Collectors.toMap(Written::key, Written::run, Math::max));
   }
 
-  private static long stepsCommitted(List<Written> markers, int run) {
-    return markers.stream()
-        .filter(marker -> marker.run() == run)
-        .mapToLong(marker -> Workload.stepOf(marker.position()) + 1)
-        .max()
-        .orElse(0);
-  }
-
-  private static void assertSequence(String key, List<Written> actual, List<Written> expected) {
-    int same = Arrays.mismatch(actual.toArray(), expected.toArray());
-    if (same >= 0) {
-      assertThat(actual.stream().skip(same).limit(5).toList())
-          .as("rows of key %s after the first %d", key, same)
-          .isEqualTo(expected.stream().skip(same).limit(5).toList());
-    }
+  /** A log leaves out the rows that a later one in it replaces, but never a key's last. */
+  private static void assertHolds(
+      List<Written> actual, List<Written> accepted, Collection<Written> last) {
+    Set<Written> allowed = new HashSet<>(accepted);
+    assertThat(actual.stream().filter(row -> !allowed.remove(row)).limit(5))
+        .as("rows of a commit that are stale, repeated or another commit's")
+        .isEmpty();
+    assertThat(last.stream().filter(allowed::contains).limit(5))
+        .as("rows of a commit that are missing")
+        .isEmpty();
   }
 }

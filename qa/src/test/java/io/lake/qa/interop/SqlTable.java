@@ -58,22 +58,24 @@ record SqlTable(Path path, String declaration, Map<String, String> options) {
         .await();
   }
 
-  /** Runs a statement on the table {@code t} in batch mode. */
-  void execute(String statement) throws Exception {
+  /** Runs statements on the table {@code t} in batch mode. */
+  void execute(String... statements) throws Exception {
     Configuration settings = Configuration.fromMap(LocalFlink.SETTINGS);
     settings.setString("parallelism.default", "1");
     TableEnvironment sql =
         TableEnvironment.create(
             EnvironmentSettings.newInstance().inBatchMode().withConfiguration(settings).build());
     declare(sql);
-    sql.executeSql(statement).await();
+    for (String statement : statements) {
+      sql.executeSql(statement).await();
+    }
   }
 
   private void declare(TableEnvironment sql) {
-    StringBuilder with =
-        new StringBuilder(
-            "'connector' = 'lake', 'sink.parallelism' = '3', 'path' = '" + path + "'");
-    options.forEach((key, value) -> with.append(", '" + key + "' = '" + value + "'"));
+    Map<String, String> all = new HashMap<>(Map.of("sink.parallelism", "3"));
+    all.putAll(options);
+    StringBuilder with = new StringBuilder("'connector' = 'lake', 'path' = '" + path + "'");
+    all.forEach((key, value) -> with.append(", '" + key + "' = '" + value + "'"));
     sql.executeSql("CREATE TABLE t " + declaration + " WITH (" + with + ")");
   }
 }

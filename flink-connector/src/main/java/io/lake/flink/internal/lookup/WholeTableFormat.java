@@ -54,7 +54,7 @@ final class WholeTableFormat extends GenericInputFormat<RowData> implements NonP
   }
 
   @Override
-  public RowData nextRecord(RowData reuse) {
+  public RowData nextRecord(RowData reuse) throws IOException {
     onRow = false;
     return decoder.decode(requireNonNull(cursor).row());
   }

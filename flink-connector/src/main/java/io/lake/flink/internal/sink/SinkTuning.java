@@ -22,6 +22,7 @@ import org.apache.flink.configuration.ReadableConfig;
 /**
  * The options that affect a sink's resource use and retention, but not the table's rows.
  *
+ * @param bufferBytes 0 for a share of the heap
  * @param given the options that the table is to remember
  */
 public record SinkTuning(
@@ -72,7 +73,7 @@ public record SinkTuning(
           .memoryType()
           .noDefaultValue()
           .withDescription(
-              "The heap that each writer's index may use before it overflows to RocksDB. Without it, the writers in a TaskManager share a part of its heap.");
+              "The heap that each writer's index may use before it spills to the local disk. Without it, the writers in a TaskManager share 40% of its heap.");
 
   private static final ConfigOption<MemorySize> TARGET_FILE_SIZE =
       key(TableSettings.TARGET_FILE_SIZE)
@@ -84,9 +85,9 @@ public record SinkTuning(
   private static final ConfigOption<MemorySize> BUFFER_SIZE =
       key("write.buffer-size")
           .memoryType()
-          .defaultValue(MemorySize.ofMebiBytes(64))
+          .noDefaultValue()
           .withDescription(
-              "The heap in which each writer builds log files. Each task that joins small logs may take another write.buffer-size, so with the default allow 128 MB for a slot that runs both.");
+              "The heap in which each writer buffers rows. Without it, the writers in a TaskManager share an eighth of its heap, and each gets from 64 to 256 MB. Each task that joins small logs may take this size too, or without it 64 MB.");
 
   public static final ConfigOption<BadRowMode> BAD_ROWS =
       key("write.bad-rows")
@@ -124,7 +125,7 @@ public record SinkTuning(
     long indexMemory =
         options.getOptional(INDEX_MEMORY).isPresent() ? bytes(options, INDEX_MEMORY) : 0;
     return new SinkTuning(
-        bytes(options, BUFFER_SIZE),
+        options.getOptional(BUFFER_SIZE).isPresent() ? bytes(options, BUFFER_SIZE) : 0,
         new IndexSettings(bytes(options, TARGET_FILE_SIZE), tombstoneRetention, indexMemory),
         new Job.Services(
             options.get(COMPACTION),

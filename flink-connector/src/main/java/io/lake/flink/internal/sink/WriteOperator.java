@@ -10,6 +10,8 @@ import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.DatumInput;
 import io.lake.table.spi.write.Change;
 import io.lake.table.spi.write.RowWriter;
+import java.io.File;
+import java.nio.file.Path;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;
@@ -100,7 +102,8 @@ abstract class WriteOperator extends SinkOperator<byte[]>
             settings.definition(),
             epoch,
             writeToken(0),
-            settings.tuning().bufferBytes());
+            settings.tuning().bufferBytes(),
+            spillDirectory());
     try {
       start(writer, session, context);
     } catch (LakeException e) {
@@ -225,6 +228,13 @@ abstract class WriteOperator extends SinkOperator<byte[]>
       throttledMillis.addAndGet(millis);
       Thread.sleep(millis);
     }
+  }
+
+  /** One of the TaskManager's {@code io.tmp.dirs}, which its subtasks take in turn. */
+  final Path spillDirectory() {
+    File[] directories = environment().getIOManager().getSpillingDirectories();
+    int subtask = getRuntimeContext().getTaskInfo().getIndexOfThisSubtask();
+    return directories[subtask % directories.length].toPath();
   }
 
   /** Begins the instant of this interval, unless it has begun. */

@@ -54,7 +54,7 @@ final class OpenSplit implements Closeable {
     return Arrays.compareUnsigned(rows.sortKey(), other.rows.sortKey()) < 0;
   }
 
-  RowData take(ChangeRows changes) {
+  RowData take(ChangeRows changes) throws IOException {
     ready = false;
     position++;
     Bytes deleted = rows.deleted();

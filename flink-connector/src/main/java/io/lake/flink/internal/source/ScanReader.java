@@ -154,7 +154,7 @@ final class ScanReader implements SourceReader<RowData, LakeSplit> {
     if (split.order() != null) {
       return new OrderedRows(storage, split, schema, decoder, memory);
     }
-    Optional<ColumnBatches> batches = split.openBatches(storage, schema);
+    Optional<ColumnBatches> batches = split.openBatches(storage, schema, memory);
     if (batches.isPresent()) {
       return new SplitRows.Batched(batches.get(), batchDecoder);
     }

@@ -6,6 +6,7 @@ import io.lake.table.spi.data.DatumOutput;
 import io.lake.table.spi.data.RowCursor;
 import io.lake.table.spi.data.Schemas;
 import io.lake.table.spi.values.Values;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiConsumer;
@@ -50,7 +51,7 @@ final class SortKeys {
   }
 
   /** For the reader's current row; valid until the next call. */
-  Bytes of(RowCursor reader) {
+  Bytes of(RowCursor reader) throws IOException {
     out.clear();
     if (reader.isFormer()) {
       // It has to precede its key's change, whatever their times.

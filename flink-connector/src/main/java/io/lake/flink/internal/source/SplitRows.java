@@ -5,6 +5,7 @@ import io.lake.flink.internal.types.RowDecoder;
 import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.ColumnBatches;
 import io.lake.table.spi.data.RowCursor;
+import io.lake.table.spi.read.Split;
 import java.io.Closeable;
 import java.io.IOException;
 import org.apache.flink.table.data.RowData;
@@ -24,10 +25,10 @@ interface SplitRows extends Closeable {
     return new byte[0];
   }
 
-  RowData row();
+  RowData row() throws IOException;
 
   /** If this is a delete, which has no {@link #row}, the datum that identifies it. */
-  default @Nullable Bytes deleted() {
+  default @Nullable Bytes deleted() throws IOException {
     return null;
   }
 
@@ -39,12 +40,12 @@ interface SplitRows extends Closeable {
     }
 
     @Override
-    public RowData row() {
+    public RowData row() throws IOException {
       return decoder.decode(reader.row());
     }
 
     @Override
-    public @Nullable Bytes deleted() {
+    public @Nullable Bytes deleted() throws IOException {
       return reader.isDelete() ? reader.row() : null;
     }
 
@@ -54,7 +55,7 @@ interface SplitRows extends Closeable {
     }
   }
 
-  /** Reads what {@link RowCursor#openBatches} gives, in which there are no deletes. */
+  /** Reads what {@link Split#openBatches} gives, in which there are no deletes. */
   final class Batched implements SplitRows {
     private final ColumnBatches batches;
     private final BatchDecoder decoder;

@@ -8,6 +8,7 @@ import io.lake.table.internal.basefile.BaseFileReader;
 import io.lake.table.internal.basefile.BaseFileWriter;
 import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.layout.FileName;
+import io.lake.table.internal.records.RecordColumns;
 import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.ColumnBatches;
 import io.lake.table.spi.table.InstantTime;
@@ -78,7 +79,8 @@ class BatchDecoderTest {
     Schema schema = AvroSchemas.of("t", type);
     RowEncoder encoder = new RowEncoder(type, schema);
     FileName name = FileName.base("g", new InstantTime("20260101000000000"), "0-0-0");
-    try (BaseFileWriter writer = new BaseFileWriter(storage, name.toString(), "", name, schema)) {
+    try (BaseFileWriter writer =
+        new BaseFileWriter(storage, name.toString(), "", name, schema, List.of())) {
       for (int i = 0; i < rows.size(); i++) {
         writer.write(
             Bytes.utf8("k" + i), Bytes.utf8(name.instant().text()), encoder.encode(rows.get(i)));
@@ -90,7 +92,8 @@ class BatchDecoderTest {
   private List<RowData> read(DataFile file, RowType type, Schema schema) throws IOException {
     List<RowData> rows = new ArrayList<>();
     BatchDecoder decoder = new BatchDecoder(type, schema);
-    try (ColumnBatches batches = BaseFileReader.openBatches(storage, file, schema, List.of())) {
+    try (ColumnBatches batches =
+        new RecordColumns(BaseFileReader.open(storage, file, schema, List.of()), schema)) {
       for (int count = batches.next(); count > 0; count = batches.next()) {
         rows.addAll(List.of(decoder.decode(batches, count)));
       }

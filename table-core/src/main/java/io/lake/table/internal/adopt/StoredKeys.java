@@ -61,7 +61,8 @@ record StoredKeys(long rows, boolean bare) {
           for (Schema.Field column : columns.getFields()) {
             offsets[column.pos()] = fields.valueStart(column, row.array());
           }
-          if (spellings.values().removeIf(keys -> differs(keys, row, offsets, reader.key()))
+          Bytes key = reader.key();
+          if (spellings.values().removeIf(keys -> differs(keys, row, offsets, key))
               && spellings.isEmpty()) {
             throw AdoptionSurvey.refusal(
                 storage,

@@ -2,21 +2,18 @@ package io.lake.table.internal.basefile;
 
 import io.lake.LakeException;
 import io.lake.table.internal.layout.DataFile;
-import io.lake.table.internal.parquet.BatchReader;
 import io.lake.table.internal.parquet.ParquetReader;
 import io.lake.table.internal.parquet.RowGroupFilter;
+import io.lake.table.internal.records.ParquetRecords;
+import io.lake.table.internal.records.RecordBatches;
 import io.lake.table.internal.storage.DamagedFileException;
-import io.lake.table.spi.data.ColumnBatches;
 import io.lake.table.spi.data.MalformedDataException;
-import io.lake.table.spi.data.RowCursor;
 import io.lake.table.spi.storage.InputFile;
 import io.lake.table.spi.storage.Storage;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.util.List;
 import java.util.OptionalLong;
-import java.util.function.BiFunction;
-import java.util.function.UnaryOperator;
 import org.apache.avro.Schema;
 
 /**
@@ -27,26 +24,19 @@ public final class BaseFileReader {
   private BaseFileReader() {}
 
   /**
-   * Reads columns as {@link ParquetReader#rows(Schema)} does, from the row groups that all the
-   * filters keep.
+   * Reads columns as {@link ParquetReader#rows(Schema)} does, of the rows that no filter rejects.
    */
-  public static RowCursor open(
+  public static RecordBatches open(
       Storage storage, DataFile file, Schema readSchema, List<RowGroupFilter> filters)
       throws IOException {
-    return start(
-        storage,
-        file,
-        (reader, nameFile) -> new BaseFileCursor(reader, readSchema, filters, nameFile));
-  }
-
-  /** The same rows in batches, for a schema that {@link BatchReader#reads} accepts. */
-  public static ColumnBatches openBatches(
-      Storage storage, DataFile file, Schema readSchema, List<RowGroupFilter> filters)
-      throws IOException {
-    return start(
-        storage,
-        file,
-        (reader, nameFile) -> reader.batches(readSchema.getFields(), filters, nameFile));
+    ParquetReader reader = openParquet(storage, file);
+    try {
+      return new ParquetRecords(file, reader, readSchema, filters, e -> named(storage, file, e));
+    } catch (LakeException e) {
+      try (reader) {
+        throw named(storage, file, e);
+      }
+    }
   }
 
   /** Reads only the footer, to tell which keys the file might hold. */
@@ -73,22 +63,6 @@ public final class BaseFileReader {
       }
     } catch (LakeException e) {
       throw named(storage, file, e);
-    }
-  }
-
-  /** Opens the file for something that takes it over, and closes it if that fails. */
-  private static <T> T start(
-      Storage storage,
-      DataFile file,
-      BiFunction<ParquetReader, UnaryOperator<LakeException>, T> read)
-      throws IOException {
-    ParquetReader reader = openParquet(storage, file);
-    try {
-      return read.apply(reader, e -> named(storage, file, e));
-    } catch (LakeException e) {
-      try (reader) {
-        throw named(storage, file, e);
-      }
     }
   }
 

@@ -2,6 +2,7 @@ package io.lake.table.internal.basefile;
 
 import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.layout.FileName;
+import io.lake.table.internal.parquet.ParquetLayout;
 import io.lake.table.internal.parquet.ParquetWriter;
 import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.DatumOutput;
@@ -12,34 +13,47 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.apache.avro.Schema;
 
 /** Writes a base file. Closing it unfinished leaves a partial file at the staged path. */
 public final class BaseFileWriter implements Closeable {
-  private static final int VALUE_BRANCH = 1;
-
+  final ParquetLayout layout;
+  final ParquetWriter parquet;
   private final String partition;
   private final FileName name;
-  private final ParquetWriter parquet;
   private final KeyFilterBuilder keys = new KeyFilterBuilder();
-  private final DatumOutput datum = new DatumOutput();
+  private final DatumOutput meta = new DatumOutput();
   private final Bytes view = new Bytes();
   private long records;
   private boolean closed;
 
+  /**
+   * @param sortColumns those whose pages get bounds. The caller brings the rows in their order.
+   */
   public BaseFileWriter(
-      Storage storage, String stagedPath, String partition, FileName name, Schema rowSchema)
+      Storage storage,
+      String stagedPath,
+      String partition,
+      FileName name,
+      Schema rowSchema,
+      List<String> sortColumns)
       throws IOException {
     this.partition = partition;
     this.name = name;
-    Map<String, byte[]> constants =
-        Map.of(
-            Schemas.PARTITION_PATH, nullableString(partition),
-            Schemas.FILE_NAME, nullableString(name.toString()));
+    this.layout =
+        new ParquetLayout(
+            Schemas.withMetaColumns(rowSchema),
+            Map.of(
+                Schemas.PARTITION_PATH, MetaColumns.datum(partition),
+                Schemas.FILE_NAME, MetaColumns.datum(name.toString())),
+            sortColumns.isEmpty() ? Set.of() : MetaColumns.indexed(sortColumns),
+            true);
     OutputStream out = storage.create(stagedPath);
     try {
-      this.parquet = new ParquetWriter(out, Schemas.withMetaColumns(rowSchema), constants);
+      this.parquet = new ParquetWriter(out, layout);
     } catch (RuntimeException e) {
       try (out) {
         throw e;
@@ -47,36 +61,15 @@ public final class BaseFileWriter implements Closeable {
     }
   }
 
-  private static byte[] nullableString(String text) {
-    DatumOutput out = new DatumOutput();
-    out.writeLong(VALUE_BRANCH);
-    out.writeString(text);
-    return out.toByteArray();
-  }
-
   public void write(Bytes key, Bytes commitTime, Bytes row) throws IOException {
-    write(key, commitTime, Bytes.NONE, row);
-  }
-
-  /** The same for a row that may have an encoded {@link LogPosition}. */
-  public void write(Bytes key, Bytes commitTime, Bytes logPosition, Bytes row) throws IOException {
-    datum.clear();
-    datum.writeLong(VALUE_BRANCH);
-    datum.writeBytes(commitTime);
-    LogPosition.writeColumn(logPosition, datum);
-    datum.writeLong(VALUE_BRANCH);
-    datum.writeBytes(key);
-    datum.writeRaw(row);
-    parquet.write(datum.view(view));
-    keys.add(key);
-    records++;
+    parquet.write(metaOf(key, commitTime, Bytes.NONE), row);
+    count(key);
   }
 
   /** Completes and closes the file, which is then durable. */
   public DataFile finish() throws IOException {
     Map<String, String> footer = new HashMap<>(keys.toFooter());
-    // Spark refuses dates before 1582 unless this entry says that the calendar is that of Spark 3.
-    footer.put("org.apache.spark.version", "3.1.0");
+    footer.putAll(MetaColumns.CALENDAR);
     parquet.finish(footer);
     close();
     return new DataFile(partition, name, parquet.length(), parquet.footerChecksum(), records);
@@ -88,5 +81,20 @@ public final class BaseFileWriter implements Closeable {
       closed = true;
       parquet.close();
     }
+  }
+
+  /** The part of a datum that precedes the user's columns; valid until the next call. */
+  Bytes metaOf(Bytes key, Bytes commitTime, Bytes logPosition) {
+    meta.clear();
+    MetaColumns.write(commitTime, meta);
+    LogPosition.writeColumn(logPosition, meta);
+    MetaColumns.write(key, meta);
+    return meta.view(view);
+  }
+
+  /** Takes the key of a row that reaches {@link #parquet} sooner or later. */
+  void count(Bytes key) {
+    keys.add(key);
+    records++;
   }
 }

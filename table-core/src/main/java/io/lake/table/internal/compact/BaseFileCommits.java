@@ -48,10 +48,14 @@ public final class BaseFileCommits {
    */
   public static boolean isBehind(TableState state, long targetFileBytes) {
     HiddenLogs waiting = state.waitingLogs();
-    long baseBytes =
-        rewrites(state, waiting).stream().mapToLong(Rewrite::inputBytes).sum() - waiting.bytes();
-    return waiting.bytes()
-        > Math.max(2 * targetFileBytes, CompactionPolicy.LOG_BYTES_PER_BASE_BYTE * baseBytes);
+    long logRows = waiting.logs().stream().mapToLong(log -> log.file().estimatedRecords()).sum();
+    long baseRows =
+        rewrites(state, waiting).stream()
+            .flatMap(rewrite -> rewrite.inputs().stream())
+            .mapToLong(FileSlice::baseRows)
+            .sum();
+    // The target is a size before compression, so this is about two full file groups.
+    return waiting.bytes() > targetFileBytes / 2 && logRows > baseRows;
   }
 
   /** Plans one commit of all logs that wait. Empty if none does, or if no time is free. */

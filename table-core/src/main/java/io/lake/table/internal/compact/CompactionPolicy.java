@@ -17,14 +17,12 @@ import java.util.stream.Collectors;
 final class CompactionPolicy {
   private static final long MEBIBYTE = 1 << 20;
 
-  /** Below this, reading the logs is cheaper than rewriting even a small base file. */
+  // Below both of these, reading the logs is cheaper than rewriting even a small base file.
+  private static final long FEWEST_LOG_ROWS = 1 << 19;
   private static final long FEWEST_LOG_BYTES = 128 * MEBIBYTE;
 
-  /** Logs are uncompressed, so this is about one log row for each row that is rewritten. */
-  static final long LOG_BYTES_PER_BASE_BYTE = 4;
-
   /** What opening a log costs a reader, however small it is. */
-  private static final long BYTES_PER_OPEN = MEBIBYTE;
+  private static final long ROWS_PER_OPEN = 4096;
 
   /**
    * Logs that became costly within a minute are in a burst, and a base file made now would be
@@ -83,10 +81,16 @@ final class CompactionPolicy {
         .publishedAt();
   }
 
+  /**
+   * Whether a reader has as many log rows to merge as a compaction would have base rows to keep.
+   */
   private static boolean isCostly(FileSlice slice, long ageMillis) {
-    long cost =
-        slice.logs().stream().mapToLong(log -> Math.max(log.length(), BYTES_PER_OPEN)).sum();
-    long limit = Math.max(FEWEST_LOG_BYTES, LOG_BYTES_PER_BASE_BYTE * slice.baseBytes());
-    return cost >= (ageMillis < BURST.toMillis() ? BURST_FACTOR * limit : limit);
+    long factor = ageMillis < BURST.toMillis() ? BURST_FACTOR : 1;
+    long rows =
+        slice.logs().stream()
+            .mapToLong(log -> Math.max(log.estimatedRecords(), ROWS_PER_OPEN))
+            .sum();
+    return rows >= factor * slice.baseRows()
+        && (rows >= factor * FEWEST_LOG_ROWS || slice.logBytes() >= factor * FEWEST_LOG_BYTES);
   }
 }

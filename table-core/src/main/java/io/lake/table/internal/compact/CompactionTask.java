@@ -1,22 +1,24 @@
 package io.lake.table.internal.compact;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
-
 import io.lake.table.internal.basefile.BaseFileWriter;
+import io.lake.table.internal.basefile.SortingWriter;
 import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.layout.FileName;
 import io.lake.table.internal.layout.FileSlice;
 import io.lake.table.internal.merge.MergeRules;
+import io.lake.table.internal.merge.Selection;
 import io.lake.table.internal.merge.SliceReader;
+import io.lake.table.internal.records.RecordBatch;
+import io.lake.table.internal.records.RecordBatches;
 import io.lake.table.internal.write.WrittenFile;
-import io.lake.table.spi.data.Bytes;
-import io.lake.table.spi.data.RowCursor;
 import io.lake.table.spi.storage.Storage;
 import io.lake.table.spi.table.FileGroupId;
 import io.lake.table.spi.table.InstantTime;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.apache.avro.Schema;
 
 /**
@@ -24,7 +26,8 @@ import org.apache.avro.Schema;
  *
  * @param stagedPath where the base file is written; no other attempt uses it
  */
-public record CompactionTask(InstantTime plan, Rewrite rewrite, Schema schema, String stagedPath)
+public record CompactionTask(
+    InstantTime plan, Rewrite rewrite, Schema schema, List<String> sortColumns, String stagedPath)
     implements Serializable {
   private static final String WRITE_TOKEN = "0-0-0";
 
@@ -56,25 +59,18 @@ public record CompactionTask(InstantTime plan, Rewrite rewrite, Schema schema, S
 
   private DataFile write(Storage storage, MergeRules rules, long memoryBytes) throws IOException {
     FileGroupId target = rewrite.target();
-    Bytes instant = Bytes.utf8(plan.text());
-    byte[] firstHidden =
-        rewrite.hidden().earliest().map(time -> time.text().getBytes(US_ASCII)).orElse(null);
-    try (BaseFileWriter writer =
-        new BaseFileWriter(
-            storage,
-            stagedPath,
-            target.partition(),
-            FileName.base(target.fileId(), plan, WRITE_TOKEN),
-            schema)) {
+    FileName name = FileName.base(target.fileId(), plan, WRITE_TOKEN);
+    Set<DataFile> hidden =
+        rewrite.hidden().logs().stream().map(WrittenFile::file).collect(Collectors.toSet());
+    try (BaseFileWriter file =
+        new BaseFileWriter(storage, stagedPath, target.partition(), name, schema, sortColumns)) {
+      SortingWriter writer = new SortingWriter(file, sortColumns, memoryBytes / 2);
       for (FileSlice input : rewrite.inputs()) {
-        try (RowCursor rows = SliceReader.open(storage, input, schema, rules, memoryBytes)) {
-          while (rows.next()) {
-            Bytes changedAt = rows.commitTime();
-            writer.write(
-                rows.key(),
-                firstHidden != null && changedAt.compare(firstHidden) >= 0 ? instant : changedAt,
-                rows.logPosition(),
-                rows.row());
+        try (RecordBatches batches =
+            SliceReader.openBatches(
+                storage, input, schema, rules, Selection.ALL, memoryBytes / 2)) {
+          for (RecordBatch batch = batches.next(); batch != null; batch = batches.next()) {
+            writer.add(batch, hidden.contains(batch.file()) ? plan : null);
           }
         }
       }

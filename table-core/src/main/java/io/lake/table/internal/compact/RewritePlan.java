@@ -37,7 +37,11 @@ public record RewritePlan(
   /** A new attempt at one of the rewrites. */
   public CompactionTask taskFor(Rewrite rewrite, TableOwner owner, Schema schema) {
     return new CompactionTask(
-        time, rewrite, fileSchema != null ? fileSchema : schema, owner.staging().newPath());
+        time,
+        rewrite,
+        fileSchema != null ? fileSchema : schema,
+        owner.definition().sortColumns(),
+        owner.staging().newPath());
   }
 
   /** Publishes the base files. Returns false, changing nothing, if no time is free. */

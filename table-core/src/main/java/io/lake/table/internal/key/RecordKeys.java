@@ -126,7 +126,8 @@ public final class RecordKeys {
   }
 
   private void requireUnambiguous(int column, Bytes value) {
-    if (value.compare(NULL_BYTES) == 0 || value.compare(EMPTY_BYTES) == 0) {
+    if (value.array()[value.offset()] == '_'
+        && (value.compare(NULL_BYTES) == 0 || value.compare(EMPTY_BYTES) == 0)) {
       throw refusal(
           column,
           "holds "

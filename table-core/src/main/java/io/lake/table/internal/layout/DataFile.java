@@ -18,6 +18,10 @@ public record DataFile(String partition, FileName name, long length, long checks
   /** From this size on, a log is written and read past the caches. */
   public static final long LARGE_LOG_BYTES = 2 << 20;
 
+  // Typical of Hudi's files, whose logs are not compressed.
+  private static final long BYTES_PER_LOG_ROW = 128;
+  private static final long BYTES_PER_BASE_ROW = 32;
+
   public FileGroupId group() {
     return new FileGroupId(partition, name.fileId());
   }
@@ -29,6 +33,13 @@ public record DataFile(String partition, FileName name, long length, long checks
 
   public InstantTime instant() {
     return name.instant();
+  }
+
+  /** The records, guessed from the length if they are not known. */
+  public long estimatedRecords() {
+    return records != UNKNOWN
+        ? records
+        : length / (isLog() ? BYTES_PER_LOG_ROW : BYTES_PER_BASE_ROW);
   }
 
   public boolean isLog() {

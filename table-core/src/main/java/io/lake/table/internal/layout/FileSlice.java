@@ -82,4 +82,8 @@ public record FileSlice(FileGroupId group, @Nullable DataFile base, List<DataFil
   public long logBytes() {
     return logs.stream().mapToLong(DataFile::length).sum();
   }
+
+  public long baseRows() {
+    return base == null ? 0 : base.estimatedRecords();
+  }
 }

@@ -5,7 +5,6 @@ import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.DatumInput;
 import io.lake.table.spi.data.DatumOutput;
 import io.lake.table.spi.data.MalformedDataException;
-import io.lake.table.spi.storage.InputFile;
 import java.io.IOException;
 import java.util.Arrays;
 import org.apache.avro.Schema;
@@ -46,20 +45,16 @@ final class BlockRecords {
   }
 
   /** Decodes the whole block, as Parquet cannot be read backwards. */
-  void loadParquet(Bytes content, Schema schema) throws IOException {
+  void loadParquet(ParquetReader block, Schema schema) throws IOException {
     count = 0;
     decoded.clear();
-    InputFile file = new BufferedFile(content.array(), content.offset(), content.length());
-    try (ParquetReader reader = ParquetReader.open(file)) {
-      ParquetReader.Rows rows = reader.rows(schema);
-      while (rows.next()) {
-        int start = decoded.size();
-        if (rows.row().length() > LogFileReader.MAX_BUFFER - start) {
-          throw new UnsupportedLogException("a log block of more than 1 GiB");
-        }
-        decoded.writeRaw(rows.row());
-        add(start, decoded.size());
+    for (ParquetReader.Rows rows = block.rows(schema); rows.next(); ) {
+      int start = decoded.size();
+      if (rows.row().length() > LogFileReader.MAX_BUFFER - start) {
+        throw new UnsupportedLogException("a log block of more than 1 GiB");
       }
+      decoded.writeRaw(rows.row());
+      add(start, decoded.size());
     }
     array = decoded.array();
   }

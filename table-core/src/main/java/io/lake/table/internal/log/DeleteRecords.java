@@ -26,12 +26,13 @@ final class DeleteRecords {
   private DeleteRecords() {}
 
   /** Points the view at the key, and leaves the input at the ordering value. */
-  static void readKey(DatumInput in, Bytes key) {
+  static Bytes readKey(DatumInput in, Bytes key) {
     if (Skipper.readBranch(in, 2) == 0) {
       throw new MalformedDataException("a delete has no key");
     }
     in.readBytes(key);
     skipText(in);
+    return key;
   }
 
   static void skip(DatumInput in) {

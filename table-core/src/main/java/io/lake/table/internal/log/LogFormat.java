@@ -31,5 +31,11 @@ public final class LogFormat {
   public static final int HEADER_COMPACTED_INSTANTS = 4;
   public static final int HEADER_PARTIAL = 7;
 
+  /**
+   * In the footer of a Parquet block, Lake's promise that it holds no key twice, no delete, and a
+   * commit time for every row. Its value is the version of that promise.
+   */
+  public static final String DISTINCT_KEYS = "lake.distinct.keys";
+
   private LogFormat() {}
 }

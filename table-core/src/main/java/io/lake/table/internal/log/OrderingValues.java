@@ -2,10 +2,12 @@ package io.lake.table.internal.log;
 
 import io.lake.table.internal.datum.Decimals;
 import io.lake.table.internal.key.OrderingCodec;
+import io.lake.table.internal.records.RecordCursor;
 import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.DatumInput;
 import io.lake.table.spi.data.DatumOutput;
 import io.lake.table.spi.data.Schemas;
+import java.io.IOException;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.RoundingMode;
@@ -38,6 +40,15 @@ public final class OrderingValues {
 
   public Schema schema() {
     return schema;
+  }
+
+  /**
+   * The value of a record that is read with {@link #schema}, or null if it is a delete that applies
+   * whatever the row holds.
+   */
+  public @Nullable Bytes of(RecordCursor record) throws IOException {
+    Bytes ofDelete = record.orderingOfDelete();
+    return ofDelete == null ? ofRow(record.row()) : ofDelete(new DatumInput().reset(ofDelete));
   }
 
   /** Takes a datum of that record. */

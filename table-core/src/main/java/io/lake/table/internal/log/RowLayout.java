@@ -1,7 +1,9 @@
 package io.lake.table.internal.log;
 
+import io.lake.table.internal.datum.FieldOffsets;
 import io.lake.table.internal.datum.Projection;
 import io.lake.table.internal.datum.Skipper;
+import io.lake.table.internal.parquet.ColumnBatch;
 import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.DatumInput;
 import io.lake.table.spi.data.MalformedDataException;
@@ -20,11 +22,12 @@ final class RowLayout {
   private static final int NOT_A_UNION = -1;
 
   private final Schema schema;
-  private final Schema columns;
   private final int[] metaValueBranches = new int[Schemas.META_COLUMNS.size()];
   private final Projection toRow;
   private final @Nullable Projection toDeleteMarker;
-  private @Nullable Projection toOrdering;
+  private final List<Schema.Field> readFields;
+  private final FieldOffsets offsets;
+  private final Bytes stored = new Bytes();
 
   RowLayout(String json, Schema readSchema) {
     schema = Schemas.parseRecord(json);
@@ -36,7 +39,9 @@ final class RowLayout {
       throw new UnsupportedLogException("changelog mode (the column " + OPERATION + ")");
     }
     Arrays.setAll(metaValueBranches, i -> valueBranch(schema.getFields().get(i)));
-    columns = Schemas.withoutMetaColumns(schema);
+    readFields = readSchema.getFields();
+    offsets = new FieldOffsets(readSchema, readFields.size());
+    Schema columns = Schemas.withoutMetaColumns(schema);
     toRow = new Projection(columns, readSchema);
     toDeleteMarker = deleteMarker(columns);
   }
@@ -46,18 +51,12 @@ final class RowLayout {
     return schema;
   }
 
-  /** Points the views at a record's parts. The commit time is empty if the record has none. */
-  void split(DatumInput in, Bytes commitTime, Bytes key, Bytes stored) {
-    readMeta(in, 0, commitTime);
-    readKeyAfterTime(in, key);
-    skipMeta(in, 3);
-    skipMeta(in, 4);
-    stored.set(in.array(), in.position(), in.remaining());
-  }
+  // Each of these takes an input that is at the start of a record.
 
-  void readKey(DatumInput in, Bytes key) {
-    skipMeta(in, 0);
-    readKeyAfterTime(in, key);
+  /** Empty if the record has none. */
+  Bytes readCommitTime(DatumInput in, Bytes view) {
+    readMeta(in, 0, view);
+    return view;
   }
 
   Bytes readSequenceNumber(DatumInput in, Bytes view) {
@@ -66,30 +65,43 @@ final class RowLayout {
     return view;
   }
 
-  Bytes row(Bytes stored) {
-    return toRow.apply(stored);
-  }
-
-  Bytes ordering(Bytes stored, Schema orderingColumn) {
-    if (toOrdering == null) {
-      toOrdering = new Projection(columns, orderingColumn);
+  Bytes readKey(DatumInput in, Bytes view) {
+    skipMeta(in, 0);
+    skipMeta(in, 1);
+    if (!readMeta(in, 2, view)) {
+      throw new MalformedDataException("a row has no record key");
     }
-    return toOrdering.apply(stored);
+    return view;
   }
 
-  boolean isMarkedDeleted(Bytes stored) {
+  /** The row in the read schema; valid until the next call. */
+  Bytes readRow(DatumInput in) {
+    return toRow.apply(usersColumns(in, stored));
+  }
+
+  /** Adds each of the row's values to the batch of its column. */
+  void readColumns(DatumInput in, ColumnBatch[] columns, int position) {
+    Bytes row = readRow(in);
+    offsets.locate(in.reset(row));
+    for (int i = 0; i < columns.length; i++) {
+      int start = offsets.valueStart(readFields.get(i), row.array());
+      columns[i].set(position, row.array(), start, offsets.start(i + 1));
+    }
+  }
+
+  boolean isMarkedDeleted(DatumInput in) {
     if (toDeleteMarker == null) {
       return false;
     }
-    Bytes marker = toDeleteMarker.apply(stored);
+    Bytes marker = toDeleteMarker.apply(usersColumns(in, new Bytes()));
     return marker.length() == 2 && marker.array()[marker.offset() + 1] != 0;
   }
 
-  private void readKeyAfterTime(DatumInput in, Bytes key) {
-    skipMeta(in, 1);
-    if (!readMeta(in, 2, key)) {
-      throw new MalformedDataException("a row has no record key");
+  private Bytes usersColumns(DatumInput in, Bytes view) {
+    for (int column = 0; column < metaValueBranches.length; column++) {
+      skipMeta(in, column);
     }
+    return view.set(in.array(), in.position(), in.remaining());
   }
 
   private boolean readMeta(DatumInput in, int column, Bytes view) {

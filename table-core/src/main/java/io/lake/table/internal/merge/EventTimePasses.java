@@ -1,7 +1,7 @@
 package io.lake.table.internal.merge;
 
-import io.lake.table.internal.log.LogCursor;
 import io.lake.table.internal.log.OrderingValues;
+import io.lake.table.internal.records.RecordCursor;
 import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.DatumOutput;
 import io.lake.table.spi.data.KeyHash;
@@ -45,22 +45,21 @@ final class EventTimePasses {
   static Winners decide(SliceInput input, Schema orderingColumn, long memoryBytes)
       throws IOException {
     EventTimePasses passes = new EventTimePasses(input, orderingColumn, memoryBytes);
-    try (LogCursor logs = input.logs(SliceInput.NO_COLUMNS)) {
-      HashRange.cover(1, range -> passes.run(logs, range));
-    }
+    HashRange.cover(1, passes::run);
     return passes.winners;
   }
 
-  private boolean run(LogCursor logs, HashRange range) throws IOException {
+  private boolean run(HashRange range) throws IOException {
     keys.clear();
     arena.clear();
-    logs.rewind();
-    for (int record = 0; logs.next(); record = Math.incrementExact(record)) {
-      KeyHash hash = KeyHash.of(logs.key());
-      if (range.contains(hash)
-          && input.selection().wants(logs.key())
-          && !offer(hash, record, logs.ordering(values))) {
-        return false;
+    try (RecordCursor logs = new RecordCursor(input.logs(values.schema()))) {
+      for (int record = 0; logs.next(); record = Math.incrementExact(record)) {
+        KeyHash hash = KeyHash.of(logs.key());
+        if (range.contains(hash)
+            && input.selection().wants(logs.key())
+            && !offer(hash, record, values.of(logs))) {
+          return false;
+        }
       }
     }
     competeWithBase(range);
@@ -92,7 +91,7 @@ final class EventTimePasses {
   }
 
   private void competeWithBase(HashRange range) throws IOException {
-    try (RowCursor base = input.base(values.schema())) {
+    try (RowCursor base = new RecordCursor(input.base(values.schema()))) {
       for (int row = 0; base.next(); row = Math.incrementExact(row)) {
         KeyHash hash = KeyHash.of(base.key());
         int entry = range.contains(hash) ? keys.find(hash.high(), hash.low()) : KeyTable.ABSENT;

@@ -7,7 +7,7 @@ import java.util.function.IntConsumer;
  * A hash table from 128-bit key hashes to a few longs each, with a fixed memory limit. An entry's
  * index is valid until the next {@link #add}.
  */
-final class KeyTable {
+public final class KeyTable {
   static final int ABSENT = -1;
   static final int FULL = -2;
 
@@ -36,7 +36,20 @@ final class KeyTable {
     table = new long[slots * stride];
   }
 
-  int size() {
+  private KeyTable(int stride, int slots, int maxSlots) {
+    this.stride = stride;
+    this.maxSlots = maxSlots;
+    this.slots = slots;
+    this.table = new long[Math.multiplyExact(slots, stride)];
+  }
+
+  /** A table that has room for so many keys from the start, and so is never full. */
+  public static KeyTable sizedFor(int valuesPerKey, int keys) {
+    int slots = keys + keys / 2 + 4;
+    return new KeyTable(2 + valuesPerKey, slots, slots);
+  }
+
+  public int size() {
     return size;
   }
 
@@ -47,7 +60,7 @@ final class KeyTable {
   }
 
   /** Returns the key's entry, whose values are 0 if it is new, or {@link #FULL}. */
-  int add(long high, long low) {
+  public int add(long high, long low) {
     // One bit of the hash marks a slot as taken.
     long taken = low | 1;
     int entry = probe(high, taken);
@@ -64,7 +77,7 @@ final class KeyTable {
   }
 
   /** Loads the slots of keys that are about to be sought, so that their cache misses overlap. */
-  void prefetch(long[] lows, int count) {
+  public void prefetch(long[] lows, int count) {
     long sum = 0;
     for (int i = 0; i < count; i++) {
       int entry = home(lows[i]);
@@ -73,11 +86,11 @@ final class KeyTable {
     prefetched = sum;
   }
 
-  long get(int entry, int value) {
+  public long get(int entry, int value) {
     return table[entry + 2 + value];
   }
 
-  void set(int entry, int value, long content) {
+  public void set(int entry, int value, long content) {
     table[entry + 2 + value] = content;
   }
 

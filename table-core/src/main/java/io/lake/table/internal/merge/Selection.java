@@ -2,7 +2,13 @@ package io.lake.table.internal.merge;
 
 import io.lake.table.internal.parquet.RowGroupFilter;
 import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.Schemas;
+import java.util.Arrays;
 import java.util.List;
+import java.util.NavigableSet;
+import java.util.Optional;
+import java.util.TreeSet;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -21,5 +27,29 @@ public record Selection(
 
   boolean wants(Bytes key) {
     return keys == null || keys.test(key);
+  }
+
+  /** Rejects the row groups and pages whose record keys enclose none of the lookups. */
+  Optional<RowGroupFilter> lookupFilter() {
+    if (lookups == null) {
+      return Optional.empty();
+    }
+    NavigableSet<byte[]> sorted = new TreeSet<>(Arrays::compareUnsigned);
+    lookups.forEach(key -> sorted.add(key.copy()));
+    return Optional.of(
+        new RowGroupFilter(
+            Schemas.RECORD_KEY,
+            Schemas.nullableString(),
+            bounds -> {
+              if (bounds.min() == null || bounds.max() == null) {
+                return true;
+              }
+              byte[] first = sorted.ceiling(textOf(bounds.min()));
+              return first != null && Arrays.compareUnsigned(first, textOf(bounds.max())) <= 0;
+            }));
+  }
+
+  private static byte[] textOf(byte[] datum) {
+    return new DatumInput().reset(Bytes.of(datum)).readBytes(new Bytes()).copy();
   }
 }

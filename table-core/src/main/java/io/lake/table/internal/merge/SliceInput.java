@@ -3,11 +3,13 @@ package io.lake.table.internal.merge;
 import io.lake.table.internal.basefile.BaseFileReader;
 import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.layout.FileSlice;
-import io.lake.table.internal.log.LogCursor;
+import io.lake.table.internal.log.LogRecords;
+import io.lake.table.internal.parquet.RowGroupFilter;
+import io.lake.table.internal.records.RecordBatches;
 import io.lake.table.spi.data.Bytes;
-import io.lake.table.spi.data.RowCursor;
 import io.lake.table.spi.storage.Storage;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import org.apache.avro.Schema;
 import org.apache.avro.SchemaBuilder;
@@ -16,19 +18,22 @@ import org.apache.avro.SchemaBuilder;
 record SliceInput(Storage storage, FileSlice slice, MergeRules rules, Selection selection) {
   static final Schema NO_COLUMNS = SchemaBuilder.record("keys").fields().endRecord();
 
-  LogCursor logs(Schema readSchema) {
-    return new LogCursor(storage, slice.logs(), readSchema, rules::isVisible);
+  RecordBatches logs(Schema readSchema) {
+    return new LogRecords(storage, slice.logs(), readSchema, rules::isVisible);
   }
 
-  RowCursor base(Schema readSchema) throws IOException {
+  RecordBatches base(Schema readSchema) throws IOException {
     DataFile base = slice.base();
     if (base == null || !mayHoldWantedKey(base)) {
-      return new LogCursor(storage, List.of(), readSchema, instant -> true);
+      return RecordBatches.NONE;
     }
+    List<RowGroupFilter> filters = new ArrayList<>();
     // Under event-time rules, a base row that the query drops may still beat a log row it wants.
-    boolean maySkip = rules.orderingColumn() == null || slice.logs().isEmpty();
-    return BaseFileReader.open(
-        storage, base, readSchema, maySkip ? selection.statistics() : List.of());
+    if (rules.orderingColumn() == null || slice.logs().isEmpty()) {
+      filters.addAll(selection.statistics());
+    }
+    selection.lookupFilter().ifPresent(filters::add);
+    return BaseFileReader.open(storage, base, readSchema, filters);
   }
 
   private boolean mayHoldWantedKey(DataFile base) throws IOException {

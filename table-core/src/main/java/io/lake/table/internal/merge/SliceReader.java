@@ -1,6 +1,8 @@
 package io.lake.table.internal.merge;
 
 import io.lake.table.internal.layout.FileSlice;
+import io.lake.table.internal.records.RecordBatches;
+import io.lake.table.internal.records.RecordCursor;
 import io.lake.table.spi.data.RowCursor;
 import io.lake.table.spi.storage.Storage;
 import java.io.IOException;
@@ -22,10 +24,21 @@ public final class SliceReader {
   public static RowCursor open(
       Storage storage, FileSlice slice, Schema readSchema, MergeRules rules, long memoryBytes)
       throws IOException {
-    SliceInput input = new SliceInput(storage, slice, rules, Selection.ALL);
-    return slice.logs().isEmpty()
-        ? input.base(readSchema)
-        : new MergeCursor(input, readSchema, false, memoryBytes);
+    return new RecordCursor(
+        openBatches(storage, slice, readSchema, rules, Selection.ALL, memoryBytes));
+  }
+
+  /** The same rows, or a selection of them, as the picks of batches. */
+  public static RecordBatches openBatches(
+      Storage storage,
+      FileSlice slice,
+      Schema readSchema,
+      MergeRules rules,
+      Selection selection,
+      long memoryBytes)
+      throws IOException {
+    SliceInput input = new SliceInput(storage, slice, rules, selection);
+    return new MergedRecords(input, readSchema, MergedRecords.Output.ROWS, memoryBytes);
   }
 
   /** Returns only what the logs change of the base file: their winning rows and deletes. */
@@ -33,12 +46,8 @@ public final class SliceReader {
       Storage storage, FileSlice slice, Schema readSchema, MergeRules rules, long memoryBytes)
       throws IOException {
     SliceInput input = new SliceInput(storage, slice, rules, Selection.ALL);
-    return new MergeCursor(input, readSchema, true, memoryBytes) {
-      @Override
-      public boolean next() throws IOException {
-        return nextInLogs();
-      }
-    };
+    return new RecordCursor(
+        new MergedRecords(input, readSchema, MergedRecords.Output.LOG_RECORDS, memoryBytes));
   }
 
   /** Also returns a delete for each key whose last change in the logs is one. */
@@ -51,6 +60,7 @@ public final class SliceReader {
       long memoryBytes)
       throws IOException {
     SliceInput input = new SliceInput(storage, slice, rules, selection);
-    return new MergeCursor(input, readSchema, true, memoryBytes);
+    return new RecordCursor(
+        new MergedRecords(input, readSchema, MergedRecords.Output.ROWS_AND_DELETES, memoryBytes));
   }
 }

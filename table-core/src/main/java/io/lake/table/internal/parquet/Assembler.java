@@ -9,8 +9,19 @@ interface Assembler {
   /** Appends the value that the columns are at, and moves them past it. */
   void read(DatumOutput avro);
 
-  /** Reads the next values of a column that is not nested. */
-  default void read(ColumnBatch batch, int rows) {
+  /** The same with no union branch. Returns false, having appended nothing, for a null. */
+  default boolean readUnlessNull(DatumOutput avro) {
+    read(avro);
+    return true;
+  }
+
+  /** Whether this is a single value of one column. */
+  default boolean isFlat() {
+    return false;
+  }
+
+  /** Replaces the batch's content with the picked rows of a top-level field that is flat. */
+  default void read(Picks picks, ColumnBatch batch) {
     throw new IllegalStateException("Nested columns are read row by row.");
   }
 
@@ -22,20 +33,25 @@ interface Assembler {
     }
 
     @Override
-    public void read(ColumnBatch batch, int rows) {
-      // A batch starts out as nulls.
+    public boolean readUnlessNull(DatumOutput avro) {
+      return false;
     }
   }
 
-  record Value(ColumnReader column) implements Assembler {
+  record Value(ColumnReader column, Converter converter) implements Assembler {
     @Override
-    public void read(ColumnBatch batch, int rows) {
-      column.read(batch, rows);
+    public void read(DatumOutput avro) {
+      column.read(converter, avro);
     }
 
     @Override
-    public void read(DatumOutput avro) {
-      column.read(avro);
+    public boolean isFlat() {
+      return true;
+    }
+
+    @Override
+    public void read(Picks picks, ColumnBatch batch) {
+      column.read(picks, converter, batch);
     }
   }
 
@@ -47,12 +63,39 @@ interface Assembler {
 
     @Override
     public void read(DatumOutput avro) {
-      if (columns[0].definition() >= presence) {
-        if (valueBranch != NOT_NULLABLE) {
-          avro.writeByte(valueBranch << 1);
-        }
-        value.read(avro);
+      if (skipIfNull()) {
+        avro.writeByte((1 - valueBranch) << 1);
         return;
+      }
+      if (valueBranch != NOT_NULLABLE) {
+        avro.writeByte(valueBranch << 1);
+      }
+      value.read(avro);
+    }
+
+    @Override
+    public boolean readUnlessNull(DatumOutput avro) {
+      return !skipIfNull() && value.readUnlessNull(avro);
+    }
+
+    @Override
+    public boolean isFlat() {
+      return value.isFlat();
+    }
+
+    @Override
+    public void read(Picks picks, ColumnBatch batch) {
+      value.read(picks, batch);
+      for (int i = 0; valueBranch == NOT_NULLABLE && i < picks.count; i++) {
+        if (batch.entry(i) == ColumnBatch.NULL) {
+          throw unexpectedNull();
+        }
+      }
+    }
+
+    private boolean skipIfNull() {
+      if (columns[0].definition() >= presence) {
+        return false;
       }
       for (ColumnReader column : columns) {
         // DuckDB gives a null array of fixed size an entry for each element that it lacks.
@@ -63,17 +106,7 @@ interface Assembler {
       if (valueBranch == NOT_NULLABLE) {
         throw unexpectedNull();
       }
-      avro.writeByte((1 - valueBranch) << 1);
-    }
-
-    @Override
-    public void read(ColumnBatch batch, int rows) {
-      value.read(batch, rows);
-      for (int i = 0; valueBranch == NOT_NULLABLE && i < rows; i++) {
-        if (batch.entry(i) == ColumnBatch.NULL) {
-          throw unexpectedNull();
-        }
-      }
+      return true;
     }
 
     private int enclosingRepetition() {

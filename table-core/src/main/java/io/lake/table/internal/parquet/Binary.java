@@ -27,6 +27,10 @@ final class Binary {
     INT.set(array, offset, value);
   }
 
+  static void putLong(byte[] array, int offset, long value) {
+    LONG.set(array, offset, value);
+  }
+
   /** The bits needed for values from zero to {@code greatest}. */
   static int bitWidth(int greatest) {
     return Integer.SIZE - Integer.numberOfLeadingZeros(greatest);

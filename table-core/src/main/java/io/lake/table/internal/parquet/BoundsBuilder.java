@@ -6,7 +6,6 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
 import org.apache.parquet.format.ConvertedType;
-import org.apache.parquet.format.SchemaElement;
 import org.apache.parquet.format.Statistics;
 import org.apache.parquet.format.Type;
 
@@ -26,10 +25,28 @@ final class BoundsBuilder {
   private double greatestReal = Double.NEGATIVE_INFINITY;
   private boolean empty = true;
 
-  BoundsBuilder(SchemaElement element, int width) {
-    this.type = element.getType();
-    this.width = width;
-    this.decimal = element.getConverted_type() == ConvertedType.DECIMAL;
+  BoundsBuilder(SchemaNode column) {
+    this.type = column.element().getType();
+    this.width = column.width();
+    this.decimal = column.element().getConverted_type() == ConvertedType.DECIMAL;
+  }
+
+  /** Takes all that another has taken. */
+  void add(BoundsBuilder other) {
+    if (other.empty) {
+      return;
+    }
+    leastInteger = Math.min(leastInteger, other.leastInteger);
+    greatestInteger = Math.max(greatestInteger, other.greatestInteger);
+    leastReal = Math.min(leastReal, other.leastReal);
+    greatestReal = Math.max(greatestReal, other.greatestReal);
+    if (empty || compare(other.low, low) < 0) {
+      low.set(other.low.array(), 0, other.low.length());
+    }
+    if (empty || compare(other.high, high) > 0) {
+      high.set(other.high.array(), 0, other.high.length());
+    }
+    empty = false;
   }
 
   /** Takes values in plain encoding, but booleans as a byte each. */
@@ -91,8 +108,17 @@ final class BoundsBuilder {
       }
       at += length;
     }
-    low.set(low.copy(), 0, low.length());
-    high.set(high.copy(), 0, high.length());
+    detach(low);
+    detach(high);
+  }
+
+  /**
+   * Copies a bound out of its page. Of a long one, a byte more than is stored shows that it is cut.
+   */
+  private void detach(Bytes bound) {
+    int length = decimal ? bound.length() : Math.min(bound.length(), LONGEST + 1);
+    bound.set(
+        Arrays.copyOfRange(bound.array(), bound.offset(), bound.offset() + length), 0, length);
   }
 
   private int compare(Bytes a, Bytes b) {

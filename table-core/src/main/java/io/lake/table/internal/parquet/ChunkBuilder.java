@@ -1,39 +1,50 @@
 package io.lake.table.internal.parquet;
 
+import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.DatumOutput;
-import java.io.IOException;
-import java.io.OutputStream;
 import java.util.ArrayDeque;
-import java.util.Arrays;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
+import org.apache.parquet.format.BoundaryOrder;
+import org.apache.parquet.format.ColumnIndex;
 import org.apache.parquet.format.ColumnMetaData;
 import org.apache.parquet.format.CompressionCodec;
 import org.apache.parquet.format.DataPageHeader;
 import org.apache.parquet.format.DictionaryPageHeader;
 import org.apache.parquet.format.Encoding;
 import org.apache.parquet.format.PageHeader;
+import org.apache.parquet.format.PageLocation;
 import org.apache.parquet.format.PageType;
+import org.apache.parquet.format.Statistics;
 import org.apache.parquet.format.Type;
+import org.jspecify.annotations.Nullable;
 
-/** One column's finished pages in the current row group, with their dictionary and statistics. */
+/**
+ * One column's finished pages in the current row group, with their dictionary and statistics. It
+ * works a page at a time, in loops whose data fits the processor's cache.
+ */
 final class ChunkBuilder {
-
   /** Buffers that the columns of a file take turns to use. */
   static final class Scratch {
-    final DatumOutput page = new DatumOutput();
-    private final DatumOutput compressed = new DatumOutput();
+    private final DatumOutput page = new DatumOutput();
+    final Compressor compressor = new Compressor();
     private int[] ids = new int[0];
   }
 
   private final SchemaNode column;
-  private final int width;
+  private final boolean lasting;
   private final Scratch scratch;
-  private final Deque<byte[]> parts = new ArrayDeque<>();
+  private final Deque<Bytes> parts = new ArrayDeque<>();
+  private final List<PageLocation> pages = new ArrayList<>();
   private final Set<Encoding> encodings = EnumSet.of(Encoding.RLE);
   private final BoundsBuilder bounds;
+
+  /** Null if the column is not indexed, or one of its pages has no bounds. */
+  private @Nullable ColumnIndex pageBounds;
+
   private DictionaryBuilder dictionary;
   private boolean tryDictionary;
   private long entries;
@@ -41,51 +52,112 @@ final class ChunkBuilder {
   private long compressedBytes;
   private long uncompressedBytes;
 
-  ChunkBuilder(SchemaNode column, Scratch scratch) {
+  ChunkBuilder(SchemaNode column, ParquetLayout layout, Scratch scratch) {
     this.column = column;
-    this.width = column.width();
+    this.lasting = layout.lasting();
     this.scratch = scratch;
-    this.bounds = new BoundsBuilder(column.element(), width);
-    this.dictionary = new DictionaryBuilder(width);
+    this.bounds = new BoundsBuilder(column);
+    this.dictionary = new DictionaryBuilder(column.width());
     this.tryDictionary = column.element().getType() != Type.BOOLEAN;
+    if (lasting && column.path().size() == 1 && layout.indexed().contains(column.name())) {
+      pageBounds = new ColumnIndex().setBoundary_order(BoundaryOrder.UNORDERED);
+    }
   }
 
   long memoryBytes() {
     return compressedBytes + dictionary.memoryBytes();
   }
 
-  /** Completes the page whose levels are in the scratch page. */
-  void addPage(int entryCount, DatumOutput plain, int valueCount) {
-    if (valueCount > 0 && tryDictionary && encodeIds(plain, valueCount)) {
-      int bitWidth = writeIdWidth();
-      RunEncoder.write(scratch.ids, valueCount, bitWidth, scratch.page);
-      addDataPage(entryCount, valueCount, Encoding.PLAIN_DICTIONARY);
-      return;
+  /** Adds a page, whose first row has this position in the row group. */
+  void addPage(PlainColumn page, long firstRow) {
+    DatumOutput plain = page.plain;
+    int values = page.entries - page.nulls;
+    writeLevels(page.repetitions, page.definitions, page.entries);
+    tryDictionary =
+        tryDictionary && (values > 0 ? encodeIds(plain, values) : dictionary.size() > 0);
+    if (pageBounds != null) {
+      addPageBounds(pageBounds, page);
+    } else if (lasting && !tryDictionary) {
+      bounds.add(plain.array(), values);
     }
-    bounds.add(plain.array(), valueCount);
-    if (column.element().getType() == Type.BOOLEAN) {
-      packBooleans(plain.array(), valueCount);
-    } else {
-      scratch.page.writeRaw(plain.array(), 0, plain.size());
-    }
+    Bytes tail = Bytes.NONE;
     // Readers expect no dictionary page after a plain one, so nulls alone keep the dictionary.
-    if (valueCount == 0 && tryDictionary && dictionary.size() > 0) {
-      writeIdWidth();
-      addDataPage(entryCount, 0, Encoding.PLAIN_DICTIONARY);
+    if (tryDictionary) {
+      RunEncoder.write(scratch.ids, values, writeIdWidth(), scratch.page);
+    } else if (column.element().getType() == Type.BOOLEAN) {
+      packBooleans(plain.array(), values);
     } else {
-      tryDictionary = false;
-      addDataPage(entryCount, valueCount, Encoding.PLAIN);
+      tail = plain.view(new Bytes());
     }
+    addDataPage(firstRow, page.entries, page.nulls, tail);
   }
 
-  /** Completes a page that holds the same value throughout. */
-  void addConstantPage(int count, DatumOutput plain) {
-    if (!encodeIds(plain, 1)) {
-      throw new IllegalArgumentException("The constant is too long for " + column.label());
+  /** Adds the only page, in which every row repeats the column's one entry. */
+  void addConstantPage(PlainColumn value, int rows) {
+    int level = value.definitions.get(0);
+    writeLevels(value.repetitions, new LevelBuffer(column.definition(), level), rows);
+    tryDictionary = value.nulls == 0;
+    if (tryDictionary) {
+      if (!encodeIds(value.plain, 1)) {
+        throw new IllegalArgumentException("The constant is too long for " + column.label());
+      }
+      RunEncoder.writeRepeated(0, rows, writeIdWidth(), scratch.page);
     }
-    int bitWidth = writeIdWidth();
-    RunEncoder.writeRepeated(scratch.ids[0], count, bitWidth, scratch.page);
-    addDataPage(count, count, Encoding.PLAIN_DICTIONARY);
+    pageBounds = null;
+    addDataPage(0, rows, value.nulls * rows, Bytes.NONE);
+  }
+
+  Chunk finish() {
+    ColumnMetaData meta = new ColumnMetaData().setData_page_offset(0);
+    Chunk chunk = new Chunk(meta, parts, pages, pageBounds);
+    if (dictionary.size() > 0) {
+      bounds.add(dictionary.entries().array(), dictionary.size());
+      List<Bytes> dataPages = List.copyOf(parts);
+      long dataBytes = compressedBytes;
+      parts.clear();
+      scratch.page.clear();
+      seal(
+          new PageHeader()
+              .setType(PageType.DICTIONARY_PAGE)
+              .setDictionary_page_header(
+                  new DictionaryPageHeader(dictionary.size(), Encoding.PLAIN_DICTIONARY)),
+          dictionary.entries().view(new Bytes()));
+      parts.addAll(dataPages);
+      chunk.moveBy(compressedBytes - dataBytes);
+      meta.setDictionary_page_offset(0);
+    }
+    meta.setType(column.element().getType())
+        .setEncodings(List.copyOf(encodings))
+        .setPath_in_schema(column.path())
+        .setCodec(CompressionCodec.ZSTD)
+        .setNum_values(entries)
+        .setTotal_uncompressed_size(uncompressedBytes)
+        .setTotal_compressed_size(compressedBytes);
+    if (lasting) {
+      meta.setStatistics(bounds.toStatistics(nulls));
+    }
+    return chunk;
+  }
+
+  private void writeLevels(LevelBuffer repetitions, LevelBuffer definitions, int count) {
+    scratch.page.clear();
+    repetitions.writeTo(scratch.page, count);
+    definitions.writeTo(scratch.page, count);
+  }
+
+  private void addPageBounds(ColumnIndex index, PlainColumn page) {
+    BoundsBuilder own = new BoundsBuilder(column);
+    own.add(page.plain.array(), page.entries - page.nulls);
+    bounds.add(own);
+    Statistics statistics = own.toStatistics(page.nulls);
+    if (statistics.isSetMin_value()) {
+      index.addToNull_pages(false);
+      index.addToNull_counts(page.nulls);
+      index.addToMin_values(statistics.bufferForMin_value());
+      index.addToMax_values(statistics.bufferForMax_value());
+    } else {
+      pageBounds = null;
+    }
   }
 
   /** A dictionary is kept if its first page repeats enough values, and until it is full. */
@@ -99,7 +171,7 @@ final class ChunkBuilder {
       return true;
     }
     if (first) {
-      dictionary = new DictionaryBuilder(width);
+      dictionary = new DictionaryBuilder(column.width());
     }
     return false;
   }
@@ -120,56 +192,33 @@ final class ChunkBuilder {
     }
   }
 
-  private void addDataPage(int entryCount, int valueCount, Encoding encoding) {
+  private void addDataPage(long firstRow, int entryCount, int nullCount, Bytes tail) {
+    Encoding encoding = tryDictionary ? Encoding.PLAIN_DICTIONARY : Encoding.PLAIN;
     entries += entryCount;
-    nulls += entryCount - valueCount;
+    nulls += nullCount;
     encodings.add(encoding);
-    PageHeader header =
+    long start = compressedBytes;
+    seal(
         new PageHeader()
             .setType(PageType.DATA_PAGE)
             .setData_page_header(
-                new DataPageHeader(entryCount, encoding, Encoding.RLE, Encoding.RLE));
-    parts.addLast(seal(header, scratch.page));
+                new DataPageHeader(entryCount, encoding, Encoding.RLE, Encoding.RLE)),
+        tail);
+    pages.add(new PageLocation(start, (int) (compressedBytes - start), firstRow));
   }
 
-  private byte[] seal(PageHeader header, DatumOutput content) {
-    Limits.checkBytes("page", content.size());
-    Codecs.compress(content, scratch.compressed);
-    int size = scratch.compressed.size();
+  /** Compresses a page, which is the scratch page and then the tail. */
+  private void seal(PageHeader header, Bytes tail) {
+    long size = (long) scratch.page.size() + tail.length();
+    Limits.checkBytes("page", size);
+    List<Bytes> content = scratch.compressor.compress(scratch.page, tail);
+    int compressed = content.stream().mapToInt(Bytes::length).sum();
     byte[] head =
         Thrift.toBytes(
-            header.setUncompressed_page_size(content.size()).setCompressed_page_size(size));
-    byte[] page = Arrays.copyOf(head, head.length + size);
-    System.arraycopy(scratch.compressed.array(), 0, page, head.length, size);
-    compressedBytes += page.length;
-    uncompressedBytes += head.length + content.size();
-    return page;
-  }
-
-  /** Writes the chunk, which starts at {@code position} in the file. */
-  ColumnMetaData writeTo(OutputStream out, long position) throws IOException {
-    ColumnMetaData meta = new ColumnMetaData().setData_page_offset(position);
-    if (dictionary.size() > 0) {
-      bounds.add(dictionary.entries().array(), dictionary.size());
-      PageHeader header =
-          new PageHeader()
-              .setType(PageType.DICTIONARY_PAGE)
-              .setDictionary_page_header(
-                  new DictionaryPageHeader(dictionary.size(), Encoding.PLAIN_DICTIONARY));
-      byte[] page = seal(header, dictionary.entries());
-      parts.addFirst(page);
-      meta.setDictionary_page_offset(position).setData_page_offset(position + page.length);
-    }
-    for (byte[] part : parts) {
-      out.write(part);
-    }
-    return meta.setType(column.element().getType())
-        .setEncodings(List.copyOf(encodings))
-        .setPath_in_schema(column.path())
-        .setCodec(CompressionCodec.ZSTD)
-        .setNum_values(entries)
-        .setTotal_uncompressed_size(uncompressedBytes)
-        .setTotal_compressed_size(compressedBytes)
-        .setStatistics(bounds.toStatistics(nulls));
+            header.setUncompressed_page_size((int) size).setCompressed_page_size(compressed));
+    parts.add(Bytes.of(head));
+    parts.addAll(content);
+    compressedBytes += (long) head.length + compressed;
+    uncompressedBytes += head.length + size;
   }
 }

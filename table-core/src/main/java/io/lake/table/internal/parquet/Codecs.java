@@ -17,32 +17,17 @@ import org.apache.parquet.format.CompressionCodec;
 import org.brotli.dec.BrotliInputStream;
 
 /**
- * Page compression.
+ * Expands compressed pages.
  *
  * <p>Zstandard is native. JNI binds by class name, so {@code com.github.luben} must not be
  * relocated. Each class loader unpacks its own copy of the library, and only calls that all recent
  * versions have are used, in case another version comes first on the class path.
  */
 final class Codecs {
-  private static final int ZSTD_LEVEL = 1;
   private static final boolean HAS_BROTLI =
       Codecs.class.getResource("/org/brotli/dec/BrotliInputStream.class") != null;
 
   private Codecs() {}
-
-  /** Replaces the target's content with the source, compressed with Zstandard. */
-  static void compress(DatumOutput source, DatumOutput target) {
-    int length = source.size();
-    int bound = length + (length >>> 8) + 128;
-    target.clear();
-    target.reserve(bound);
-    long size =
-        Zstd.compressByteArray(target.array(), 0, bound, source.array(), 0, length, ZSTD_LEVEL);
-    if (size < 0) {
-      throw new IllegalStateException("Zstandard failed with code " + size);
-    }
-    target.truncate((int) size);
-  }
 
   /** Points the view at {@code size} uncompressed bytes, which may live in the buffer. */
   static Bytes decompress(CompressionCodec codec, Bytes view, int size, DatumOutput buffer) {

@@ -2,23 +2,31 @@ package io.lake.table.internal.parquet;
 
 import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.ColumnBatches;
+import io.lake.table.spi.data.DatumInput;
 import io.lake.table.spi.data.DatumOutput;
-import java.util.Arrays;
 
-/** One column's values for some consecutive rows, in Avro's encoding with no union branch. */
+/** One column's values for the picked rows of a batch, in Avro's encoding with no union branch. */
 public final class ColumnBatch implements ColumnBatches.Column {
-
-  final int[] entries;
+  final int[] entries = new int[Picks.MOST_ROWS];
   final DatumOutput values = new DatumOutput();
   private final Bytes view = new Bytes();
-  private byte[] dictionary = new byte[0];
+  private final DatumOutput dictionary = new DatumOutput(0);
   private int[] dictionaryOffsets = {0};
+  private Dictionary source = Dictionary.NONE;
   private boolean newDictionary;
 
-  /** Starts out as nulls. */
-  ColumnBatch(int capacity) {
-    entries = new int[capacity];
-    Arrays.fill(entries, NULL);
+  /** Starts a batch that is filled value by value. */
+  public void clear() {
+    values.clear();
+    newDictionary = false;
+  }
+
+  /** Gives a row its value, after the rows before it. A negative start is a null. */
+  public void set(int row, byte[] array, int start, int end) {
+    entries[row] = start < 0 ? NULL : INLINE;
+    if (start >= 0) {
+      values.writeRaw(array, start, end - start);
+    }
   }
 
   @Override
@@ -44,13 +52,21 @@ public final class ColumnBatch implements ColumnBatches.Column {
   @Override
   public Bytes dictionaryValue(int index) {
     int start = dictionaryOffsets[index];
-    return view.set(dictionary, start, dictionaryOffsets[index + 1] - start);
+    return view.set(dictionary.array(), start, dictionaryOffsets[index + 1] - start);
   }
 
-  /** Each dictionary has its own array of offsets. */
-  void setDictionary(byte[] content, int[] offsets) {
-    newDictionary = offsets != dictionaryOffsets;
-    dictionary = content;
-    dictionaryOffsets = offsets;
+  void setDictionary(Dictionary current, Converter converter) {
+    newDictionary = current != source;
+    if (newDictionary) {
+      source = current;
+      dictionary.clear();
+      dictionaryOffsets = new int[current.size() + 1];
+      DatumInput plain = new DatumInput().reset(Bytes.of(current.plain));
+      for (int i = 1; i < dictionaryOffsets.length; i++) {
+        converter.convert(plain, dictionary);
+        Limits.checkBytes("dictionary", dictionary.size());
+        dictionaryOffsets[i] = dictionary.size();
+      }
+    }
   }
 }

@@ -1,233 +1,374 @@
 package io.lake.table.internal.parquet;
 
+import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.DatumInput;
 import io.lake.table.spi.data.DatumOutput;
 import io.lake.table.spi.data.MalformedDataException;
-import java.io.IOException;
+import org.apache.parquet.format.ColumnMetaData;
 import org.apache.parquet.format.Encoding;
 import org.apache.parquet.format.Type;
 import org.jspecify.annotations.Nullable;
 
-/** A cursor over one column's entries, each with its levels and perhaps a value. */
+/**
+ * A cursor over one column's entries in a row group, each with its levels and perhaps a value. It
+ * locates a window of entries at a time, and passes over unwanted pages without expanding them.
+ */
 final class ColumnReader {
   private static final int END = -1;
+  private static final int WINDOW = Picks.MOST_ROWS;
+
+  /** Bounds a window of values that share prefixes, any of which may be as long as their page. */
+  private static final int MOST_DECODED_BYTES = 64 << 20;
 
   private final SchemaNode column;
-  private final Converter converter;
   private final int greatestDefinition;
   private final boolean repeated;
   private final int width;
   private final PageReader pages;
-  private final RunDecoder ids = new RunDecoder();
+  private final RunDecoder idDecoder = new RunDecoder();
+  private final DatumOutput decoded = new DatumOutput(0);
+  private final DatumInput value = new DatumInput();
+  private Dictionary dictionary = Dictionary.NONE;
 
-  /** The dictionary's values, already in Avro's encoding. */
-  private final DatumOutput dictionary = new DatumOutput(0);
-
-  private final DatumOutput decoded = new DatumOutput(16);
-  private final DatumOutput skipped = new DatumOutput(16);
-  private final DatumInput decodedInput = new DatumInput();
-  private int[] dictionaryOffsets = {0};
-  private @Nullable ValueDecoder decoder;
+  // The open page.
   private Encoding encoding = Encoding.PLAIN;
-  private boolean plain;
+  private @Nullable ValueDecoder decoder;
   private boolean readingIds;
   private int leftInPage;
-  private int definition = END;
-  private int repetition;
+  private int windowLimit;
 
-  ColumnReader(SchemaNode column, Converter converter) {
+  /**
+   * For each entry of the window, its dictionary id or where its plain value starts in {@link
+   * #data}. A null has the complement of its definition level.
+   */
+  private final int[] entries = new int[WINDOW];
+
+  private final int[] repetitions;
+
+  /** What {@link #gather} found, by position among the picks. */
+  private final int[] picked = new int[WINDOW];
+
+  private int[] levels = new int[0];
+  private byte[] data = new byte[0];
+  private long windowStart;
+  private int size;
+  private int at;
+
+  /** Counted only in a repeated column, since in any other each entry is a row. */
+  private long rowsPassed;
+
+  ColumnReader(SchemaNode column) {
     this.column = column;
-    this.converter = converter;
     this.greatestDefinition = column.definition();
     this.repeated = column.repetition() > 0;
+    this.repetitions = new int[repeated ? WINDOW : 0];
     this.width = column.width();
     this.pages = new PageReader(column);
   }
 
-  /** Moves to the first entry of a row group. */
-  void open(Footer footer, int rowGroup) throws IOException {
-    pages.open(footer, rowGroup);
-    dictionaryOffsets = new int[1];
+  SchemaNode column() {
+    return column;
+  }
+
+  /** Moves to the first entry of a column chunk. */
+  void open(ColumnMetaData meta, Bytes chunk) {
+    pages.open(meta, chunk);
+    dictionary = Dictionary.NONE;
     leftInPage = 0;
-    advance();
+    windowStart = 0;
+    size = 0;
+    at = 0;
+    rowsPassed = 0;
+  }
+
+  /** Moves forward to the first entry of a row. */
+  void moveTo(long row) {
+    if (repeated) {
+      while (rowsPassed < row) {
+        skipValue(0);
+      }
+      return;
+    }
+    while (row >= windowStart + size) {
+      if (!nextWindow(row - windowStart - size)) {
+        throw outOfStep();
+      }
+    }
+    at = (int) (row - windowStart);
   }
 
   int definition() {
-    return definition;
+    return !hasEntry() ? END : entries[at] >= 0 ? greatestDefinition : ~entries[at];
   }
 
   int repetition() {
-    return repetition;
+    return repeated && hasEntry() ? repetitions[at] : 0;
+  }
+
+  /** The bytes of the longest value in the chunk's dictionary. */
+  int longestInDictionary() {
+    return hasEntry() ? dictionary.longest() : 0;
   }
 
   /** Appends the current entry's value and moves on. */
-  void read(DatumOutput avro) {
-    if (definition != greatestDefinition) {
+  void read(Converter converter, DatumOutput avro) {
+    if (definition() != greatestDefinition) {
       throw outOfStep();
     }
-    if (plain) {
-      converter.convert(pages.values, avro);
-    } else if (readingIds) {
-      readFromDictionary(avro);
-    } else {
-      readEncoded(avro);
-    }
+    convert(startOf(entries[at]), converter, avro);
     advance();
   }
 
-  /** Replaces the batch's content with the next entries of a column that is not nested. */
-  void read(ColumnBatch batch, int rows) {
-    int[] entries = batch.entries;
+  /** Replaces the batch's content with some rows of a column that is not nested. */
+  void read(Picks picks, Converter converter, ColumnBatch batch) {
     DatumOutput avro = batch.values;
     avro.clear();
-    for (int i = 0; i < rows; i++) {
-      if (definition != greatestDefinition) {
-        skipNull(greatestDefinition);
-        entries[i] = ColumnBatch.NULL;
-        continue;
-      }
-      if (readingIds) {
-        entries[i] = nextId();
-      } else {
-        entries[i] = ColumnBatch.INLINE;
-        if (plain) {
-          converter.convert(pages.values, avro);
+    for (int from = 0, to; from < picks.count; from = to) {
+      to = gather(picks, from, picks.count);
+      for (int i = from; i < to; i++) {
+        int entry = picked[i];
+        if (entry >= 0 && !readingIds) {
+          convert(entry, converter, avro);
+          batch.entries[i] = ColumnBatch.INLINE;
         } else {
-          readEncoded(avro);
+          batch.entries[i] = entry >= 0 ? entry : ColumnBatch.NULL;
         }
       }
-      advance();
     }
-    batch.setDictionary(dictionary.array(), dictionaryOffsets);
+    batch.setDictionary(dictionary, converter);
+  }
+
+  /** Appends the entries of a range of the picked rows to a column of the same type. */
+  void copy(Picks picks, int start, int end, PlainColumn target) {
+    for (int from = start, to; from < end; from = to) {
+      if (repeated) {
+        copyRow(picks.first + picks.rows[from], target);
+        to = from + 1;
+      } else {
+        to = gather(picks, from, end);
+        for (int i = from; readingIds && i < to; i++) {
+          picked[i] = startOf(picked[i]);
+        }
+        target.addAll(data, picked, from, to);
+      }
+    }
+  }
+
+  /**
+   * Replaces the target's content with consecutive rows of strings, and notes where each starts.
+   */
+  void copyText(long first, int rows, DatumOutput target, int[] starts) {
+    target.clear();
+    for (int row = 0; row < rows; ) {
+      moveTo(first + row);
+      for (; row < rows && at < size; row++) {
+        int start = startOf(entries[at++]);
+        starts[row] = start < 0 ? start : target.size();
+        if (start >= 0) {
+          target.writeRaw(data, start, Integer.BYTES + Binary.intAt(data, start));
+        }
+      }
+    }
   }
 
   /** Moves past an entry that is null at a level beneath {@code presence}. */
   void skipNull(int presence) {
-    if (definition < 0 || definition >= presence) {
+    if (definition() < 0 || definition() >= presence) {
       throw outOfStep();
     }
     advance();
   }
 
-  /** Moves past the entries of one value at a repetition level. Values cannot be read after it. */
+  /** Moves past the entries of one value at a repetition level. */
   void skipValue(int level) {
     do {
-      if (definition == END) {
+      if (!hasEntry()) {
         throw outOfStep();
       }
       advance();
-    } while (repetition > level);
-  }
-
-  /** Moves past the entries of one row, at less cost than reading them. */
-  void skipRow() {
-    do {
-      if (definition == END) {
-        throw outOfStep();
-      }
-      if (definition == greatestDefinition) {
-        if (plain) {
-          pages.values.skip(width > 0 ? width : pages.values.readFixedInt());
-        } else if (readingIds) {
-          ids.next();
-        } else {
-          skipped.clear();
-          readEncoded(skipped);
-        }
-      }
-      advance();
-    } while (repetition > 0);
+    } while (repetition() > level);
   }
 
   void checkExhausted() {
-    if (definition != END) {
+    if (hasEntry()) {
       throw outOfStep();
     }
   }
 
-  private int nextId() {
-    int id = ids.next();
-    if (id < 0 || id >= dictionaryOffsets.length - 1) {
-      throw new MalformedDataException(
-          "column " + column.label() + " has a value that its dictionary lacks");
-    }
-    return id;
+  private void copyRow(long row, PlainColumn target) {
+    moveTo(row);
+    do {
+      if (!hasEntry()) {
+        throw outOfStep();
+      }
+      target.add(data, startOf(entries[at]), repetitions[at]);
+      advance();
+    } while (repetition() > 0);
   }
 
-  private void readFromDictionary(DatumOutput avro) {
-    int id = nextId();
-    int[] offsets = dictionaryOffsets;
-    avro.writeRaw(dictionary.array(), offsets[id], offsets[id + 1] - offsets[id]);
+  /**
+   * Puts the entries of picked rows in {@link #picked}, as far as one window holds them, and
+   * returns the index of the next pick.
+   */
+  private int gather(Picks picks, int from, int end) {
+    int[] rows = picks.rows;
+    moveTo(picks.first + rows[from]);
+    int shift = at - rows[from];
+    int to = from;
+    for (; to < end && rows[to] + shift < size; to++) {
+      picked[to] = entries[rows[to] + shift];
+    }
+    at = rows[to - 1] + shift + 1;
+    return to;
   }
 
-  /** Decoders start at the first value, since a page of nulls may lack even their header. */
-  private void readEncoded(DatumOutput avro) {
-    DatumInput values = pages.values;
-    if (encoding == Encoding.PLAIN_DICTIONARY || encoding == Encoding.RLE_DICTIONARY) {
-      int bitWidth = values.readByte();
-      ids.reset(values, values.remaining(), bitWidth);
-      readingIds = true;
-      readFromDictionary(avro);
-      return;
-    }
-    if (decoder == null) {
-      decoder = ValueDecoder.of(encoding, column, values);
-    }
-    decoded.clear();
-    decoder.next(decoded);
-    converter.convert(decodedInput.reset(decoded.array(), 0, decoded.size()), avro);
+  private int startOf(int entry) {
+    return readingIds && entry >= 0 ? dictionary.starts[entry] : entry;
+  }
+
+  private void convert(int start, Converter converter, DatumOutput avro) {
+    converter.convert(value.reset(data, start, data.length - start), avro);
   }
 
   private void advance() {
-    if (leftInPage == 0 && !nextPage()) {
-      definition = END;
-      repetition = 0;
-      return;
+    if (repeated && repetitions[at] == 0) {
+      rowsPassed++;
     }
-    leftInPage--;
-    definition = greatestDefinition == 0 ? 0 : pages.definitions.next();
-    if (repeated) {
-      repetition = pages.repetitions.next();
-    }
+    at++;
   }
 
-  private boolean nextPage() {
-    PageReader.Page page = pages.next();
-    for (; page != null && page.dictionary(); page = pages.next()) {
-      loadDictionary(page);
-    }
-    if (page == null) {
+  private boolean hasEntry() {
+    return at < size || nextWindow(0);
+  }
+
+  /** Moves to the next entries, beyond any whole pages among the unwanted ones that come first. */
+  private boolean nextWindow(long unwanted) {
+    windowStart += size;
+    size = 0;
+    at = 0;
+    if (leftInPage == 0 && !nextPage(unwanted)) {
       return false;
     }
-    leftInPage = page.entries();
-    encoding = page.encoding();
-    plain = encoding == Encoding.PLAIN && column.element().getType() != Type.BOOLEAN;
-    readingIds = false;
-    decoder = null;
+    size = Math.min(leftInPage, windowLimit);
+    leftInPage -= size;
+    if (repeated) {
+      pages.repetitions.read(repetitions, size);
+      requireBelow(repetitions, size, column.repetition() + 1, "a level that its type lacks");
+    }
+    if (greatestDefinition == 0 || pages.definitions.skipRun(greatestDefinition, size)) {
+      locateValues(size);
+    } else {
+      locateValuesAmongNulls();
+    }
     return true;
   }
 
-  private void loadDictionary(PageReader.Page page) {
-    if ((page.encoding() != Encoding.PLAIN && page.encoding() != Encoding.PLAIN_DICTIONARY)
-        || column.element().getType() == Type.BOOLEAN) {
-      throw column.unsupported("has an unsupported kind of dictionary");
+  private void locateValuesAmongNulls() {
+    levels = levels.length > 0 ? levels : new int[WINDOW];
+    pages.definitions.read(levels, size);
+    requireBelow(levels, size, greatestDefinition + 1, "a level that its type lacks");
+    int values = 0;
+    for (int i = 0; i < size; i++) {
+      values += levels[i] == greatestDefinition ? 1 : 0;
     }
-    if (dictionaryOffsets.length > 1) {
+    // A page of nulls may lack even the header of its encoding.
+    if (values > 0) {
+      locateValues(values);
+    }
+    for (int i = size - 1; i >= 0; i--) {
+      entries[i] = levels[i] == greatestDefinition ? entries[--values] : ~levels[i];
+    }
+  }
+
+  private void locateValues(int count) {
+    if (encoding == Encoding.PLAIN_DICTIONARY || encoding == Encoding.RLE_DICTIONARY) {
+      readIds(count);
+    } else if (encoding == Encoding.PLAIN && column.element().getType() != Type.BOOLEAN) {
+      locatePlain(count);
+    } else {
+      decode(count);
+    }
+  }
+
+  private void locatePlain(int count) {
+    DatumInput page = pages.values;
+    data = page.array();
+    if (width > 0) {
+      int start = page.skip((int) Math.min((long) count * width, Integer.MAX_VALUE));
+      for (int i = 0; i < count; i++) {
+        entries[i] = start + i * width;
+      }
+    } else {
+      for (int i = 0; i < count; i++) {
+        entries[i] = page.position();
+        page.skip(page.readFixedInt());
+      }
+    }
+  }
+
+  private void readIds(int count) {
+    if (!readingIds) {
+      int bitWidth = pages.values.readByte();
+      idDecoder.reset(pages.values, pages.values.remaining(), bitWidth);
+      readingIds = true;
+      data = dictionary.plain;
+    }
+    idDecoder.read(entries, count);
+    requireBelow(entries, count, dictionary.size(), "a value that its dictionary lacks");
+  }
+
+  private void decode(int count) {
+    if (decoder == null) {
+      decoder = ValueDecoder.of(encoding, column, pages.values);
+    }
+    decoded.clear();
+    for (int i = 0; i < count; i++) {
+      entries[i] = decoded.size();
+      decoder.next(decoded);
+    }
+    data = decoded.array();
+  }
+
+  private void requireBelow(int[] numbers, int count, int limit, String otherwise) {
+    int outside = 0;
+    for (int i = 0; i < count; i++) {
+      outside |= numbers[i] | (limit - 1 - numbers[i]);
+    }
+    if (outside < 0) {
+      throw new MalformedDataException("column " + column.label() + " has " + otherwise);
+    }
+  }
+
+  private boolean nextPage(long unwanted) {
+    long wanted = windowStart + unwanted;
+    while (true) {
+      PageReader.Page page = pages.next(wanted - windowStart);
+      if (page == null) {
+        return false;
+      } else if (page.dictionary()) {
+        loadDictionary(page);
+      } else if (page.entries() <= wanted - windowStart) {
+        windowStart += page.entries();
+      } else {
+        leftInPage = page.entries();
+        encoding = page.encoding();
+        readingIds = false;
+        decoder = null;
+        windowLimit =
+            encoding == Encoding.DELTA_BYTE_ARRAY
+                ? Math.min(WINDOW, 1 + MOST_DECODED_BYTES / (1 + pages.values.remaining()))
+                : WINDOW;
+        return true;
+      }
+    }
+  }
+
+  private void loadDictionary(PageReader.Page page) {
+    if (dictionary.size() > 0) {
       throw new MalformedDataException(
           "a chunk of column " + column.label() + " has two dictionaries");
     }
-    int smallest = column.width() > 0 ? column.width() : Integer.BYTES;
-    if (page.entries() < 0 || page.entries() > pages.values.remaining() / smallest) {
-      throw new MalformedDataException(
-          "the dictionary of column " + column.label() + " is cut short");
-    }
-    dictionary.clear();
-    dictionaryOffsets = new int[page.entries() + 1];
-    for (int i = 1; i <= page.entries(); i++) {
-      converter.convert(pages.values, dictionary);
-      Limits.checkBytes("dictionary", dictionary.size());
-      dictionaryOffsets[i] = dictionary.size();
-    }
+    dictionary = Dictionary.read(column, page, pages.values);
   }
 
   private MalformedDataException outOfStep() {

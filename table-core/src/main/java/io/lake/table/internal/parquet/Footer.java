@@ -8,6 +8,7 @@ import io.lake.table.spi.data.DatumOutput;
 import io.lake.table.spi.data.MalformedDataException;
 import io.lake.table.spi.storage.InputFile;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HexFormat;
@@ -46,6 +47,15 @@ final class Footer {
   private final List<SchemaNode> columns;
   private final Map<String, String> pairs = new HashMap<>();
   private final int @Nullable [] checksums;
+
+  private final PageIndex pageIndex;
+
+  /** A range of the file's bytes. */
+  record Extent(long start, long end) {
+    int length() {
+      return Math.toIntExact(end - start);
+    }
+  }
 
   static String formatChecksums(List<Integer> checksums) {
     return checksums.stream()
@@ -116,6 +126,12 @@ final class Footer {
                 pairs.getOrDefault(CHECKSUMS_KEY, ""),
                 (long) meta.getRow_groupsSize() * columns.size())
             : null;
+    this.pageIndex =
+        new PageIndex(
+            file,
+            meta.getRow_groups(),
+            dataEnd,
+            checksums == null ? null : pairs.get(PageIndex.KEY));
   }
 
   private static int[] parseChecksums(String text, long chunks) {
@@ -194,8 +210,8 @@ final class Footer {
     return chunk.getMeta_data();
   }
 
-  /** Replaces the buffer's content with a chunk, checked against its checksum if it has one. */
-  void readChunk(int rowGroup, SchemaNode column, DatumOutput buffer) throws IOException {
+  /** Where a column chunk lies in the file. */
+  Extent extent(int rowGroup, SchemaNode column) {
     ColumnMetaData chunk = chunk(rowGroup, column);
     long start = chunk.getData_page_offset();
     if (chunk.getDictionary_page_offset() > 0 && chunk.getDictionary_page_offset() < start) {
@@ -209,14 +225,46 @@ final class Footer {
     if (length > 1 << 30) {
       throw column.unsupported("has more than 1 GiB in one row group");
     }
+    return new Extent(start, start + length);
+  }
+
+  /** Replaces the buffer's content with part of the file, and returns its array. */
+  byte[] read(Extent extent, DatumOutput buffer) throws IOException {
     buffer.clear();
-    buffer.reserve((int) length);
-    file.readFully(start, buffer.array(), 0, buffer.size());
+    buffer.reserve(extent.length());
+    file.readFully(extent.start(), buffer.array(), 0, extent.length());
+    return buffer.array();
+  }
+
+  /** Checks a column chunk against its checksum, if it has one. */
+  void checkChunk(int rowGroup, SchemaNode column, Bytes content) {
     if (checksums != null
-        && checksums[rowGroup * columns.size() + column.column()]
-            != (int) Bytes.crc32c(buffer.array(), buffer.size())) {
+        && checksums[rowGroup * columns.size() + column.column()] != content.crc32c()) {
       throw new MalformedDataException(
           "column " + column.label() + " does not match its checksum in row group " + rowGroup);
     }
+  }
+
+  /** The checked content of a row group's chunks, by column. Only for a file that Lake wrote. */
+  List<Bytes> readRowGroup(int rowGroup, DatumOutput buffer) throws IOException {
+    List<Extent> chunks = columns.stream().map(column -> extent(rowGroup, column)).toList();
+    long start = chunks.stream().mapToLong(Extent::start).min().orElseThrow();
+    long end = chunks.stream().mapToLong(Extent::end).max().orElseThrow();
+    byte[] content = read(new Extent(start, end), buffer);
+    List<Bytes> views = new ArrayList<>();
+    for (SchemaNode column : columns) {
+      Extent chunk = chunks.get(column.column());
+      views.add(new Bytes().set(content, (int) (chunk.start() - start), chunk.length()));
+      checkChunk(rowGroup, column, views.get(column.column()));
+    }
+    return views;
+  }
+
+  boolean isLakesOwn() {
+    return checksums != null;
+  }
+
+  PageIndex pageIndex() {
+    return pageIndex;
   }
 }

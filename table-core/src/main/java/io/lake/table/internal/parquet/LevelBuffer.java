@@ -3,7 +3,7 @@ package io.lake.table.internal.parquet;
 import io.lake.table.spi.data.DatumOutput;
 import java.util.Arrays;
 
-/** The definition or repetition levels of a page. Entries at the usual level cost nothing. */
+/** The definition or repetition levels of some entries. Entries at the usual level cost nothing. */
 final class LevelBuffer {
   private final int bitWidth;
   private final int usual;
@@ -23,8 +23,17 @@ final class LevelBuffer {
     }
   }
 
-  /** Writes the levels as a version 1 page holds them, and starts afresh. */
-  void drainTo(DatumOutput page, int count) {
+  int get(int index) {
+    return index < levels.length ? levels[index] : usual;
+  }
+
+  /** The memory that the levels of so many entries take. */
+  long memoryBytes(int count) {
+    return varied ? (long) count * Integer.BYTES : 0;
+  }
+
+  /** Writes the first levels as a version 1 page holds them. */
+  void writeTo(DatumOutput page, int count) {
     if (bitWidth == 0) {
       return;
     }
@@ -32,12 +41,18 @@ final class LevelBuffer {
     if (varied) {
       ensure(count);
       RunEncoder.write(levels, count, bitWidth, page);
-      Arrays.fill(levels, 0, count, usual);
-      varied = false;
     } else {
       RunEncoder.writeRepeated(usual, count, bitWidth, page);
     }
     Binary.putInt(page.array(), lengthAt, page.size() - lengthAt - Integer.BYTES);
+  }
+
+  /** Starts afresh after so many entries. */
+  void clear(int count) {
+    if (varied) {
+      Arrays.fill(levels, 0, Math.min(count, levels.length), usual);
+      varied = false;
+    }
   }
 
   private void ensure(int count) {

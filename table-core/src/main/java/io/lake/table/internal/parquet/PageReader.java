@@ -4,7 +4,6 @@ import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.DatumInput;
 import io.lake.table.spi.data.DatumOutput;
 import io.lake.table.spi.data.MalformedDataException;
-import java.io.IOException;
 import java.util.zip.CRC32;
 import org.apache.parquet.format.ColumnMetaData;
 import org.apache.parquet.format.CompressionCodec;
@@ -25,7 +24,6 @@ final class PageReader {
   final DatumInput values = new DatumInput();
 
   private final SchemaNode column;
-  private final DatumOutput chunkBuffer = new DatumOutput(0);
   private final DatumOutput pageBuffer = new DatumOutput(0);
   private final DatumInput chunk = new DatumInput();
   private final DatumInput stored = new DatumInput();
@@ -39,16 +37,18 @@ final class PageReader {
     this.column = column;
   }
 
-  void open(Footer footer, int rowGroup) throws IOException {
-    ColumnMetaData meta = footer.chunk(rowGroup, column);
-    footer.readChunk(rowGroup, column, chunkBuffer);
-    chunk.reset(chunkBuffer.array(), 0, chunkBuffer.size());
+  void open(ColumnMetaData meta, Bytes content) {
+    chunk.reset(content);
     codec = meta.getCodec();
     entriesLeft = meta.getNum_values();
   }
 
-  /** The next dictionary, or page that has entries; null after the last. */
-  @Nullable Page next() {
+  /**
+   * The next dictionary, or page that has entries; null after the last.
+   *
+   * @param unwanted a page with no more entries than this is not opened
+   */
+  @Nullable Page next(long unwanted) {
     while (entriesLeft > 0) {
       PageHeader header =
           Thrift.read(chunk, new PageHeader(), "a page header of column " + column.label());
@@ -61,9 +61,17 @@ final class PageReader {
         DictionaryPageHeader dictionary = header.getDictionary_page_header();
         return new Page(true, dictionary.getNum_values(), dictionary.getEncoding());
       } else if (header.getType() == PageType.DATA_PAGE && header.isSetData_page_header()) {
-        page = openVersion1(header.getData_page_header(), header.getUncompressed_page_size());
+        DataPageHeader data = header.getData_page_header();
+        page = new Page(false, data.getNum_values(), data.getEncoding());
+        if (page.entries > unwanted) {
+          openVersion1(data, header.getUncompressed_page_size());
+        }
       } else if (header.getType() == PageType.DATA_PAGE_V2 && header.isSetData_page_header_v2()) {
-        page = openVersion2(header.getData_page_header_v2(), header.getUncompressed_page_size());
+        DataPageHeaderV2 data = header.getData_page_header_v2();
+        page = new Page(false, data.getNum_values(), data.getEncoding());
+        if (page.entries > unwanted) {
+          openVersion2(data, header.getUncompressed_page_size());
+        }
       } else {
         throw column.unsupported("has an unsupported or incomplete " + header.getType());
       }
@@ -90,13 +98,10 @@ final class PageReader {
     }
   }
 
-  private Page openVersion1(DataPageHeader header, int size) {
+  private void openVersion1(DataPageHeader header, int size) {
     expand(codec, size);
-    if (header.getNum_values() > 0) {
-      openLevels(repetitions, column.repetition(), header.getRepetition_level_encoding());
-      openLevels(definitions, column.definition(), header.getDefinition_level_encoding());
-    }
-    return new Page(false, header.getNum_values(), header.getEncoding());
+    openLevels(repetitions, column.repetition(), header.getRepetition_level_encoding());
+    openLevels(definitions, column.definition(), header.getDefinition_level_encoding());
   }
 
   private void openLevels(RunDecoder levels, int greatest, Encoding encoding) {
@@ -108,7 +113,7 @@ final class PageReader {
     }
   }
 
-  private Page openVersion2(DataPageHeaderV2 header, int size) {
+  private void openVersion2(DataPageHeaderV2 header, int size) {
     int repetitionBytes = header.getRepetition_levels_byte_length();
     int definitionBytes = header.getDefinition_levels_byte_length();
     repetitions.reset(stored, repetitionBytes, Binary.bitWidth(column.repetition()));
@@ -116,7 +121,6 @@ final class PageReader {
     expand(
         header.isIs_compressed() ? codec : CompressionCodec.UNCOMPRESSED,
         size - repetitionBytes - definitionBytes);
-    return new Page(false, header.getNum_values(), header.getEncoding());
   }
 
   private void expand(CompressionCodec compression, int size) {

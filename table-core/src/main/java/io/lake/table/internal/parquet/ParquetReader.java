@@ -13,7 +13,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.function.Predicate;
-import java.util.function.UnaryOperator;
 import org.apache.avro.AvroRuntimeException;
 import org.apache.avro.Schema;
 
@@ -73,6 +72,10 @@ public final class ParquetReader implements Closeable {
     return footer.rows();
   }
 
+  public long rowCount(int rowGroup) {
+    return footer.rows(rowGroup);
+  }
+
   /** The footer's key-value pairs. */
   public Map<String, String> metadata() {
     return footer.pairs();
@@ -86,34 +89,48 @@ public final class ParquetReader implements Closeable {
     return rows(readSchema.getFields(), List.of());
   }
 
-  /** Reads the columns, in which a name may repeat, from the row groups that all filters keep. */
+  /** Reads the columns, in which a name may repeat, from the rows that no filter rejects. */
   public Rows rows(List<Schema.Field> columns, List<RowGroupFilter> filters) {
-    return new Rows(footer, columns, filters);
+    return new Rows(batches(filters), fields(columns));
+  }
+
+  /** The positions of the rows that no filter rejects. */
+  public RowBatches batches(List<RowGroupFilter> filters) {
+    return new RowBatches(footer, filters);
+  }
+
+  /** Reads columns as {@link #rows(Schema)} does, but of the rows that the caller picks. */
+  public FieldReader fields(List<Schema.Field> columns) {
+    return new FieldReader(footer, columns);
+  }
+
+  /** Reads a top-level column of strings, in whichever batch the picks are at. */
+  public TextReader text(String column, Picks batch) {
+    return new TextReader(footer, column, batch);
+  }
+
+  /** Whether Lake wrote the file, with checksums. */
+  public boolean isLakesOwn() {
+    return footer.isLakesOwn();
   }
 
   /**
-   * Like {@link #rows(List, List)}, for columns that {@link BatchReader#reads} accepts. Closing the
-   * batches closes this reader.
-   *
-   * @param nameFile adds the file's name to an error in reading a batch
+   * Reads every column chunk and the page index of a file of Lake's, and checks their checksums.
    */
-  public BatchReader batches(
-      List<Schema.Field> columns,
-      List<RowGroupFilter> filters,
-      UnaryOperator<LakeException> nameFile) {
-    return new BatchReader(file, footer, columns, filters, nameFile);
-  }
-
-  /** Reads every column chunk, and checks it against its checksum if Lake wrote the file. */
   public void verifyChunks() throws IOException {
     DatumOutput buffer = new DatumOutput();
     for (int rowGroup = 0; rowGroup < footer.rowGroups(); rowGroup++) {
       if (footer.rows(rowGroup) > 0) {
-        for (SchemaNode column : footer.columns()) {
-          footer.readChunk(rowGroup, column, buffer);
-        }
+        footer.readRowGroup(rowGroup, buffer);
       }
     }
+    if (footer.pageIndex().exists()) {
+      footer.pageIndex().load();
+    }
+  }
+
+  Footer footer() {
+    return footer;
   }
 
   @Override
@@ -123,62 +140,30 @@ public final class ParquetReader implements Closeable {
 
   /** A cursor over rows, valid while the reader is open. */
   public static final class Rows {
-    private final Assembler assembler;
-    private final RowGroups rowGroups;
-    private final DatumOutput buffer = new DatumOutput();
-    private final Bytes row = new Bytes();
+    private final RowBatches batches;
+    private final FieldReader fields;
+    private Bytes row = Bytes.NONE;
+    private int position;
 
-    private long leftInGroup;
-    private boolean undecoded;
-
-    private Rows(Footer footer, List<Schema.Field> fields, List<RowGroupFilter> filters) {
-      Resolver resolver = new Resolver(footer.calendar());
-
-      this.assembler = resolver.fields(footer.root(), fields);
-      this.rowGroups = new RowGroups(footer, resolver.columns(), filters);
+    private Rows(RowBatches batches, FieldReader fields) {
+      this.batches = batches;
+      this.fields = fields;
     }
 
     public boolean next() throws IOException {
-      if (!nextUndecoded()) {
-        return false;
+      if (++position >= batches.picks().batchSize()) {
+        if (!batches.next()) {
+          return false;
+        }
+        position = 0;
       }
-      decode();
+      row = fields.row(batches.picks(), position);
       return true;
-    }
-
-    /** Like {@link #next}, but decodes the row only if {@link #row} asks for it. */
-    public boolean nextUndecoded() throws IOException {
-      if (undecoded) {
-        rowGroups.skipRow();
-        passRow();
-      }
-      if (leftInGroup == 0) {
-        leftInGroup = rowGroups.openNext();
-      }
-      undecoded = leftInGroup > 0;
-      return undecoded;
     }
 
     /** The current row, valid until the next. */
     public Bytes row() {
-      if (undecoded) {
-        decode();
-      }
       return row;
-    }
-
-    private void decode() {
-      buffer.clear();
-      assembler.read(buffer);
-      buffer.view(row);
-      passRow();
-    }
-
-    private void passRow() {
-      undecoded = false;
-      if (--leftInGroup == 0) {
-        rowGroups.checkExhausted();
-      }
     }
   }
 }

@@ -21,17 +21,12 @@ final class Resolver {
     return columns;
   }
 
-  Assembler.Fields fields(SchemaNode group, List<Schema.Field> fields) {
-    Assembler[] assemblers = new Assembler[fields.size()];
-    for (int i = 0; i < assemblers.length; i++) {
-      Schema.Field field = fields.get(i);
-      Optional<SchemaNode> stored = group.child(field.name());
-      assemblers[i] =
-          stored.isPresent()
-              ? resolve(Shape.of(stored.get()), field.schema())
-              : missing(group, field);
-    }
-    return new Assembler.Fields(assemblers);
+  /** A field of a group, whose columns are added to {@link #columns}. */
+  Assembler field(SchemaNode group, Schema.Field field) {
+    Optional<SchemaNode> stored = group.child(field.name());
+    return stored.isPresent()
+        ? resolve(Shape.of(stored.get()), field.schema())
+        : missing(group, field);
   }
 
   private static Assembler missing(SchemaNode group, Schema.Field field) {
@@ -63,10 +58,14 @@ final class Resolver {
     SchemaNode node = shape.node();
     int firstColumn = columns.size();
     return switch (shape.kind()) {
-      case VALUE -> new Assembler.Value(add(node, Converter.of(node, target, calendar)));
+      case VALUE -> new Assembler.Value(add(node), Converter.of(node, target, calendar));
       case ROW -> {
         expect(node, "a row", target, Schema.Type.RECORD);
-        Assembler fields = fields(node, target.getFields());
+        Assembler fields =
+            new Assembler.Fields(
+                target.getFields().stream()
+                    .map(field -> field(node, field))
+                    .toArray(Assembler[]::new));
         yield columns.size() > firstColumn ? fields : withLevelsOnly(node, fields);
       }
       case BARE_LIST, LIST -> {
@@ -89,18 +88,18 @@ final class Resolver {
     if (LeafType.of(node).meaning() == LeafType.Meaning.TEXT) {
       return resolve(key, Schema.create(Schema.Type.STRING));
     }
-    ColumnReader column = add(node, Converter.unmarkedKey(node));
+    ColumnReader column = add(node);
     return new Assembler.Maybe(
         node,
         key.presence(),
         Assembler.Maybe.NOT_NULLABLE,
         new ColumnReader[] {column},
-        new Assembler.Value(column));
+        new Assembler.Value(column, Converter.unmarkedKey(node)));
   }
 
   /** When none of a row's stored fields is read, one of its columns still tells where it occurs. */
   private Assembler withLevelsOnly(SchemaNode row, Assembler fields) {
-    ColumnReader column = add(row.leaves().findFirst().orElseThrow(), (plain, avro) -> {});
+    ColumnReader column = add(row.leaves().findFirst().orElseThrow());
     return avro -> {
       column.skipValue(row.repetition());
       fields.read(avro);
@@ -113,8 +112,8 @@ final class Resolver {
     }
   }
 
-  private ColumnReader add(SchemaNode node, Converter converter) {
-    ColumnReader column = new ColumnReader(node, converter);
+  private ColumnReader add(SchemaNode node) {
+    ColumnReader column = new ColumnReader(node);
     columns.add(column);
     return column;
   }

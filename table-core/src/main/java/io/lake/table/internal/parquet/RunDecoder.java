@@ -2,11 +2,16 @@ package io.lake.table.internal.parquet;
 
 import io.lake.table.spi.data.DatumInput;
 import io.lake.table.spi.data.MalformedDataException;
+import java.util.Arrays;
 
 /** Reads Parquet's RLE/bit-packing hybrid encoding. */
 final class RunDecoder {
   private final DatumInput in = new DatumInput();
   private final int[] unpacked = new int[128];
+
+  /** Has room after the last value, so that each can be read with one load of eight bytes. */
+  private final byte[] packed = new byte[unpacked.length * Integer.BYTES + Long.BYTES];
+
   private int bitWidth;
   private int repeatedValue;
   private long repeatsLeft;
@@ -28,31 +33,60 @@ final class RunDecoder {
   }
 
   int next() {
+    while (repeatsLeft == 0 && next == available) {
+      refill();
+    }
     if (repeatsLeft > 0) {
       repeatsLeft--;
       return repeatedValue;
     }
-    return next < available ? unpacked[next++] : refill();
+    return unpacked[next++];
   }
 
-  private int refill() {
-    while (groupsLeft == 0) {
-      long header = Binary.readUnsigned(in);
-      if ((header & 1) == 1) {
-        groupsLeft = header >>> 1;
-        continue;
-      }
-      repeatedValue = 0;
-      for (int shift = 0; shift < bitWidth; shift += Byte.SIZE) {
-        repeatedValue |= (in.readByte() & 0xFF) << shift;
-      }
-      if (header != 0) {
-        repeatsLeft = (header >>> 1) - 1;
-        return repeatedValue;
+  /** Fills the start of the target with the next values. */
+  void read(int[] target, int count) {
+    for (int done = 0; done < count; ) {
+      if (repeatsLeft > 0) {
+        int repeats = (int) Math.min(repeatsLeft, count - done);
+        Arrays.fill(target, done, done + repeats, repeatedValue);
+        repeatsLeft -= repeats;
+        done += repeats;
+      } else if (next < available) {
+        int part = Math.min(available - next, count - done);
+        System.arraycopy(unpacked, next, target, done, part);
+        next += part;
+        done += part;
+      } else {
+        refill();
       }
     }
-    unpack();
-    return unpacked[next++];
+  }
+
+  /** Passes over the next values if they are one run of this value, and else over none. */
+  boolean skipRun(int value, int count) {
+    if (repeatsLeft == 0 && next == available) {
+      refill();
+    }
+    boolean isRun = repeatsLeft >= count && repeatedValue == value;
+    repeatsLeft -= isRun ? count : 0;
+    return isRun;
+  }
+
+  private void refill() {
+    if (groupsLeft > 0) {
+      unpack();
+      return;
+    }
+    long header = Binary.readUnsigned(in);
+    if ((header & 1) == 1) {
+      groupsLeft = header >>> 1;
+      return;
+    }
+    repeatsLeft = header >>> 1;
+    repeatedValue = 0;
+    for (int shift = 0; shift < bitWidth; shift += Byte.SIZE) {
+      repeatedValue |= (in.readByte() & 0xFF) << shift;
+    }
   }
 
   private void unpack() {
@@ -64,18 +98,10 @@ final class RunDecoder {
     if (count == 0) {
       throw new MalformedDataException("a page ends before its last value");
     }
-    byte[] source = in.array();
-    int position = in.skip(length);
+    System.arraycopy(in.array(), in.skip(length), packed, 0, length);
     long mask = (1L << bitWidth) - 1;
-    long pending = 0;
-    int bits = 0;
-    for (int i = 0; i < count; i++) {
-      for (; bits < bitWidth; bits += Byte.SIZE) {
-        pending |= (source[position++] & 0xFFL) << bits;
-      }
-      unpacked[i] = (int) (pending & mask);
-      pending >>>= bitWidth;
-      bits -= bitWidth;
+    for (int i = 0, bit = 0; i < count; i++, bit += bitWidth) {
+      unpacked[i] = (int) (Binary.longAt(packed, bit >>> 3) >>> (bit & 7) & mask);
     }
     next = 0;
     available = count;

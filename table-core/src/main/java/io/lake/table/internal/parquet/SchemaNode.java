@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.parquet.format.FieldRepetitionType;
 import org.apache.parquet.format.SchemaElement;
@@ -93,6 +94,12 @@ record SchemaNode(
       case BYTE_ARRAY -> 0;
       case FIXED_LEN_BYTE_ARRAY -> element.getType_length();
     };
+  }
+
+  /** Whether another file's field has the same name, type and layout, at every depth. */
+  boolean isSameAs(SchemaNode other) {
+    return element.equals(other.element)
+        && IntStream.range(0, children.size()).allMatch(i -> child(i).isSameAs(other.child(i)));
   }
 
   LakeException unsupported(String problem) {

@@ -13,16 +13,16 @@ final class Shredder {
   private final int definition;
   private final int itemRepetition;
   private final Shredder[] children;
-  private final ColumnWriter[] columns;
+  private final PlainColumn[] columns;
 
   /** {@code node} is what {@link SchemaWriter} made of {@code schema}. */
-  Shredder(Schema schema, SchemaNode node, List<ColumnWriter> allColumns) {
+  Shredder(Schema schema, SchemaNode node, List<PlainColumn> allColumns) {
     Schema value = Schemas.valueType(schema);
     type = value.getType();
     valueBranch = schema.isUnion() ? Schemas.valueBranch(schema) : -1;
     definition = node.definition();
     itemRepetition = node.repetition() + 1;
-    columns = node.leaves().map(leaf -> allColumns.get(leaf.column())).toArray(ColumnWriter[]::new);
+    columns = node.leaves().map(leaf -> allColumns.get(leaf.column())).toArray(PlainColumn[]::new);
     List<Schema> childTypes =
         switch (type) {
           case RECORD -> value.getFields().stream().map(Schema.Field::schema).toList();
@@ -81,7 +81,7 @@ final class Shredder {
   }
 
   private void writeNulls(int repetition, int level) {
-    for (ColumnWriter column : columns) {
+    for (PlainColumn column : columns) {
       column.writeNull(repetition, level);
     }
   }

@@ -18,12 +18,12 @@ abstract class ForwardingCursor implements RowCursor {
   }
 
   @Override
-  public Bytes key() {
+  public Bytes key() throws IOException {
     return source.key();
   }
 
   @Override
-  public Bytes commitTime() {
+  public Bytes commitTime() throws IOException {
     return source.commitTime();
   }
 

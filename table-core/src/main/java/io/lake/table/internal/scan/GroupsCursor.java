@@ -144,17 +144,17 @@ final class GroupsCursor implements RowCursor {
   }
 
   @Override
-  public Bytes key() {
+  public Bytes key() throws IOException {
     return requireNonNull(current).key();
   }
 
   @Override
-  public Bytes commitTime() {
+  public Bytes commitTime() throws IOException {
     return requireNonNull(current).commitTime();
   }
 
   @Override
-  public Bytes row() {
+  public Bytes row() throws IOException {
     return requireNonNull(current).row();
   }
 

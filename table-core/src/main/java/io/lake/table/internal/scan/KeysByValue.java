@@ -48,11 +48,11 @@ final class KeysByValue extends ForwardingCursor {
   }
 
   @Override
-  public Bytes row() {
+  public Bytes row() throws IOException {
     return toRow.apply(source.row());
   }
 
-  private boolean isWanted() {
+  private boolean isWanted() throws IOException {
     if (source.isDelete()) {
       // It has no columns, so this goes by the value that it would be reported with.
       String key = source.key().toString();

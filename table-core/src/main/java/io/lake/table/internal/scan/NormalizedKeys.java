@@ -89,16 +89,16 @@ final class NormalizedKeys extends ForwardingCursor {
   }
 
   @Override
-  public Bytes key() {
+  public Bytes key() throws IOException {
     return keepsStoredKeys ? source.key() : key;
   }
 
   @Override
-  public Bytes row() {
+  public Bytes row() throws IOException {
     return toRow.apply(source.row());
   }
 
-  private Bytes keyOfRow() {
+  private Bytes keyOfRow() throws IOException {
     Bytes row = toKey.apply(source.row());
     fields.locate(in.reset(row));
     for (Schema.Field column : keySchema.getFields()) {
@@ -107,7 +107,7 @@ final class NormalizedKeys extends ForwardingCursor {
     return spell(row);
   }
 
-  private Bytes keyOfDelete() {
+  private Bytes keyOfDelete() throws IOException {
     String stored = source.key().toString();
     List<byte @Nullable []> values =
         parser.parse(
@@ -123,7 +123,7 @@ final class NormalizedKeys extends ForwardingCursor {
     return spell(out.view(new Bytes()));
   }
 
-  private Bytes spell(Bytes values) {
+  private Bytes spell(Bytes values) throws IOException {
     try {
       return speller.possiblySharedKeyOf(values, offsets);
     } catch (LakeException nobodyCanAskForIt) {

@@ -43,7 +43,7 @@ final class PathColumns extends ForwardingCursor {
   }
 
   @Override
-  public Bytes row() {
+  public Bytes row() throws IOException {
     offsets.locate(in.reset(source.row()));
     out.clear();
     int field = 0;

@@ -4,13 +4,10 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 
 import io.lake.LakeException;
-import io.lake.table.internal.basefile.BaseFileReader;
 import io.lake.table.internal.datum.Projection;
-import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.merge.KeySearch;
-import io.lake.table.internal.merge.Selection;
 import io.lake.table.internal.merge.SliceReader;
-import io.lake.table.internal.parquet.BatchReader;
+import io.lake.table.internal.records.RecordColumns;
 import io.lake.table.internal.scan.GroupsCursor.Side;
 import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.ColumnBatches;
@@ -23,7 +20,6 @@ import java.io.IOException;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Supplier;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
@@ -43,6 +39,10 @@ public final class SplitReader implements RowCursor {
     DELETES
   }
 
+  private interface DeletedRow {
+    Bytes get() throws IOException;
+  }
+
   private final Storage storage;
   private final ScanSplit split;
   private final Schema readSchema;
@@ -53,7 +53,7 @@ public final class SplitReader implements RowCursor {
   private GroupsCursor cursor;
 
   /** Gives the row of the current delete. */
-  private Supplier<Bytes> deletedRow = Bytes::new;
+  private DeletedRow deletedRow = Bytes::new;
 
   /**
    * Creates a reader that opens no file until it is read.
@@ -71,29 +71,26 @@ public final class SplitReader implements RowCursor {
   }
 
   /**
-   * The same rows in the same order, but faster. Empty unless the split takes all rows of a base
-   * file and no column is nested.
+   * The same rows in the same order, but faster. Empty unless the split takes rows of one file
+   * group as they are stored, whenever they were written.
    */
   public static Optional<ColumnBatches> openBatches(
-      Storage storage, ScanSplit split, Schema readSchema) throws IOException {
+      Storage storage, ScanSplit split, Schema readSchema, long memoryBytes) throws IOException {
     if (split.groups().size() != 1
         || split.after() != null
         || split.deletes() != null
         || split.spelling() != null
-        || !BatchReader.reads(readSchema)) {
+        || split.keyColumn() != null
+        || split.groups().get(0).fills(readSchema)) {
       return Optional.empty();
     }
     GroupRead read = split.groups().get(0);
-    DataFile base = read.slice().base();
-    Selection selection = Selections.of(split);
-    return base == null
-            || read.fills(readSchema)
-            || !read.slice().logs().isEmpty()
-            || selection.keys() != null
-        ? Optional.empty()
-        : Optional.of(
-            BaseFileReader.openBatches(
-                storage, base, read.schemaFor(readSchema), selection.statistics()));
+    Schema stored = read.schemaFor(readSchema);
+    return Optional.of(
+        new RecordColumns(
+            SliceReader.openBatches(
+                storage, read.slice(), stored, split.rules(), Selections.of(split), memoryBytes),
+            stored));
   }
 
   @Override
@@ -120,19 +117,19 @@ public final class SplitReader implements RowCursor {
   }
 
   @Override
-  public Bytes key() {
+  public Bytes key() throws IOException {
     return cursor.key();
   }
 
   @Override
-  public Bytes commitTime() {
+  public Bytes commitTime() throws IOException {
     return !isDelete() || cursor.isDelete()
         ? cursor.commitTime()
         : Bytes.utf8(requireNonNull(split.deletes()).time().text());
   }
 
   @Override
-  public Bytes row() {
+  public Bytes row() throws IOException {
     return isDelete() ? deletedRow.get() : cursor.row();
   }
 
@@ -146,7 +143,7 @@ public final class SplitReader implements RowCursor {
     cursor.close();
   }
 
-  private boolean isWanted() {
+  private boolean isWanted() throws IOException {
     if (phase == Phase.ROWS) {
       return after == null || cursor.commitTime().compare(after) > 0;
     }
@@ -204,7 +201,7 @@ public final class SplitReader implements RowCursor {
     return true;
   }
 
-  private Bytes rowOfKey(DeletedRows rows) {
+  private Bytes rowOfKey(DeletedRows rows) throws IOException {
     try {
       return rows.rowOf(cursor.key(), partition());
     } catch (MalformedDataException e) {

@@ -37,6 +37,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntPredicate;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.avro.Schema;
@@ -114,7 +115,12 @@ public final class TableKeys implements StoredKeys {
   }
 
   @Override
-  public void readKeys(FileGroupId group, boolean foreign, boolean logPositions, Visitor visitor)
+  public void readKeys(
+      FileGroupId group,
+      boolean foreign,
+      boolean logPositions,
+      IntPredicate shards,
+      Visitor visitor)
       throws Exception {
     KeyHash partition = KeyHash.of(Bytes.utf8(group.partition()));
     boolean perPartition = table.indexScope() == TableDefinition.IndexScope.PARTITION;
@@ -127,13 +133,16 @@ public final class TableKeys implements StoredKeys {
         if (foreign && first) {
           requireOurSpelling(rows.key(), group);
         }
-        KeyHash hash = KeyHash.of(rows.key());
-        visitor.accept(
-            entryOf(
-                perPartition ? hash.within(partition) : hash,
-                rows.key(),
-                orderingOf(rows.row()),
-                logPositions ? rows.logPosition() : Bytes.NONE));
+        KeyHash own = KeyHash.of(rows.key());
+        KeyHash hash = perPartition ? own.within(partition) : own;
+        if (shards.test(hash.shard())) {
+          visitor.accept(
+              entryOf(
+                  hash,
+                  rows.key(),
+                  orderingOf(rows.row()),
+                  logPositions ? rows.logPosition() : Bytes.NONE));
+        }
       }
     }
   }
@@ -146,7 +155,8 @@ public final class TableKeys implements StoredKeys {
   }
 
   @Override
-  public void readTombstones(Predicate<InstantTime> wanted, TombstoneVisitor visitor)
+  public void readTombstones(
+      Predicate<InstantTime> wanted, IntPredicate shards, TombstoneVisitor visitor)
       throws Exception {
     for (TombstoneFile file :
         tombstones.stream().filter(each -> wanted.test(each.newest())).toList()) {
@@ -158,8 +168,11 @@ public final class TableKeys implements StoredKeys {
                 storage, file.path(), "it was written for another ordering field");
           }
           KeyHash hash = new KeyHash(reader.hashHigh(), reader.hashLow());
-          visitor.accept(
-              reader.instant(), entryOf(hash, Bytes.NONE, reader.ordering(), reader.logPosition()));
+          if (shards.test(hash.shard())) {
+            visitor.accept(
+                reader.instant(),
+                entryOf(hash, Bytes.NONE, reader.ordering(), reader.logPosition()));
+          }
         }
       }
     }

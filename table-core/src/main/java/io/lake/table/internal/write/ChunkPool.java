@@ -5,28 +5,26 @@ import java.util.Deque;
 
 /** A pool of small arrays of one size, so that buffering rows makes no garbage. */
 final class ChunkPool {
-  /** Small, because every file group that an instant touches takes at least one. */
-  static final int CHUNK_BYTES = 8 << 10;
+  static final int CHUNK_BYTES = 32 << 10;
 
   private final Deque<byte[]> free = new ArrayDeque<>();
-  private final long mostFree;
-
-  ChunkPool(long retainedBytes) {
-    mostFree = retainedBytes / CHUNK_BYTES;
-  }
 
   byte[] take() {
     byte[] chunk = free.pollLast();
     return chunk != null ? chunk : new byte[CHUNK_BYTES];
   }
 
+  /** Keeps the array if it is of the pool's size. */
   void giveBack(byte[] chunk) {
-    if (free.size() < mostFree) {
+    if (chunk.length == CHUNK_BYTES) {
       free.addLast(chunk);
     }
   }
 
-  void clear() {
-    free.clear();
+  /** Lets go of the arrays beyond so many bytes. */
+  void trimTo(long bytes) {
+    while (!free.isEmpty() && (long) free.size() * CHUNK_BYTES > bytes) {
+      free.removeLast();
+    }
   }
 }

@@ -2,7 +2,6 @@ package io.lake.table.internal.write;
 
 import static io.lake.table.internal.write.ChunkPool.CHUNK_BYTES;
 
-import io.lake.table.spi.data.DatumOutput;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.ArrayList;
@@ -56,16 +55,6 @@ final class ChunkedBuffer extends OutputStream {
     for (int at = from; at < to; ) {
       int part = Math.min(to - at, CHUNK_BYTES - at % CHUNK_BYTES);
       out.write(chunks.get(at / CHUNK_BYTES), at % CHUNK_BYTES, part);
-      at += part;
-    }
-  }
-
-  /** Replaces the target's content with a range of the bytes. */
-  void copyTo(DatumOutput target, int from, int to) {
-    target.clear();
-    for (int at = from; at < to; ) {
-      int part = Math.min(to - at, CHUNK_BYTES - at % CHUNK_BYTES);
-      target.writeRaw(chunks.get(at / CHUNK_BYTES), at % CHUNK_BYTES, part);
       at += part;
     }
   }

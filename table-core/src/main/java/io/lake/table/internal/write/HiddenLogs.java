@@ -5,13 +5,10 @@ import io.lake.table.internal.layout.FileSlice;
 import io.lake.table.internal.storage.RedirectedStorage;
 import io.lake.table.spi.storage.Storage;
 import io.lake.table.spi.table.FileGroupId;
-import io.lake.table.spi.table.InstantTime;
 import java.io.Serializable;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 
@@ -57,10 +54,6 @@ public record HiddenLogs(List<WrittenFile> logs) implements Serializable {
     return new RedirectedStorage(
         storage,
         logs.stream().collect(Collectors.toMap(log -> log.file().path(), WrittenFile::stagedPath)));
-  }
-
-  public Optional<InstantTime> earliest() {
-    return logs.stream().map(log -> log.file().instant()).min(Comparator.naturalOrder());
   }
 
   public long bytes() {

@@ -6,7 +6,6 @@ import io.lake.table.spi.common.Threads;
 import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.BytesMap;
 import io.lake.table.spi.data.DatumOutput;
-import io.lake.table.spi.data.Schemas;
 import io.lake.table.spi.storage.Storage;
 import io.lake.table.spi.table.FileGroupId;
 import io.lake.table.spi.table.InstantTime;
@@ -32,14 +31,24 @@ import org.jspecify.annotations.Nullable;
  * background, so no stream stays open however many file groups an instant touches. Not thread-safe.
  */
 public final class InstantWriter implements RowWriter, Closeable {
-  static final long LOG_BYTES = 16 << 20;
+  /** The rows of one log, before compression, take a quarter of the budget within these limits. */
+  static final long SMALLEST_FULL_LOG = 16 << 20;
+
+  private static final long LARGEST_FULL_LOG = 64 << 20;
+
+  /**
+   * A row counts as at least this large, since encoding a log takes some 50 bytes for each, and its
+   * key.
+   */
+  private static final int BYTES_PER_LOG_ROW = 128;
+
   private static final long PART_BYTES = 1 << 20;
   private static final long BASE_FILE_BYTES = 512 << 20;
 
   private record Gathering(Predicate<FileGroupId> shared, Threads.IoConsumer<LogPart> gatherer) {}
 
   private final TableDefinition table;
-  private final String storedSchema;
+  private final ParquetBlocks parquet;
   private final String stagingDirectory;
   private final String writeToken;
   private final Storage storage;
@@ -86,7 +95,7 @@ public final class InstantWriter implements RowWriter, Closeable {
       throw new IllegalArgumentException("Readers would ignore logs with the token " + writeToken);
     }
     this.table = table;
-    this.storedSchema = Schemas.withMetaColumns(table.schema()).toString();
+    this.parquet = new ParquetBlocks(table);
     this.stagingDirectory = stagingDirectory;
     this.writeToken = writeToken;
     this.storage = storage;
@@ -112,7 +121,7 @@ public final class InstantWriter implements RowWriter, Closeable {
     if (lastInstant != null && !instant.isAfter(lastInstant)) {
       throw new IllegalStateException("Instant " + instant + " does not follow " + lastInstant);
     }
-    open = new LogBlocks(instant, storedSchema);
+    open = new LogBlocks(instant, parquet);
     lastInstant = instant;
   }
 
@@ -128,12 +137,12 @@ public final class InstantWriter implements RowWriter, Closeable {
 
   @Override
   public void insert(FileGroupId group, Change change) throws IOException {
-    addRow(group, change, true);
+    addToLog(group, LogBuffer.INSERT, change);
   }
 
   @Override
   public void update(FileGroupId group, Change change) throws IOException {
-    addRow(group, change, false);
+    addToLog(group, LogBuffer.UPDATE, change);
   }
 
   @Override
@@ -145,16 +154,13 @@ public final class InstantWriter implements RowWriter, Closeable {
       baseFileCache.put(change.partition(), file);
     }
     long before = file.bytes();
-    file.add(change.row(), scratch);
+    file.add(change.row());
     account(file, before);
   }
 
   @Override
   public void delete(FileGroupId group, Change change) throws IOException {
-    LogBuffer log = logOf(group);
-    long before = log.bytes();
-    log.delete(change);
-    account(log, before);
+    addToLog(group, LogBuffer.DELETE, change);
   }
 
   @Override
@@ -201,7 +207,7 @@ public final class InstantWriter implements RowWriter, Closeable {
   @Override
   public void flush() throws IOException {
     stager.throwIfFailed();
-    for (FileBuffer<?> buffer : largestFirst()) {
+    for (FileBuffer<?> buffer : files().sorted(FileBuffer.LARGEST_FIRST).toList()) {
       submit(buffer);
     }
   }
@@ -228,7 +234,12 @@ public final class InstantWriter implements RowWriter, Closeable {
   @Override
   public void close() {
     open = null;
-    largestFirst().forEach(buffer -> buffers.count(-buffer.bytes()));
+    files()
+        .forEach(
+            buffer -> {
+              buffers.count(-buffer.bytes());
+              buffer.release();
+            });
     logs.clear();
     baseFiles.clear();
     baseFileCache.clear();
@@ -237,10 +248,10 @@ public final class InstantWriter implements RowWriter, Closeable {
     buffers.leave(this);
   }
 
-  private void addRow(FileGroupId group, Change change, boolean insert) throws IOException {
+  private void addToLog(FileGroupId group, byte kind, Change change) throws IOException {
     LogBuffer log = logOf(group);
     long before = log.bytes();
-    log.add(change, insert, scratch);
+    log.add(kind, change, scratch);
     account(log, before);
   }
 
@@ -250,7 +261,9 @@ public final class InstantWriter implements RowWriter, Closeable {
     if (log == null) {
       int version = logVersions.merge(group, 1, Integer::sum);
       FileName name = new FileName(group.fileId(), instant(), version, writeToken);
-      log = new LogBuffer(group, name, stagingDirectory + "/" + nextName(".log"), framing(), pool);
+      log =
+          new LogBuffer(group, name, stagingDirectory + "/" + nextName(".log"), framing(), buffers);
+      buffers.count(log.bytes());
       logs.put(group, log);
     }
     return log;
@@ -259,13 +272,12 @@ public final class InstantWriter implements RowWriter, Closeable {
   private BaseFileBuffer newBaseFile(String partition) {
     String unique = writeToken + "-" + filesNamed;
     FileName name = FileName.base("lake-" + instant() + "-" + unique, instant(), writeToken);
-    return new BaseFileBuffer(
-        partition,
-        name,
-        stagingDirectory + "/" + nextName(".base"),
-        table,
-        instant() + "_" + unique + "_",
-        pool);
+    String stagedPath = stagingDirectory + "/" + nextName(".base");
+    BaseFileBuffer file =
+        new BaseFileBuffer(
+            partition, name, stagedPath, table, instant() + "_" + unique + "_", buffers);
+    buffers.count(file.bytes());
+    return file;
   }
 
   private void account(FileBuffer<?> buffer, long bytesBefore) throws IOException {
@@ -273,31 +285,34 @@ public final class InstantWriter implements RowWriter, Closeable {
       return;
     }
     buffers.count(buffer.bytes() - bytesBefore);
-    if (buffer.bytes() >= limitOf(buffer)) {
+    if (isFull(buffer)) {
       submit(buffer);
     }
     buffers.makeRoom();
   }
 
   /** Readers load a log whole, whereas a base file is better for being large. */
-  private long limitOf(FileBuffer<?> buffer) {
-    if (buffer instanceof BaseFileBuffer) {
-      return Math.min(buffers.budget / 2, BASE_FILE_BYTES);
+  private boolean isFull(FileBuffer<?> buffer) {
+    if (buffer instanceof LogBuffer log) {
+      long limit =
+          gathered.contains(log.group())
+              ? PART_BYTES
+              : Math.max(SMALLEST_FULL_LOG, Math.min(LARGEST_FULL_LOG, buffers.budget() / 4));
+      return Math.max(log.rows.size(), (long) log.rows.records() * BYTES_PER_LOG_ROW) >= limit;
     }
-    return buffer instanceof LogBuffer log && gathered.contains(log.group())
-        ? PART_BYTES
-        : LOG_BYTES;
+    return buffer instanceof BaseFileBuffer file
+        ? file.rows.size() >= Math.min(buffers.budget() / 2, BASE_FILE_BYTES)
+        : buffer.bytes() >= SMALLEST_FULL_LOG;
   }
 
-  List<FileBuffer<?>> largestFirst() {
+  /** The files that are being filled. */
+  Stream<FileBuffer<?>> files() {
     return Stream.of(
             logs.values().stream(),
             baseFiles.values().stream(),
             Stream.ofNullable(tombstones),
             Stream.ofNullable(badRows))
-        .<FileBuffer<?>>flatMap(buffers -> buffers)
-        .sorted(FileBuffer.LARGEST_FIRST)
-        .toList();
+        .<FileBuffer<?>>flatMap(files -> files);
   }
 
   void submit(FileBuffer<?> buffer) throws IOException {
@@ -325,7 +340,7 @@ public final class InstantWriter implements RowWriter, Closeable {
     if (gathering == null) {
       return false;
     }
-    if (log.bytes() < PART_BYTES && gathering.shared().test(log.group())) {
+    if (log.rows.size() < PART_BYTES && gathering.shared().test(log.group())) {
       gathered.add(log.group());
     }
     if (!gathered.contains(log.group())) {

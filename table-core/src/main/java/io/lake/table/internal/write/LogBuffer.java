@@ -1,10 +1,11 @@
 package io.lake.table.internal.write;
 
+import io.lake.table.internal.basefile.MetaColumns;
 import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.layout.FileName;
+import io.lake.table.spi.common.Threads;
 import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.DatumOutput;
-import io.lake.table.spi.data.KeyHash;
 import io.lake.table.spi.data.LogPosition;
 import io.lake.table.spi.storage.Storage;
 import io.lake.table.spi.table.FileGroupId;
@@ -13,110 +14,56 @@ import java.io.BufferedOutputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.io.OutputStream;
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
+import java.util.concurrent.Semaphore;
 import java.util.zip.CRC32C;
 import java.util.zip.CheckedOutputStream;
 
 /**
- * Buffers one log file: data blocks, then one delete block. As the deletes come last, a row cancels
- * an earlier delete of its key.
+ * Buffers the changes of one log file. A record is a byte for its kind, and then a datum of the
+ * meta columns that vary, {@code _hoodie_commit_seqno} and {@code _hoodie_record_key}, and of the
+ * user's columns. A delete ends after its key.
  */
-final class LogBuffer implements FileBuffer<WrittenFile> {
-  private static final int BLOCK_BYTES = 512 << 10;
+final class LogBuffer extends RowFileBuffer {
   private static final int WRITE_BYTES = 128 << 10;
 
-  /** Room for the header of a block, which holds the schema. */
-  private static final int HEADER_BYTES = 4 << 10;
+  /**
+   * Many logs may wait for storage at once. Encoding more of them than there are processors would
+   * only take more memory, and starve the JVM's compiler.
+   */
+  private static final Semaphore ENCODERS =
+      new Semaphore(Runtime.getRuntime().availableProcessors());
 
-  /** What the heap spends on a pending delete besides its key. */
-  private static final int DELETE_OVERHEAD = 104;
-
-  // Union branches, of the nullable strings and of a delete's ordering value.
-  private static final int PRESENT = 1;
-  private static final int INT = 2;
-
-  private record Block(int start, int end, int rows) {}
+  // What a change does to its key in the file group.
+  static final byte INSERT = 0;
+  static final byte UPDATE = 1;
+  static final byte DELETE = 2;
 
   private final FileGroupId group;
   private final FileName name;
   private final String stagedPath;
-  private final LogBlocks framing;
-  private final ChunkedBuffer rows;
-
-  // The meta columns that all rows share.
-  private final byte[] commitTime;
-  private final byte[] afterKey;
-  private final List<Block> blocks = new ArrayList<>();
-  private final Map<KeyHash, byte[]> deletedKeys = new LinkedHashMap<>();
-  private int blockStart;
-  private int blockRows;
-  private long deleteBytes;
-  private long inserts;
-  private long updates;
+  private final LogBlocks blocks;
 
   LogBuffer(
-      FileGroupId group, FileName name, String stagedPath, LogBlocks framing, ChunkPool pool) {
+      FileGroupId group, FileName name, String stagedPath, LogBlocks blocks, WriteBuffers buffers) {
+    super(buffers);
     this.group = group;
     this.name = name;
     this.stagedPath = stagedPath;
-    this.framing = framing;
-    this.rows = new ChunkedBuffer(pool);
-    DatumOutput meta = new DatumOutput(64);
-    meta.writeLong(PRESENT);
-    meta.writeString(framing.instant().text());
-    commitTime = meta.toByteArray();
-    meta.clear();
-    meta.writeLong(PRESENT);
-    meta.writeString(group.partition());
-    meta.writeLong(PRESENT);
-    meta.writeString(""); // The file name.
-    afterKey = meta.toByteArray();
+    this.blocks = blocks;
   }
 
   FileGroupId group() {
     return group;
   }
 
-  void add(Change change, boolean insert, DatumOutput scratch) {
-    // A key that is live in the group has no delete waiting.
-    if (insert && (deletedKeys.isEmpty() || !cancelDelete(change))) {
-      inserts++;
-    } else {
-      updates++;
-    }
-    Bytes row = change.row();
+  void add(byte kind, Change change, DatumOutput scratch) {
     scratch.clear();
-    scratch.reserve(Integer.BYTES);
-    scratch.writeRaw(commitTime);
+    scratch.writeByte(kind);
     LogPosition.writeColumn(change.logPosition(), scratch);
-    scratch.writeLong(PRESENT);
-    scratch.writeBytes(change.key());
-    scratch.writeRaw(afterKey);
-    int end = scratch.size();
-    scratch.clear();
-    scratch.writeFixedInt(Integer.reverseBytes(end - Integer.BYTES + row.length()));
-    rows.write(scratch.array(), 0, end);
-    rows.write(row.array(), row.offset(), row.length());
-    blockRows++;
-    if (rows.size() - blockStart >= BLOCK_BYTES) {
-      endBlock();
-    }
-  }
-
-  void delete(Change change) {
-    byte[] key = change.key().copy();
-    if (deletedKeys.put(new KeyHash(change.hashHigh(), change.hashLow()), key) == null) {
-      deleteBytes += DELETE_OVERHEAD + key.length;
-    }
-  }
-
-  @Override
-  public long bytes() {
-    return rows.capacity() + deleteBytes;
+    MetaColumns.write(change.key(), scratch);
+    rows.add(scratch.view(new Bytes()), kind == DELETE ? Bytes.NONE : change.row());
   }
 
   /** Creates a log file of about this length. */
@@ -126,97 +73,50 @@ final class LogBuffer implements FileBuffer<WrittenFile> {
 
   /** The log as a part of another file, instead of being staged. */
   LogPart toPart() throws IOException {
-    ByteArrayOutputStream content = new ByteArrayOutputStream(rows.size() + HEADER_BYTES);
-    writeBlocks(new DataOutputStream(content));
+    LatestChanges changes = new LatestChanges(rows.load());
+    ByteArrayOutputStream content = new ByteArrayOutputStream();
+    blocks.prepare(changes, group.partition()).accept(new DataOutputStream(content));
     return new LogPart(
         group,
         name.instant(),
         name.logVersion(),
-        inserts,
-        updates,
-        deletedKeys.size(),
+        changes.inserts(),
+        changes.updates(),
+        changes.deletes().length,
         content.toByteArray());
   }
 
   @Override
   public WrittenFile stage(Storage storage) throws IOException {
+    LatestChanges changes;
+    Threads.IoConsumer<DataOutputStream> content;
+    try {
+      ENCODERS.acquire();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException("Interrupted before encoding a log.");
+    }
+    try {
+      changes = new LatestChanges(rows.load());
+      content = blocks.prepare(changes, group.partition());
+    } finally {
+      ENCODERS.release();
+    }
     CRC32C checksum = new CRC32C();
-    int bufferSize = (int) Math.min(WRITE_BYTES, bytes() + HEADER_BYTES);
+    int bufferSize = (int) Math.min(WRITE_BYTES, rows.size() + (4 << 10));
     long length;
-    try (OutputStream file = create(storage, stagedPath, bytes())) {
+    try (OutputStream file = create(storage, stagedPath, rows.size() / 4)) {
       DataOutputStream out =
           new DataOutputStream(
               new BufferedOutputStream(new CheckedOutputStream(file, checksum), bufferSize));
-      writeBlocks(out);
+      content.accept(out);
       out.flush();
       length = out.size();
     }
-    long deletes = deletedKeys.size();
+    long deletes = changes.deletes().length;
     DataFile file =
         new DataFile(
-            group.partition(), name, length, checksum.getValue(), inserts + updates + deletes);
-    return new WrittenFile(stagedPath, file, inserts, updates, deletes);
-  }
-
-  @Override
-  public void release() {
-    rows.release();
-  }
-
-  private boolean cancelDelete(Change change) {
-    byte[] key = deletedKeys.remove(new KeyHash(change.hashHigh(), change.hashLow()));
-    if (key != null) {
-      deleteBytes -= DELETE_OVERHEAD + key.length;
-    }
-    return key != null;
-  }
-
-  private void writeBlocks(DataOutputStream out) throws IOException {
-    endBlock();
-    for (Block block : blocks) {
-      framing.writeData(
-          out,
-          block.rows(),
-          block.end() - block.start(),
-          () -> rows.copyTo(out, block.start(), block.end()));
-    }
-    if (!deletedKeys.isEmpty()) {
-      writeDeletes(out);
-    }
-  }
-
-  private void endBlock() {
-    if (blockRows > 0) {
-      blocks.add(new Block(blockStart, rows.size(), blockRows));
-      blockStart = rows.size();
-      blockRows = 0;
-    }
-  }
-
-  /** Encodes the deletes twice, first to learn their length, so that no large array holds them. */
-  private void writeDeletes(DataOutputStream out) throws IOException {
-    DataOutputStream counter = new DataOutputStream(OutputStream.nullOutputStream());
-    encodeDeletes(counter);
-    framing.writeDeletes(out, counter.size(), () -> encodeDeletes(out));
-  }
-
-  private void encodeDeletes(OutputStream out) throws IOException {
-    Bytes partition = Bytes.utf8(group.partition());
-    DatumOutput part = new DatumOutput();
-    part.writeLong(deletedKeys.size());
-    for (byte[] key : deletedKeys.values()) {
-      part.writeLong(PRESENT);
-      part.writeBytes(key, 0, key.length);
-      part.writeLong(PRESENT);
-      part.writeBytes(partition);
-      part.writeLong(INT);
-      part.writeLong(0); // To Hudi, a delete with this ordering value always applies.
-      if (part.size() >= ChunkPool.CHUNK_BYTES) {
-        out.write(part.array(), 0, part.size());
-        part.clear();
-      }
-    }
-    part.writeLong(0); // The end of the array.
-    out.write(part.array(), 0, part.size());
+            group.partition(), name, length, checksum.getValue(), changes.rows().length + deletes);
+    return new WrittenFile(stagedPath, file, changes.inserts(), changes.updates(), deletes);
   }
 }

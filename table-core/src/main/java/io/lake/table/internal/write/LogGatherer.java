@@ -79,7 +79,7 @@ public final class LogGatherer implements Closeable {
     target.bytes += part.blocks().length;
     target.nextVersion = Math.max(target.nextVersion, part.version());
     bufferedBytes += part.blocks().length;
-    if (target.bytes >= InstantWriter.LOG_BYTES) {
+    if (target.bytes >= InstantWriter.SMALLEST_FULL_LOG) {
       submit(target);
     }
     if (bufferedBytes > budget / 8 * 7) {

@@ -44,6 +44,11 @@ final class Stager implements Closeable {
     }
   }
 
+  /** The memory of the buffers that are not yet written. */
+  long bytes() {
+    return bytes;
+  }
+
   /** Waits until the buffers not yet written take no more than so many bytes. */
   void awaitAtMost(long limit) throws IOException {
     while (bytes > limit && !tasks.isEmpty()) {

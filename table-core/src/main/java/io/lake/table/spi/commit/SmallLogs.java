@@ -25,12 +25,14 @@ import java.util.Map;
  * group. It must get all logs of a group, and each writer's in order. Not thread-safe.
  */
 public final class SmallLogs implements Closeable {
+  private static final long DEFAULT_BYTES = 64 << 20;
+
   private final LogGatherer gatherer;
   private final Map<InstantTime, Long> epochs = new HashMap<>();
 
-  /** Takes a token and a budget as a {@link TableWriter} does. */
+  /** Takes a token as a {@link TableWriter} does, and a budget that is 64 MB if it is 0. */
   public SmallLogs(Storage storage, String writeToken, long bufferBytes) {
-    gatherer = new LogGatherer(storage, writeToken, bufferBytes);
+    gatherer = new LogGatherer(storage, writeToken, bufferBytes > 0 ? bufferBytes : DEFAULT_BYTES);
   }
 
   /** The hash of a log's file group, by which to route it. */

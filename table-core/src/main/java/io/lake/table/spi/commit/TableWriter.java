@@ -14,6 +14,7 @@ import io.lake.table.spi.write.RowWriter;
 import io.lake.table.spi.write.StoredKeys;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -31,11 +32,18 @@ public final class TableWriter implements Closeable {
   /**
    * @param epoch that of the table's {@link CommitSession}
    * @param writeToken three numbers joined by {@code -}, which no other task of the job has
-   * @param bufferBytes the memory for files that are being filled or written
+   * @param bufferBytes the memory for files that are being filled or written; 0 for a share of the
+   *     heap
+   * @param spillDirectory a local directory for the rows of small files that do not fit in that
    */
   public TableWriter(
-      Storage storage, TableDefinition table, long epoch, String writeToken, long bufferBytes) {
-    this(storage, table, epoch, writeToken, new WriteBuffers(bufferBytes));
+      Storage storage,
+      TableDefinition table,
+      long epoch,
+      String writeToken,
+      long bufferBytes,
+      Path spillDirectory) {
+    this(storage, table, epoch, writeToken, new WriteBuffers(bufferBytes, spillDirectory));
   }
 
   /** A writer of another table, for the same thread, that shares the other writer's memory. */

@@ -59,6 +59,13 @@ public final class Bytes {
     return crc.getValue();
   }
 
+  /** The same checksum of these bytes. */
+  public int crc32c() {
+    CRC32C crc = new CRC32C();
+    crc.update(array, offset, length);
+    return (int) crc.getValue();
+  }
+
   /** Compares as unsigned bytes. */
   public int compare(byte[] other) {
     return Arrays.compareUnsigned(array, offset, end(), other, 0, other.length);

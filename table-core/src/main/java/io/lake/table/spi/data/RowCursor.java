@@ -2,7 +2,6 @@ package io.lake.table.spi.data;
 
 import java.io.Closeable;
 import java.io.IOException;
-import java.util.Objects;
 
 /**
  * Stored rows or deletes, one at a time. The views are valid until the next call of {@link #next}.
@@ -22,21 +21,10 @@ public interface RowCursor extends Closeable {
   }
 
   /** The row's {@code _hoodie_record_key}, as UTF-8. */
-  Bytes key();
-
-  /** How many rows {@link #keyAhead} can reach, the current one included. */
-  default int reach() {
-    return 1;
-  }
-
-  /** The key of the row so many steps on, without moving there; valid until the next call. */
-  default Bytes keyAhead(int steps) {
-    Objects.checkIndex(steps, 1);
-    return key();
-  }
+  Bytes key() throws IOException;
 
   /** The row's {@code _hoodie_commit_time}, as ASCII digits. */
-  Bytes commitTime();
+  Bytes commitTime() throws IOException;
 
   /** The row's encoded {@link LogPosition}; empty if it has none. */
   default Bytes logPosition() throws IOException {
@@ -44,5 +32,5 @@ public interface RowCursor extends Closeable {
   }
 
   /** The row as an Avro datum of the schema that the cursor was opened with. */
-  Bytes row();
+  Bytes row() throws IOException;
 }

@@ -1,5 +1,6 @@
 package io.lake.table.spi.read;
 
+import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.merge.KeySearch;
 import io.lake.table.internal.merge.SliceReader;
 import io.lake.table.internal.scan.ScanSplit;
@@ -22,9 +23,6 @@ public final class Split implements Serializable {
 
   /** The heap that a task may spend on merging, over all the splits that it has open. */
   public static final long MERGE_BYTES = SliceReader.MERGE_BYTES;
-
-  /** For files whose row count is not recorded. */
-  private static final long BYTES_PER_ROW = 32;
 
   private final ScanSplit split;
 
@@ -85,7 +83,7 @@ public final class Split implements Serializable {
   public long records() {
     return split.groups().stream()
         .flatMap(group -> group.slice().files().stream())
-        .mapToLong(file -> file.records() >= 0 ? file.records() : file.length() / BYTES_PER_ROW)
+        .mapToLong(DataFile::estimatedRecords)
         .sum();
   }
 
@@ -94,9 +92,10 @@ public final class Split implements Serializable {
     return new SplitReader(storage, split, columns, mergeBytes);
   }
 
-  /** The same rows in batches, if they need no merge and no column is nested. */
-  public Optional<ColumnBatches> openBatches(Storage storage, Schema columns) throws IOException {
-    return SplitReader.openBatches(storage, split, columns);
+  /** The same rows in batches, unless the split reports changes or its rows need rewriting. */
+  public Optional<ColumnBatches> openBatches(Storage storage, Schema columns, long mergeBytes)
+      throws IOException {
+    return SplitReader.openBatches(storage, split, columns, mergeBytes);
   }
 
   /** A record key that several of its rows have, if there is one. */

@@ -112,6 +112,14 @@ public record TableDefinition(
     return dropPartitionColumns ? partitionFields : List.of();
   }
 
+  /**
+   * The columns by which a data file's rows are sorted: those of the key that vary within a
+   * partition.
+   */
+  public List<String> sortColumns() {
+    return keyFields.stream().filter(name -> !partitionFields.contains(name)).toList();
+  }
+
   /** The columns that base files hold. */
   public Schema baseFileSchema() {
     return droppedColumns().isEmpty() ? schema : Schemas.without(schema, droppedColumns());

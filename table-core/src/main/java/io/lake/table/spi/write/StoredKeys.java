@@ -5,6 +5,7 @@ import io.lake.table.spi.table.InstantTime;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntPredicate;
 import java.util.function.Predicate;
 
 /** The stored keys of a table, from which an index is bootstrapped. */
@@ -29,18 +30,24 @@ public interface StoredKeys {
   Map<FileGroupId, Long> groups();
 
   /**
-   * Shows each live key of a group.
+   * Shows each live key of a group whose shard is wanted.
    *
    * @param foreign whether another writer made the group, so that its keys' spelling needs a check
    */
-  void readKeys(FileGroupId group, boolean foreign, boolean logPositions, Visitor visitor)
+  void readKeys(
+      FileGroupId group,
+      boolean foreign,
+      boolean logPositions,
+      IntPredicate shards,
+      Visitor visitor)
       throws Exception;
 
   /** The instant of the newest tombstone; {@link InstantTime#ZERO} if there is none. */
   InstantTime newestTombstone();
 
-  /** Shows the tombstones, but may pass over those whose instants are not wanted. */
-  void readTombstones(Predicate<InstantTime> wanted, TombstoneVisitor visitor) throws Exception;
+  /** Shows the tombstones of some shards, but may pass over those whose instants are not wanted. */
+  void readTombstones(Predicate<InstantTime> wanted, IntPredicate shards, TombstoneVisitor visitor)
+      throws Exception;
 
   /** The encoded first halves of updates that the last commit's writers held. */
   List<byte[]> retractions() throws IOException;

@@ -7,6 +7,9 @@ import io.lake.LakeException;
 import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.layout.FileName;
 import io.lake.table.internal.parquet.ParquetFiles;
+import io.lake.table.internal.records.RecordBatch;
+import io.lake.table.internal.records.RecordBatches;
+import io.lake.table.internal.records.RecordCursor;
 import io.lake.table.internal.storage.DamagedFileException;
 import io.lake.table.internal.storage.LocalStorage;
 import io.lake.table.spi.data.Bytes;
@@ -46,7 +49,8 @@ class BaseFileTest {
   }
 
   private DataFile write(List<GenericRecord> rows) throws IOException {
-    try (BaseFileWriter writer = new BaseFileWriter(storage, PATH, "day=1", NAME, SCHEMA)) {
+    try (BaseFileWriter writer =
+        new BaseFileWriter(storage, PATH, "day=1", NAME, SCHEMA, List.of("id"))) {
       for (int i = 0; i < rows.size(); i++) {
         writer.write(
             Bytes.utf8("k" + i),
@@ -59,7 +63,8 @@ class BaseFileTest {
 
   private List<GenericRecord> read(DataFile file, Schema schema) throws IOException {
     List<GenericRecord> rows = new ArrayList<>();
-    try (RowCursor cursor = BaseFileReader.open(storage, file, schema, List.of())) {
+    try (RowCursor cursor =
+        new RecordCursor(BaseFileReader.open(storage, file, schema, List.of()))) {
       while (cursor.next()) {
         assertThat(cursor.key() + "@" + cursor.commitTime())
             .isEqualTo("k" + rows.size() + "@2026010100000000" + rows.size() % 3);
@@ -85,21 +90,23 @@ class BaseFileTest {
   }
 
   @Test
-  void lookingAheadShowsLaterKeysAndLeavesTheRowAlone() throws IOException {
-    List<GenericRecord> rows = new RandomData(3).rows(SCHEMA, 200);
-    try (RowCursor cursor = BaseFileReader.open(storage, write(rows), SCHEMA, List.of())) {
-      assertThat(cursor.next()).isTrue();
-      assertThat(cursor.reach()).isGreaterThan(1);
-      for (int row = 1; cursor.next(); row++) {
-        Bytes key = cursor.key();
-        assertThat(cursor.reach()).isBetween(1, rows.size() - row);
-        for (int steps = 0; steps < cursor.reach(); steps++) {
-          assertThat(cursor.keyAhead(steps)).hasToString("k" + (row + steps));
+  void theKeysOfABatchComeInAnyOrderAndLeaveItsRowsAlone() throws IOException {
+    List<GenericRecord> rows = new RandomData(3).rows(SCHEMA, 1200);
+    int first = 0;
+    try (RecordBatches batches = BaseFileReader.open(storage, write(rows), SCHEMA, List.of())) {
+      for (RecordBatch batch = batches.next(); batch != null; batch = batches.next()) {
+        int size = batch.picks().count();
+        assertThat(size).isGreaterThan(1);
+        for (int i = 0; i < size; i++) {
+          Bytes row = batch.row(i);
+          assertThat(batch.key(size - 1 - i)).hasToString("k" + (first + size - 1 - i));
+          assertThat(batch.key(i)).hasToString("k" + (first + i));
+          assertThat(RandomData.decode(SCHEMA, row.copy())).isEqualTo(rows.get(first + i));
         }
-        assertThat(key).hasToString("k" + row);
-        assertThat(RandomData.decode(SCHEMA, cursor.row().copy())).isEqualTo(rows.get(row));
+        first += size;
       }
     }
+    assertThat(first).isEqualTo(rows.size());
   }
 
   @Test

@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.layout.FileName;
 import io.lake.table.internal.parquet.ParquetFiles;
+import io.lake.table.internal.records.RecordCursor;
 import io.lake.table.internal.storage.LocalStorage;
 import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.RowCursor;
@@ -66,7 +67,8 @@ class HudiBaseFileTest {
     List<GenericRecord> expected = ParquetFiles.readWithParquetJava(directory.resolve(file.path()));
     Schema schema = expected.get(0).getSchema();
     KeyFilter filter = BaseFileReader.keyFilter(storage, file);
-    try (RowCursor cursor = BaseFileReader.open(storage, file, schema, List.of())) {
+    try (RowCursor cursor =
+        new RecordCursor(BaseFileReader.open(storage, file, schema, List.of()))) {
       for (GenericRecord row : expected) {
         assertThat(cursor.next()).isTrue();
         assertThat(RandomData.decode(schema, cursor.row().copy())).hasToString(row.toString());

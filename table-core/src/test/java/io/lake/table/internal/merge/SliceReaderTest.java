@@ -101,7 +101,7 @@ class SliceReaderTest {
   private DataFile compact(FileSlice slice, FileName output, long memoryBytes) throws IOException {
     Rewrite rewrite = new Rewrite(slice.group(), List.of(slice), HiddenLogs.NONE);
     DataFile file =
-        new CompactionTask(output.instant(), rewrite, TestLog.ROW, "staged")
+        new CompactionTask(output.instant(), rewrite, TestLog.ROW, List.of("id"), "staged")
             .run(storage, memoryBytes)
             .file();
     storage.move("staged", file.path());
@@ -202,7 +202,7 @@ class SliceReaderTest {
   private DataFile writeBase(List<Write> rows) throws IOException {
     FileName name = FileName.base("g", TestLog.time(0), "0-1-0");
     try (BaseFileWriter writer =
-        new BaseFileWriter(storage, name.toString(), "", name, TestLog.ROW)) {
+        new BaseFileWriter(storage, name.toString(), "", name, TestLog.ROW, List.of())) {
       for (Write row : rows) {
         writer.write(
             Bytes.utf8(row.key()), Bytes.utf8(name.instant().text()), Bytes.of(row.datum()));

@@ -28,7 +28,7 @@ public final class ParquetFiles {
   static byte[] write(Schema schema, List<GenericRecord> rows, long rowGroupBytes)
       throws IOException {
     ByteArrayOutputStream out = new ByteArrayOutputStream();
-    try (ParquetWriter writer = new ParquetWriter(out, schema, Map.of(), rowGroupBytes)) {
+    try (ParquetWriter writer = new ParquetWriter(out, ParquetLayout.of(schema), rowGroupBytes)) {
       for (GenericRecord row : rows) {
         writer.write(Bytes.of(RandomData.encode(row)));
       }
@@ -78,16 +78,22 @@ public final class ParquetFiles {
     try (ParquetReader reader = open(file)) {
       List<byte[]> all = drain(reader.rows(schema));
       for (double wanted : new double[] {0, 0.02, 0.5, 0.95}) {
-        ParquetReader.Rows rows = reader.rows(schema);
-        for (int i = 0; i < all.size(); i++) {
-          boolean read = random.nextDouble() < wanted;
-          assertThat((read && random.nextBoolean()) ? rows.next() : rows.nextUndecoded()).isTrue();
-          if (read) {
-            assertThat(rows.row().copy()).as("row %d", i).isEqualTo(all.get(i));
-            assertThat(rows.row().copy()).as("row %d again", i).isEqualTo(all.get(i));
+        RowBatches batches = reader.batches(List.of());
+        FieldReader fields = reader.fields(schema.getFields());
+        int row = 0;
+        while (batches.next()) {
+          for (int i = 0; i < batches.picks().batchSize(); i++, row++) {
+            if (random.nextDouble() < wanted) {
+              assertThat(fields.row(batches.picks(), i).copy())
+                  .as("row %d", row)
+                  .isEqualTo(all.get(row));
+              assertThat(fields.row(batches.picks(), i).copy())
+                  .as("row %d again", row)
+                  .isEqualTo(all.get(row));
+            }
           }
         }
-        assertThat(rows.nextUndecoded()).isFalse();
+        assertThat(row).isEqualTo(all.size());
       }
     }
   }

@@ -115,11 +115,9 @@ class ParquetInteropTest {
           .isEqualTo(rows.stream().map(RandomData::encode).toArray());
       for (String name : Schemas.columnNames(schema)) {
         Schema column = Schemas.project(schema, List.of(name));
-        if (BatchReader.reads(column)) {
-          assertThat(inBatches(reader, column.getFields().get(0)).toArray())
-              .as(name)
-              .isEqualTo(ParquetFiles.drain(reader.rows(column)).toArray());
-        }
+        assertThat(inBatches(reader, column.getFields().get(0)).toArray())
+            .as(name)
+            .isEqualTo(ParquetFiles.drain(reader.rows(column)).toArray());
       }
     }
   }
@@ -128,10 +126,13 @@ class ParquetInteropTest {
   private static List<byte[]> inBatches(ParquetReader reader, Schema.Field field)
       throws IOException {
     Schema type = field.schema();
-    BatchReader batches = reader.batches(List.of(field), List.of(), e -> e);
+    RowBatches batches = reader.batches(List.of());
+    FieldReader fields = reader.fields(List.of(field));
+    ColumnBatch batch = new ColumnBatch();
     List<byte[]> values = new ArrayList<>();
-    for (int count = batches.next(); count > 0; count = batches.next()) {
-      ColumnBatch batch = batches.column(0);
+    while (batches.next()) {
+      int count = fields.read(batches.picks(), 0, new ColumnBatch[] {batch});
+      assertThat(count).isEqualTo(batches.picks().count());
       DatumInput inline = new DatumInput().reset(batch.values());
       for (int row = 0; row < count; row++) {
         int entry = batch.entry(row);

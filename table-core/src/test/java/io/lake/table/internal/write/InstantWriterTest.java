@@ -17,6 +17,7 @@ import io.lake.table.spi.table.InstantTime;
 import io.lake.table.spi.table.TableDefinition;
 import io.lake.table.spi.write.Change;
 import io.lake.table.spi.write.ChangeEncoder;
+import io.lake.table.testing.MemoryStorage;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -26,6 +27,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -133,19 +135,79 @@ class InstantWriterTest {
   }
 
   @Test
-  void cutsBlocksAtHalfAMegabyteAndFilesAtSixteen() throws IOException {
+  void cutsFilesAtSixteenMegabytesAndKeepsHugeRowsInAvro() throws IOException {
     try (InstantWriter writer = writer(storage, 64 << 20)) {
-      Change large = row(1, "x".repeat(1 << 18));
-      for (int i = 0; i < 70; i++) {
-        writer.update(GROUP, large);
+      for (int id = 0; id < 10; id++) {
+        writer.update(GROUP, row(id, "x".repeat(2 << 20)));
       }
-
       List<WrittenFile> files = writer.finish().files();
 
       assertThat(files).map(file -> file.file().name().logVersion()).containsExactly(1, 2);
-      assertThat(files).map(WrittenFile::updates).containsExactly(64L, 6L);
-      assertThat(parse(files.get(0)).dataBlocks()).isEqualTo(32);
+      assertThat(files).map(WrittenFile::updates).containsExactly(8L, 2L);
+      assertThat(parse(files.get(0)).avroBlocks()).isEqualTo(8);
     }
+  }
+
+  @Test
+  void manyRowsMakeAParquetBlockWithEachKeysLastVersion() throws IOException {
+    try (InstantWriter writer = writer(storage, 64 << 20)) {
+      for (int id = 0; id < 3000; id++) {
+        writer.insert(GROUP, row(id, "replaced"));
+        writer.update(GROUP, row(id, "v" + id));
+      }
+      writer.update(GROUP, row(5000, "v5000"));
+      writer.delete(GROUP, row(7, ""));
+      WrittenFile written = writer.finish().files().get(0);
+
+      ParsedLog log = parse(written);
+      assertThat(List.of(log.parquetBlocks(), log.avroBlocks())).containsExactly(1, 0);
+      assertThat(List.of(written.inserts(), written.updates(), written.deletes()))
+          .containsExactly(2999L, 1L, 1L);
+      assertThat(log.deletedKeys()).containsExactly("7");
+      assertThat(log.rows())
+          .hasSize(3000)
+          .allMatch(row -> row.get("v").toString().equals("v" + row.get("id")));
+      assertThat(IntStream.range(0, 5).mapToObj(i -> String.valueOf(log.rows().get(1).get(i))))
+          .containsExactly(INSTANT.text(), "null", "1", "region=us", "");
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void rowsOfManyPartitionsThatExceedTheBudgetMakeOneFileForEach(
+      boolean append, @TempDir Path spills) throws IOException {
+    MemoryStorage files = new MemoryStorage();
+    TableDefinition table =
+        TableDefinition.of(
+            "t",
+            EncodedRow.schema("id long, p int, v string"),
+            append ? List.of() : List.of("id"),
+            List.of("p"),
+            null);
+    ChangeEncoder changes = new ChangeEncoder(table);
+    try (InstantWriter writer =
+        new InstantWriter(files, table, "staging", "0-1-2", new WriteBuffers(1 << 20, spills))) {
+      writer.begin(INSTANT);
+      for (int id = 0; id < 30_000; id++) {
+        Change change =
+            EncodedRow.of(table.schema(), (long) id, id % 300, id + "x".repeat(200))
+                .upsert(changes);
+        if (append) {
+          writer.append(change);
+        } else {
+          writer.insert(new FileGroupId(change.partition().toString(), "fg"), change);
+        }
+      }
+      List<WrittenFile> written = writer.finish().files();
+
+      assertThat(written).hasSize(300).allMatch(file -> file.file().records() == 100);
+      if (!append) {
+        assertThat(ParsedLog.of(files.read(written.get(0).stagedPath()), INSTANT, "").rows())
+            .hasSize(100)
+            .allMatch(row -> row.get("v").toString().startsWith(row.get("id") + "x"));
+      }
+    }
+    assertThat(spills).isEmptyDirectory();
   }
 
   @Test
@@ -253,11 +315,14 @@ class InstantWriterTest {
                   }
                 });
     int budget = 256 << 10;
-    Change change = row(1, "x".repeat(1000));
+    Random random = new Random(1);
     try (InstantWriter writer = writer(slow, budget)) {
       for (int i = 1; i <= 4000; i++) {
-        writer.update(new FileGroupId("", "fg" + i % 5), change);
-        assertThat(i * 1000L - written.get()).isLessThanOrEqualTo(budget);
+        // Twice the bytes that the row is counted for, as hex digits compress to half.
+        byte[] value = new byte[1000];
+        random.nextBytes(value);
+        writer.update(new FileGroupId("", "fg" + i % 5), row(i, HexFormat.of().formatHex(value)));
+        assertThat(i * 1000L - written.get()).isLessThanOrEqualTo(budget / 2);
       }
     }
   }

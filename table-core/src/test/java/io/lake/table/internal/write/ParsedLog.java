@@ -3,9 +3,12 @@ package io.lake.table.internal.write;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.lake.table.internal.parquet.ParquetFiles;
 import io.lake.table.spi.table.InstantTime;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -16,13 +19,15 @@ import org.apache.avro.generic.GenericRecord;
 import org.apache.avro.io.BinaryDecoder;
 import org.apache.avro.io.DecoderFactory;
 
-/** A log file taken apart with Avro's own decoder, and none of Lake's readers. */
-record ParsedLog(List<GenericRecord> rows, List<String> deletedKeys, int dataBlocks) {
+/** A log file taken apart with Avro's own decoder and parquet-java, and none of Lake's readers. */
+record ParsedLog(
+    List<GenericRecord> rows, List<String> deletedKeys, int avroBlocks, int parquetBlocks) {
 
   static ParsedLog of(byte[] content, InstantTime instant, String partition) throws IOException {
     List<GenericRecord> rows = new ArrayList<>();
     List<String> deletedKeys = new ArrayList<>();
-    int dataBlocks = 0;
+    int avroBlocks = 0;
+    int parquetBlocks = 0;
     ByteBuffer in = ByteBuffer.wrap(content);
     while (in.hasRemaining()) {
       assertThat(deletedKeys).as("deletes come last").isEmpty();
@@ -37,12 +42,16 @@ record ParsedLog(List<GenericRecord> rows, List<String> deletedKeys, int dataBlo
       }
       assertThat(headers.get(0)).isEqualTo(instant.text());
       ByteBuffer block = ByteBuffer.wrap(take(in, (int) in.getLong()));
-      assertThat(block.getInt()).isEqualTo(3);
-      if (type == 3) {
+      if (type == 5) {
+        rows.addAll(readParquet(take(block, block.remaining())));
+        parquetBlocks++;
+      } else if (type == 3) {
+        assertThat(block.getInt()).isEqualTo(3);
         readRows(block, new Schema.Parser().parse(headers.get(2)), rows);
-        dataBlocks++;
+        avroBlocks++;
       } else {
         assertThat(type).isEqualTo(1);
+        assertThat(block.getInt()).isEqualTo(3);
         readDeletes(take(block, block.getInt()), partition, deletedKeys);
       }
       assertThat(block.remaining()).isZero();
@@ -50,7 +59,16 @@ record ParsedLog(List<GenericRecord> rows, List<String> deletedKeys, int dataBlo
       assertThat(in.getLong()).isEqualTo(length + 6);
       assertThat((long) in.position()).isEqualTo(end);
     }
-    return new ParsedLog(rows, deletedKeys, dataBlocks);
+    return new ParsedLog(rows, deletedKeys, avroBlocks, parquetBlocks);
+  }
+
+  private static List<GenericRecord> readParquet(byte[] content) throws IOException {
+    Path file = Files.write(Files.createTempFile("block", null), content);
+    try {
+      return ParquetFiles.readWithParquetJava(file);
+    } finally {
+      Files.delete(file);
+    }
   }
 
   private static void readRows(ByteBuffer block, Schema schema, List<GenericRecord> rows)

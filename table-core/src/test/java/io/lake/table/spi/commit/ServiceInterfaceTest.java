@@ -2,6 +2,7 @@ package io.lake.table.spi.commit;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.lake.table.spi.common.SpillFile;
 import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.DatumInput;
 import io.lake.table.spi.data.RowCursor;
@@ -44,7 +45,9 @@ class ServiceInterfaceTest {
     TableLocation location = TableLocation.of(directory.toString());
     Storage storage = location.open();
     try (CommitSession session = start(location);
-        TableWriter writer = new TableWriter(storage, TABLE, session.epoch(), "0-1-0", 1 << 20)) {
+        TableWriter writer =
+            new TableWriter(
+                storage, TABLE, session.epoch(), "0-1-0", 1 << 20, SpillFile.defaultDirectory())) {
       writer.rows().begin(session.timeAfter(CommitSession.NO_BARRIER));
       writer.rows().insert(GROUP, change(new ChangeEncoder(TABLE), 7));
       CommitLedger ledger = new CommitLedger(session.recovered());
@@ -70,7 +73,13 @@ class ServiceInterfaceTest {
       // Too small for even one chunk of each table.
       TableWriter writer =
           writers.isEmpty()
-              ? new TableWriter(table.open(), TABLE, session.epoch(), "0-1-0", 128 << 10)
+              ? new TableWriter(
+                  table.open(),
+                  TABLE,
+                  session.epoch(),
+                  "0-1-0",
+                  128 << 10,
+                  SpillFile.defaultDirectory())
               : new TableWriter(table.open(), TABLE, session.epoch(), writers.get(0));
       writer.rows().begin(session.timeAfter(CommitSession.NO_BARRIER));
       writers.add(writer);

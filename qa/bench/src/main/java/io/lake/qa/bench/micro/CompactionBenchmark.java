@@ -68,7 +68,12 @@ public class CompactionBenchmark extends Micro {
   private WrittenFile compact(FileSlice slice) throws IOException {
     Rewrite rewrite = new Rewrite(GROUP, List.of(slice), HiddenLogs.NONE);
     WrittenFile base =
-        new CompactionTask(INSTANT.plusMillis(1), rewrite, changes.table.schema(), "staged/base")
+        new CompactionTask(
+                INSTANT.plusMillis(1),
+                rewrite,
+                changes.table.schema(),
+                changes.table.sortColumns(),
+                "staged/base")
             .run(storage, BUFFER_BYTES);
     if (base.file().records() != ROWS) {
       throw new IllegalStateException("The base file has " + base.file().records() + " rows.");

@@ -8,9 +8,11 @@ import io.lake.LakeException;
 import io.lake.table.internal.datum.JavaValues;
 import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.log.TestLog.Write;
+import io.lake.table.internal.records.RecordCursor;
 import io.lake.table.internal.storage.DamagedFileException;
 import io.lake.table.internal.storage.LocalStorage;
 import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.RowCursor;
 import io.lake.table.spi.data.Schemas;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
@@ -29,7 +31,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class LogCursorTest {
+class LogRecordsTest {
   private static final Schema TEXT = Schemas.project(TestLog.ROW, List.of("text"));
 
   @TempDir Path table;
@@ -160,7 +162,7 @@ class LogCursorTest {
   }
 
   private void assertDamaged(DataFile file, String problem) throws IOException {
-    try (LogCursor cursor = open(file)) {
+    try (RowCursor cursor = open(file)) {
       assertThatThrownBy(cursor::next)
           .isInstanceOf(DamagedFileException.class)
           .hasMessageContainingAll(file.path(), problem);
@@ -171,13 +173,14 @@ class LogCursorTest {
     return Stream.of(keys).map(key -> Write.row(key, key)).toList();
   }
 
-  private LogCursor open(DataFile... logs) {
-    return new LogCursor(new LocalStorage(table.toString()), List.of(logs), TEXT, instant -> true);
+  private RowCursor open(DataFile... logs) {
+    return new RecordCursor(
+        new LogRecords(new LocalStorage(table.toString()), List.of(logs), TEXT, instant -> true));
   }
 
   private List<String> read(DataFile... logs) throws IOException {
     List<String> records = new ArrayList<>();
-    try (LogCursor cursor = open(logs)) {
+    try (RowCursor cursor = open(logs)) {
       while (cursor.next()) {
         records.add(
             cursor.isDelete()
