@@ -5,20 +5,24 @@ import io.lake.table.spi.data.DatumInput;
 import io.lake.table.spi.data.DatumOutput;
 import io.lake.table.spi.data.KeyHash;
 import io.lake.table.spi.data.MalformedDataException;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 
 /**
  * Writes entries of a shard as a blob that needs nothing else to be read, and reads them back.
  *
- * <p>Version 1 is a version byte, a byte for the {@link OrderingKind}, the number of entries, the
+ * <p>Version 2 is a version byte, a byte for the {@link OrderingKind}, the number of entries, the
  * entries, and the CRC-32C of all that. An entry is 16 bytes of hash, a reference, and the ordering
  * value, which if it is wide has its length before it. A negative reference is a tombstone's {@link
  * Place}; zero is followed by a {@link Group#name}; n is the n-th group that the blob has named.
  * Numbers are Avro's, or little-endian where their width is fixed.
+ *
+ * <p>A narrow ordering value is a big-endian number, stored as its difference from the one before.
+ * Version 1 has its eight bytes, whose repeated prefixes make RocksDB's compression slow.
  */
 final class BlobCodec {
-  private static final int VERSION = 1;
+  private static final int VERSION = 2;
   private static final int HASH_BYTES = 16;
 
   private final OrderingKind kind;
@@ -30,6 +34,10 @@ final class BlobCodec {
   private final List<Group> named = new ArrayList<>();
 
   private int[] references = new int[0];
+
+  // The blob's last narrow ordering value.
+  private long previous;
+  private final ByteBuffer narrow = ByteBuffer.allocate(Long.BYTES);
 
   BlobCodec(OrderingKind kind, FileGroups groups) {
     this.kind = kind;
@@ -73,6 +81,7 @@ final class BlobCodec {
             ? base
             : base.copy(base.measure(Place.KEEP_ALL).withRoom().plus(most), Place.KEEP_ALL);
     named.clear();
+    previous = 0;
     for (int i = 0; i < entries; i++) {
       long high = in.readFixedLong();
       long low = in.readFixedLong();
@@ -80,7 +89,8 @@ final class BlobCodec {
         throw new MalformedDataException("it holds a key of shard " + KeyHash.shardOf(high));
       }
       int place = readPlace(in);
-      Bytes ordering = readOrdering(in);
+      Bytes ordering =
+          kind == OrderingKind.NARROW && blob[0] > 1 ? readDifference(in) : kind.read(in, view);
       int found = shard.find(high, low);
       if (!shard.fits(found, ordering)) {
         throw new MalformedDataException("an ordering value leaves no room for the other entries");
@@ -94,20 +104,15 @@ final class BlobCodec {
   }
 
   /** Refuses state that another release, or a job with another ordering field, has written. */
-  static void readHeader(DatumInput in, OrderingKind kind) {
+  private void readHeader(DatumInput in) {
     int version = in.readByte();
-    if (version != VERSION) {
+    if (version < 1 || version > VERSION) {
       throw new MalformedDataException(
-          "it is of version " + version + ", and this Lake reads version " + VERSION);
+          "it is of version " + version + ", and this Lake reads up to version " + VERSION);
     }
     if (in.readByte() != kind.code) {
       throw new MalformedDataException("it was written for another ordering field");
     }
-  }
-
-  static void writeHeader(DatumOutput out, OrderingKind kind) {
-    out.writeByte(VERSION);
-    out.writeByte(kind.code);
   }
 
   private void start(int entries) {
@@ -115,8 +120,10 @@ final class BlobCodec {
       references = new int[2 * groups.size() + 1];
     }
     named.clear();
+    previous = 0;
     out.clear();
-    writeHeader(out, kind);
+    out.writeByte(VERSION);
+    out.writeByte(kind.code);
     out.writeLong(entries);
   }
 
@@ -132,10 +139,12 @@ final class BlobCodec {
       named.add(group);
       references[place] = named.size();
     }
-    if (kind == OrderingKind.WIDE) {
-      out.writeBytes(shard.ordering(slot, view));
+    if (kind == OrderingKind.NARROW) {
+      long value = shard.narrowOrdering(slot);
+      out.writeLong(value - previous);
+      previous = value;
     } else {
-      out.writeRaw(shard.ordering(slot, view));
+      kind.write(shard.ordering(slot, view), out);
     }
   }
 
@@ -147,7 +156,7 @@ final class BlobCodec {
 
   private DatumInput open(byte[] blob) {
     DatumInput in = new DatumInput().reset(blob, 0, blob.length);
-    readHeader(in, kind);
+    readHeader(in);
     int start = in.skip(in.remaining() - Integer.BYTES);
     int end = in.position();
     if (in.readFixedInt() != (int) Bytes.crc32c(blob, end)) {
@@ -171,13 +180,8 @@ final class BlobCodec {
     return named.get(reference - 1).place;
   }
 
-  private Bytes readOrdering(DatumInput in) {
-    int length =
-        switch (kind) {
-          case NONE -> 0;
-          case NARROW -> Long.BYTES;
-          case WIDE -> in.readInt();
-        };
-    return view.set(in.array(), in.skip(length), length);
+  private Bytes readDifference(DatumInput in) {
+    previous += in.readLong();
+    return view.set(narrow.putLong(0, previous).array(), 0, Long.BYTES);
   }
 }

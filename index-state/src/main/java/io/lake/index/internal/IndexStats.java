@@ -56,12 +56,12 @@ public final class IndexStats {
     return keys.get();
   }
 
-  /** Live keys and tombstones that did not fit in memory, and so are slow to look up. */
+  /** The entries of live keys and tombstones on the local disk, where a key may have several. */
   public long overflowEntries() {
     return overflowEntries.get();
   }
 
-  /** The size of the in-memory tables. */
+  /** The size of the in-memory tables, and of the filters for what is on disk. */
   public long bytes() {
     return bytes.get();
   }

@@ -2,28 +2,32 @@ package io.lake.index.internal;
 
 import static java.util.Objects.requireNonNull;
 
-import io.lake.LakeException;
 import io.lake.table.spi.common.Text;
 import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.DatumInput;
 import io.lake.table.spi.data.DatumOutput;
 import io.lake.table.spi.data.KeyHash;
 import io.lake.table.spi.data.LogPosition;
-import io.lake.table.spi.data.MalformedDataException;
 import io.lake.table.spi.table.InstantTime;
 import io.lake.table.spi.table.TableDefinition;
 import io.lake.table.spi.write.Change;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * The place and ordering value of each key in a subtask's shards. A key is in its in-memory shard
- * or in the overflow, never in both. Use is in pairs: {@link #seek} a key, then maybe {@link #put}.
+ * The place and ordering value of each key in a subtask's shards. Each shard has its newest entries
+ * in memory and, once memory has run out, the others on the local disk. Use is in pairs: {@link
+ * #seek} a key, then maybe {@link #put}.
  */
 final class KeyIndex {
-  /** What the index keeps in keyed state. */
-  private record State(ShardLog log, Overflow overflow, boolean onHeap) {}
+  private static final Logger LOG = LoggerFactory.getLogger(KeyIndex.class);
+
+  /** A shard may hold this many entries whatever the budget, as a smaller run would not pay. */
+  private static final int FEWEST_SPILLED = 32;
 
   private final String tableName;
   private final ShardRange owned;
@@ -37,9 +41,12 @@ final class KeyIndex {
   private final IndexStats stats;
   private final MemoryBudget budget;
   private final MemoryShards memory;
-  private final @Nullable State state;
+  private final SpilledShards spilled;
+
+  /** Null if checkpoints do not hold the index. */
+  private @Nullable ShardLog log;
+
   private int horizon;
-  private int nextToSweep;
 
   @SuppressWarnings("UnusedVariable") // Keeps the JIT from dropping the loads of prefetch.
   private int prefetched;
@@ -63,7 +70,8 @@ final class KeyIndex {
       ShardRange owned,
       @Nullable KeyedStore store,
       FileGroups groups,
-      IndexStats stats) {
+      IndexStats stats,
+      Path spillDirectory) {
     this.tableName = table.name();
     this.owned = owned;
     this.withLogPositions = withLogPositions;
@@ -71,18 +79,12 @@ final class KeyIndex {
     this.retention = settings.tombstoneRetention();
     this.groups = groups;
     this.stats = stats;
-    state =
-        store == null
-            ? null
-            : new State(
-                new ShardLog(store, kind, groups),
-                new Overflow(store, kind, groups, stats),
-                store.isOnHeap());
-    budget = new MemoryBudget(settings.memoryBytes(), state != null && state.onHeap(), stats);
-    memory = new MemoryShards(kind, budget, state == null ? null : state.log());
+    log = store == null ? null : new ShardLog(store, kind, groups);
+    budget = new MemoryBudget(settings.memoryBytes(), store != null && store.isOnHeap(), stats);
+    memory = new MemoryShards(kind, budget, log == null ? number -> {} : log::entriesRemoved);
+    spilled = new SpilledShards(kind, budget, stats, spillDirectory);
     // With no ordering value a tombstone outranks nothing. It only carries the delete into state.
     horizon = kind == OrderingKind.NONE ? Place.KEEP_NONE : Place.KEEP_ALL;
-    nextToSweep = owned.first();
   }
 
   /** Lets tombstones expire that are older than the retention at this time. */
@@ -123,7 +125,7 @@ final class KeyIndex {
         shard.ordering(found, ordering);
       }
     } else {
-      storedPlace = state == null ? Place.NONE : state.overflow().get(high, low, ordering);
+      storedPlace = spilled.find(high, low, ordering);
     }
     if (withLogPositions && storedPlace != Place.NONE) {
       unpacked.reset(ordering).readBytes(logPosition);
@@ -162,15 +164,15 @@ final class KeyIndex {
       packed.writeRaw(orderingValue);
       value = packed.view(packedView);
     }
-    if (found < 0 && storedPlace != Place.NONE) {
-      if (isExpired(place)) {
-        overflow().remove(high, low);
-      } else {
-        overflow().replace(high, low, place, value);
-      }
-    } else if (!putInMemory(found, high, low, place, value)) {
-      putInOverflow(place, value);
+    if (kind == OrderingKind.NONE && place == storedPlace) {
+      return;
     }
+    int number = KeyHash.shardOf(high);
+    if (!memory.get(number).fits(found, value)) {
+      makeRoom(number, value);
+      found = memory.get(number).find(high, low);
+    }
+    memory.get(number).put(found, high, low, place, value);
     if (place != storedPlace) {
       count(storedPlace, -1);
       count(place, 1);
@@ -179,113 +181,84 @@ final class KeyIndex {
 
   /** Brings keyed state up to date. */
   void snapshot() throws Exception {
-    if (state == null) {
-      return;
-    }
-    for (int number = owned.first(); number <= owned.last(); number++) {
-      if (state.log().needsFolding(number, memory.get(number))) {
-        memory.dropExpired(number, horizon);
-        state.log().fold(number, memory.get(number));
+    for (int number = owned.first(); log != null && number <= owned.last(); number++) {
+      Shard newest = memory.get(number);
+      if (!log.needsFolding(number, newest.entries() + spilled.entries(number), newest.changes())) {
+        log.append(number, newest);
+      } else if (spilled.has(number)) {
+        log.fold(number, spilled.readAll(number, newest, horizon));
+        newest.forgetChanges();
       } else {
-        state.log().append(number, memory.get(number));
+        memory.dropExpired(number, horizon);
+        log.fold(number, memory.get(number));
       }
     }
-    memory.forgetRefusals();
-    // One shard a barrier, as this reads all of its overflow.
-    if (state.overflow().mayHoldExpired(nextToSweep, horizon)) {
-      state.overflow().retain(nextToSweep, (hashHigh, hashLow, place, value) -> !isExpired(place));
-    }
-    nextToSweep = nextToSweep == owned.last() ? owned.first() : nextToSweep + 1;
   }
 
   /**
-   * Fills the empty index from keyed state, moving entries in or out of memory to suit the budget.
+   * Fills the empty index from keyed state. Returns false, doing nothing, if that lacks entries.
    */
-  void restore() throws Exception {
-    State restored = requireNonNull(state, "there is no keyed state to restore from");
+  boolean restore() throws Exception {
+    ShardLog state = requireNonNull(log, "there is no keyed state to restore from");
+    if (!state.isComplete(owned)) {
+      return false;
+    }
     for (int number = owned.first(); number <= owned.last(); number++) {
-      Shard shard = restored.log().replay(number);
-      if (memory.adopt(number, shard, horizon)) {
-        for (int slot = shard.nextEntry(0); slot >= 0; slot = shard.nextEntry(slot + 1)) {
-          count(shard.place(slot), 1);
-        }
-      } else {
-        // These are counted with the rest of the overflow.
-        spill(number, shard);
+      Shard shard = state.replay(number);
+      for (int slot = shard.nextEntry(0); slot >= 0; slot = shard.nextEntry(slot + 1)) {
+        count(shard.place(slot), 1);
       }
-      stats.loadProgress = 0.5 * (number - owned.first() + 1) / owned.size();
+      if (!memory.adopt(number, shard, horizon)) {
+        spilled.add(number, shard, horizon);
+      }
+      stats.loadProgress = (number - owned.first() + 1.0) / owned.size();
     }
-    for (int number = owned.first(); number <= owned.last(); number++) {
-      restored.overflow().retain(number, this::staysInOverflow);
-      stats.loadProgress = 0.5 + 0.5 * (number - owned.first() + 1) / owned.size();
-    }
+    return true;
   }
 
-  void clearState() {
-    if (state != null) {
-      for (int number = owned.first(); number <= owned.last(); number++) {
-        state.log().clear(number);
-        state.overflow().clear(number);
-      }
+  void clearState() throws Exception {
+    if (log != null) {
+      log.reset(owned, false);
     }
   }
 
   void release() {
     memory.release();
+    spilled.release();
   }
 
-  private boolean staysInOverflow(long hashHigh, long hashLow, int place, Bytes value) {
-    count(place, 1);
-    int free = memory.get(KeyHash.shardOf(hashHigh)).find(hashHigh, hashLow);
-    if (free >= 0) {
-      throw new MalformedDataException("it holds a key twice");
-    }
-    if (putInMemory(free, hashHigh, hashLow, place, value)) {
-      return false;
-    }
-    if (!canOverflow()) {
-      throw outOfMemory();
-    }
-    return true;
-  }
-
-  private boolean putInMemory(int slot, long hashHigh, long hashLow, int place, Bytes value) {
-    int number = KeyHash.shardOf(hashHigh);
-    Shard shard = memory.get(number);
-    if (shard.fits(slot, value)) {
-      shard.put(slot, hashHigh, hashLow, place, value);
-      return true;
-    }
-    if (!memory.grow(number, value, horizon)) {
-      return false;
-    }
-    Shard grown = memory.get(number);
-    grown.put(grown.find(hashHigh, hashLow), hashHigh, hashLow, place, value);
-    return true;
-  }
-
-  private void putInOverflow(int place, Bytes value) throws Exception {
-    if (found >= 0) {
-      // The key is in memory and its new ordering value is too long. No entry leaves a shard alone.
-      int number = KeyHash.shardOf(high);
-      spill(number, memory.get(number));
-    }
-    if (found >= 0 && !isExpired(storedPlace)) {
-      overflow().replace(high, low, place, value);
-    } else {
-      overflow().add(high, low, place, value);
-    }
-  }
-
-  private void spill(int number, Shard shard) throws Exception {
-    Overflow overflow = overflow();
-    Bytes view = new Bytes();
-    for (int slot = shard.nextEntry(0); slot >= 0; slot = shard.nextEntry(slot + 1)) {
-      if (!isExpired(shard.place(slot))) {
-        overflow.add(
-            shard.high(slot), shard.low(slot), shard.place(slot), shard.ordering(slot, view));
+  private void makeRoom(int number, Bytes value) throws Exception {
+    boolean forced = false;
+    // An expired tombstone may still have to hide an entry on disk.
+    while (!memory.grow(number, value, spilled.has(number) ? Place.KEEP_ALL : horizon, forced)) {
+      int largest = memory.largest(owned);
+      if (log != null && log.isOnHeap()) {
+        leaveCheckpoints(log);
+      } else if (memory.get(largest).entries() >= FEWEST_SPILLED) {
+        spill(largest);
+      } else {
+        forced = true;
       }
     }
+  }
+
+  /** State on the heap cannot spill, and it only repeats what the table's files say. */
+  private void leaveCheckpoints(ShardLog state) throws Exception {
+    LOG.warn(
+        "The index of table {} has outgrown its {} MB of heap. It goes on using the local disk, but checkpoints"
+            + " no longer hold it, so a restart will load it from the table. With state.backend.type: rocksdb they would.",
+        Text.quote(tableName),
+        budget.limit() >> 20);
+    state.reset(owned, true);
+    log = null;
+    budget.releaseState();
+  }
+
+  private void spill(int number) throws Exception {
+    if (log != null) {
+      log.append(number, memory.get(number));
+    }
+    spilled.add(number, memory.get(number), horizon);
     memory.evict(number);
   }
 
@@ -294,29 +267,5 @@ final class KeyIndex {
       groups.at(place).liveKeys += change;
       stats.keys.add(change);
     }
-  }
-
-  private boolean canOverflow() {
-    return state != null && !state.onHeap();
-  }
-
-  private Overflow overflow() {
-    if (!canOverflow()) {
-      throw outOfMemory();
-    }
-    return requireNonNull(state).overflow();
-  }
-
-  private LakeException outOfMemory() {
-    return new LakeException(
-        "Table "
-            + Text.quote(tableName)
-            + ": the index has used up its "
-            + (budget.limit() >> 20)
-            + " MB of heap, with "
-            + stats.keys()
-            + " keys in this subtask. "
-            + (state == null ? "Run in streaming mode with" : "Set")
-            + " state.backend.type: rocksdb, which takes the keys that do not fit, or give the job more heap or more TaskManagers. If you have set the index's memory, raise it.");
   }
 }

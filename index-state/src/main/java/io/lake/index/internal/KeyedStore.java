@@ -14,11 +14,17 @@ import org.apache.flink.runtime.state.VoidNamespaceSerializer;
  * The index's keyed state. A state returned here is the shard's until another shard is asked for.
  */
 final class KeyedStore {
+  private static final byte OVERFLOW_VERSION = 2;
   private static final Set<String> ON_DISK =
       Set.of("RocksDBKeyedStateBackend", "ForStSyncKeyedStateBackend");
 
   private final KeyedStateBackend<Integer> backend;
   private final ListState<byte[]> blobs;
+
+  /**
+   * Empty if the blobs are complete. Version 1 kept here the entries that did not fit in memory,
+   * and version 2 keeps one mark. After either, the index is loaded from the table.
+   */
   private final MapState<byte[], byte[]> overflow;
 
   KeyedStore(KeyedStateBackend<Integer> backend) throws Exception {
@@ -51,11 +57,18 @@ final class KeyedStore {
     return blobs;
   }
 
-  /**
-   * On the heap, where arrays are equal only to themselves, this can be iterated but not searched.
-   */
-  MapState<byte[], byte[]> overflow(int shard) {
+  /** Whether the blobs lack some of the shard's entries. */
+  boolean isIncomplete(int shard) throws Exception {
     backend.setCurrentKey(ShardKeys.keyOf(shard));
-    return overflow;
+    return !overflow.isEmpty();
+  }
+
+  /** Drops the shard's blobs, and says whether there are entries that they should hold. */
+  void reset(int shard, boolean incomplete) throws Exception {
+    blobs(shard).clear();
+    overflow.clear();
+    if (incomplete) {
+      overflow.put(new byte[2 * Long.BYTES], new byte[] {OVERFLOW_VERSION});
+    }
   }
 }

@@ -14,7 +14,7 @@ final class MemoryBudget {
 
   private final AtomicLong account;
   private final long limit;
-  private final double factor;
+  private double factor;
   private final IndexStats.Figure tableBytes;
   private long charged;
 
@@ -29,19 +29,39 @@ final class MemoryBudget {
     return limit;
   }
 
+  /** Whether three quarters of the budget are still free. */
+  boolean isAmple() {
+    return account.get() < limit / 4;
+  }
+
   /** Accounts for tables growing by so many bytes, if the budget allows. They may always shrink. */
   boolean tryGrow(long bytes) {
-    long charge = (long) ((tableBytes.get() + bytes) * factor) - charged;
-    if (account.addAndGet(charge) > limit && charge > 0) {
-      account.addAndGet(-charge);
-      return false;
+    boolean allowed = bytes <= 0 || account.get() + chargeFor(bytes) <= limit;
+    if (allowed) {
+      grow(bytes);
     }
+    return allowed;
+  }
+
+  /** Accounts for memory that the index cannot do without, even beyond the limit. */
+  void grow(long bytes) {
+    long charge = chargeFor(bytes);
+    account.addAndGet(charge);
     charged += charge;
     tableBytes.add(bytes);
-    return true;
+  }
+
+  /** Notes that the heap backend no longer holds the entries. */
+  void releaseState() {
+    factor = 1;
+    grow(0);
   }
 
   void releaseAll() {
-    tryGrow(-tableBytes.get());
+    grow(-tableBytes.get());
+  }
+
+  private long chargeFor(long bytes) {
+    return (long) ((tableBytes.get() + bytes) * factor) - charged;
   }
 }

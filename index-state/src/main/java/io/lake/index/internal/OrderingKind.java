@@ -1,5 +1,8 @@
 package io.lake.index.internal;
 
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.DatumOutput;
 import io.lake.table.spi.data.Schemas;
 import io.lake.table.spi.table.TableDefinition;
 import io.lake.table.spi.values.Values;
@@ -28,8 +31,17 @@ enum OrderingKind {
     return Values.sortsInEightBytes(Schemas.column(table.schema(), field)) ? NARROW : WIDE;
   }
 
-  /** Whether a value of this kind can have that length. */
-  boolean allows(int length) {
-    return this == WIDE || length == (this == NARROW ? Long.BYTES : 0);
+  /** Appends a value, after its length if that may vary. */
+  void write(Bytes ordering, DatumOutput out) {
+    if (this == WIDE) {
+      out.writeLong(ordering.length());
+    }
+    out.writeRaw(ordering);
+  }
+
+  /** Points the view at what {@link #write} wrote. */
+  Bytes read(DatumInput in, Bytes view) {
+    int length = this == WIDE ? in.readInt() : this == NARROW ? Long.BYTES : 0;
+    return view.set(in.array(), in.skip(length), length);
   }
 }

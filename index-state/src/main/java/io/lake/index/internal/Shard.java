@@ -4,6 +4,7 @@ import io.lake.table.spi.data.Bytes;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
+import java.util.Arrays;
 import java.util.BitSet;
 
 /**
@@ -19,6 +20,8 @@ final class Shard {
       MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
   private static final VarHandle LONG =
       MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+  static final int RANK_BITS = 31;
+
   private static final int HIGH = 4;
   private static final int LOW = 12;
   private static final int ORDERING = 20;
@@ -136,6 +139,11 @@ final class Shard {
         : view.set(page, at, slotBytes - ORDERING);
   }
 
+  /** The eight bytes as a big-endian number. */
+  long narrowOrdering(int slot) {
+    return Long.reverseBytes((long) LONG.get(pageOf(slot), offsetOf(slot) + ORDERING));
+  }
+
   void copyNarrowOrdering(int slot, byte[] target) {
     LONG.set(target, 0, (long) LONG.get(pageOf(slot), offsetOf(slot) + ORDERING));
   }
@@ -163,9 +171,7 @@ final class Shard {
 
   /** Sets an entry at what {@link #find} returned, and marks it as changed. */
   void put(int found, long high, long low, int place, Bytes ordering) {
-    if (kind != OrderingKind.NONE || found < 0 || place(found) != place) {
-      changed.set(store(found, high, low, place, ordering));
-    }
+    changed.set(store(found, high, low, place, ordering));
   }
 
   /** The first slot from this one on that holds an entry, or -1. */
@@ -176,6 +182,23 @@ final class Shard {
       }
     }
     return -1;
+  }
+
+  /** The slots that hold entries, in order of rank. */
+  int[] slotsByRank() {
+    long[] ranked = new long[entries];
+    for (int slot = nextEntry(0), i = 0; slot >= 0; slot = nextEntry(slot + 1)) {
+      ranked[i++] = (long) rankOf(low(slot)) << Integer.SIZE | slot;
+    }
+    Arrays.sort(ranked);
+    int[] slots = new int[entries];
+    Arrays.setAll(slots, i -> (int) ranked[i]);
+    return slots;
+  }
+
+  /** A number of {@link #RANK_BITS} that grows with the slot that a key is first tried in. */
+  static int rankOf(long low) {
+    return (int) ((low * GOLDEN_RATIO) >>> (Long.SIZE - RANK_BITS));
   }
 
   /** The first slot from this one on whose entry has changed, or -1. */
@@ -238,7 +261,7 @@ final class Shard {
   }
 
   private int home(long low) {
-    return (int) ((((low * GOLDEN_RATIO) >>> 32) * slotCount) >>> 32);
+    return (int) (((long) rankOf(low) * slotCount) >>> RANK_BITS);
   }
 
   private int store(int found, long high, long low, int place, Bytes ordering) {

@@ -1,6 +1,7 @@
 package io.lake.index.internal;
 
 import io.lake.table.spi.data.KeyHash;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 
@@ -39,10 +40,10 @@ final class ShardLog {
   }
 
   /** Whether the list must be rewritten, or would grow to about twice the shard. */
-  boolean needsFolding(int number, Shard shard) {
+  boolean needsFolding(int number, long entries, int changes) {
     // Shards grow in step. Limits of 1.75 to 2.19 keep them from all folding at one barrier.
-    long limit = (long) shard.entries() * (28 + number % 8) / 16 + 8 * BLOB_WEIGHT;
-    return mustFold.get(number) || weights[number] + shard.changes() > limit;
+    long limit = entries * (28 + number % 8) / 16 + 8 * BLOB_WEIGHT;
+    return mustFold.get(number) || weights[number] + changes > limit;
   }
 
   void append(int number, Shard shard) throws Exception {
@@ -55,7 +56,9 @@ final class ShardLog {
   }
 
   void fold(int number, Shard shard) throws Exception {
-    clear(number);
+    store.blobs(number).clear();
+    weights[number] = 0;
+    mustFold.clear(number);
     if (shard.entries() > 0) {
       store.blobs(number).add(codec.encodeAll(shard));
       weights[number] = (long) shard.entries() + BLOB_WEIGHT;
@@ -63,9 +66,26 @@ final class ShardLog {
     }
   }
 
-  void clear(int number) {
-    store.blobs(number).clear();
-    weights[number] = 0;
-    mustFold.clear(number);
+  boolean isOnHeap() {
+    return store.isOnHeap();
+  }
+
+  /** Whether the blobs hold every entry of these shards. */
+  boolean isComplete(ShardRange shards) throws Exception {
+    for (int number = shards.first(); number <= shards.last(); number++) {
+      if (store.isIncomplete(number)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /** Drops all blobs, and says whether there are entries that they should hold. */
+  void reset(ShardRange shards, boolean incomplete) throws Exception {
+    for (int number = shards.first(); number <= shards.last(); number++) {
+      store.reset(number, incomplete);
+    }
+    Arrays.fill(weights, 0);
+    mustFold.clear();
   }
 }

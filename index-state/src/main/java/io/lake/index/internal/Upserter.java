@@ -12,6 +12,7 @@ import io.lake.table.spi.table.TableDefinition;
 import io.lake.table.spi.write.Change;
 import io.lake.table.spi.write.RowWriter;
 import io.lake.table.spi.write.StoredKeys;
+import java.nio.file.Path;
 import java.util.List;
 import org.apache.flink.runtime.state.KeyedStateBackend;
 import org.jspecify.annotations.Nullable;
@@ -44,8 +45,9 @@ public final class Upserter implements AutoCloseable {
 
   /**
    * @param lastShard included
-   * @param state keyed by {@link ShardKeys}; null in batch mode, where all must fit in memory
+   * @param state keyed by {@link ShardKeys}; null in batch mode
    * @param writer remains the caller's to begin, finish and close
+   * @param spillDirectory a local directory for the entries that do not fit in memory
    */
   public Upserter(
       TableDefinition table,
@@ -54,7 +56,8 @@ public final class Upserter implements AutoCloseable {
       int firstShard,
       int lastShard,
       @Nullable KeyedStateBackend<Integer> state,
-      RowWriter writer)
+      RowWriter writer,
+      Path spillDirectory)
       throws Exception {
     this.table = table;
     this.owned = new ShardRange(firstShard, lastShard);
@@ -68,7 +71,8 @@ public final class Upserter implements AutoCloseable {
             owned,
             state == null ? null : new KeyedStore(state),
             groups,
-            stats);
+            stats,
+            spillDirectory);
     this.intent = intent;
     ordered = table.orderingField() != null;
     lowest = Bytes.of(new byte[OrderingKind.of(table) == OrderingKind.NARROW ? Long.BYTES : 0]);
@@ -86,11 +90,16 @@ public final class Upserter implements AutoCloseable {
         stored.adoptionEpoch());
   }
 
-  /** Starts from keyed state, which the caller knows to match the table. */
-  public void restore() throws Exception {
+  /**
+   * Starts from keyed state, which the caller knows to match the table, or from the table if the
+   * state does not hold the whole index.
+   */
+  public void restore(StoredKeys stored) throws Exception {
     start();
     try {
-      index.restore();
+      if (index.restore()) {
+        return;
+      }
     } catch (MalformedDataException e) {
       throw new LakeException(
           "Table "
@@ -100,6 +109,7 @@ public final class Upserter implements AutoCloseable {
               + ". Start the job without this state, and the index is loaded from the table.",
           e);
     }
+    fill(stored);
   }
 
   /**
@@ -109,15 +119,7 @@ public final class Upserter implements AutoCloseable {
    */
   public void load(@Nullable StoredKeys stored) throws Exception {
     start();
-    index.clearState();
-    if (stored != null) {
-      IndexLoader loader = new IndexLoader(stored, owned, index, groups);
-      loader.loadRows(stats);
-      if (intent.overwrite() == null) {
-        loader.loadTombstones();
-      }
-    }
-    stats.loadProgress = 1;
+    fill(stored);
   }
 
   /** Returns false if the change is stale. */
@@ -209,6 +211,18 @@ public final class Upserter implements AutoCloseable {
       throw new IllegalStateException("The index is already restored or loaded.");
     }
     started = true;
+  }
+
+  private void fill(@Nullable StoredKeys stored) throws Exception {
+    index.clearState();
+    if (stored != null) {
+      IndexLoader loader = new IndexLoader(stored, owned, index, groups);
+      loader.loadRows(stats);
+      if (intent.overwrite() == null) {
+        loader.loadTombstones();
+      }
+    }
+    stats.loadProgress = 1;
   }
 
   private int seek(Change change) throws Exception {

@@ -52,8 +52,8 @@ class BlobCodecTest {
         .hasMessageContaining("another ordering field");
     assertThatThrownBy(() -> codec.decode(blob, 1, new Shard(OrderingKind.NARROW, Shard.Size.ZERO)))
         .hasMessageContaining("shard 0");
-    blob[0] = 2;
-    assertThatThrownBy(() -> decode(OrderingKind.NARROW, blob)).hasMessageContaining("version 2");
+    blob[0] = 3;
+    assertThatThrownBy(() -> decode(OrderingKind.NARROW, blob)).hasMessageContaining("version 3");
   }
 
   @ParameterizedTest

@@ -14,6 +14,7 @@ import io.lake.table.internal.write.RetractionFile;
 import io.lake.table.internal.write.StagedWork;
 import io.lake.table.internal.write.WriteBuffers;
 import io.lake.table.internal.write.WrittenFile;
+import io.lake.table.spi.common.SpillFile;
 import io.lake.table.spi.data.KeyHash;
 import io.lake.table.spi.data.RowCursor;
 import io.lake.table.spi.storage.Storage;
@@ -86,7 +87,7 @@ final class Job implements AutoCloseable {
   void restore(Backend backend, int parallelism, long memory) throws Exception {
     start(backend, parallelism, memory);
     for (Subtask subtask : subtasks) {
-      subtask.upserter().restore();
+      subtask.upserter().restore(keys(List.of()));
     }
   }
 
@@ -230,7 +231,8 @@ final class Job implements AutoCloseable {
                   range.getStartKeyGroup(),
                   range.getEndKeyGroup(),
                   state,
-                  writer)));
+                  writer,
+                  SpillFile.defaultDirectory())));
     }
   }
 

@@ -49,18 +49,19 @@ class ShardingTest {
 
   @ParameterizedTest
   @CsvSource({"NARROW, 42", "NONE, 30"})
-  void aKeyTakesAboutFortyBytesAtMost(OrderingKind kind, int most) {
+  void aKeyTakesAboutFortyBytesAtMostOnceMemoryIsNotAmple(OrderingKind kind, int most) {
     IndexStats stats = new IndexStats();
-    MemoryShards shards = new MemoryShards(kind, new MemoryBudget(1 << 30, false, stats), null);
+    MemoryShards shards =
+        new MemoryShards(kind, new MemoryBudget(most * 50_000L, false, stats), number -> {});
     Bytes ordering = Bytes.of(new byte[kind == OrderingKind.NONE ? 0 : 8]);
     Random random = new Random(1);
     for (int keys = 1; keys <= 50_000; keys++) {
       long low = random.nextLong();
       if (!shards.get(0).fits(-1, ordering)) {
-        shards.grow(0, ordering, Place.KEEP_ALL);
+        shards.grow(0, ordering, Place.KEEP_ALL, false);
       }
       shards.get(0).put(shards.get(0).find(0, low), 0, low, 1, ordering);
-      if (keys >= 1000) {
+      if (keys >= 30_000) {
         assertThat(stats.bytes()).isBetween(20L * keys, (long) most * keys);
       }
     }
@@ -70,7 +71,7 @@ class ShardingTest {
   @CsvSource({"NONE, 0", "NARROW, 8", "WIDE, 11"})
   void aShardOfManyPagesKeepsEveryEntryAsItGrows(OrderingKind kind, int orderingBytes) {
     MemoryShards shards =
-        new MemoryShards(kind, new MemoryBudget(1 << 30, false, new IndexStats()), null);
+        new MemoryShards(kind, new MemoryBudget(1 << 30, false, new IndexStats()), number -> {});
     Random random = new Random(2);
     long[] lows = random.longs(20_000).toArray();
     byte[][] orderings = new byte[lows.length][orderingBytes];
@@ -78,7 +79,7 @@ class ShardingTest {
       random.nextBytes(orderings[i]);
       Bytes ordering = Bytes.of(orderings[i]);
       if (!shards.get(0).fits(-1, ordering)) {
-        shards.grow(0, ordering, Place.KEEP_ALL);
+        shards.grow(0, ordering, Place.KEEP_ALL, false);
       }
       shards.get(0).put(shards.get(0).find(i, lows[i]), i, lows[i], i + 1, ordering);
     }

@@ -87,7 +87,7 @@ class UpserterModelTest {
       change(false);
     }
     int parallelism = 1 + random.nextInt(3);
-    long memory = next == Backend.ROCKSDB && random.nextInt(4) > 0 ? 1 + random.nextInt(20_000) : 0;
+    long memory = random.nextInt(4) > 0 ? 1 + random.nextInt(20_000) : 0;
     if (next == Backend.NONE || backend == Backend.NONE || random.nextInt(4) == 0) {
       job.load(next, parallelism, memory);
     } else {

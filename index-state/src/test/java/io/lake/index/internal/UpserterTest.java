@@ -1,16 +1,20 @@
 package io.lake.index.internal;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.lake.LakeException;
 import io.lake.table.internal.layout.DataFile;
+import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.KeyHash;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
+import org.apache.flink.api.common.state.MapStateDescriptor;
+import org.apache.flink.runtime.state.KeyedStateBackend;
+import org.apache.flink.runtime.state.VoidNamespace;
+import org.apache.flink.runtime.state.VoidNamespaceSerializer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -105,21 +109,37 @@ class UpserterTest {
   }
 
   @Test
-  void expiredTombstonesLeaveTheOverflowAShardAtATime() throws Exception {
+  void expiredTombstonesLeaveTheDiskAsRunsAreMerged() throws Exception {
     try (Job job = new Job("long")) {
       job.load(Backend.ROCKSDB, 1, 1);
-      for (long id = 0; id < 2000; id++) {
+      long[] ids = idsOfOneShard(4000);
+      for (long id : Arrays.copyOf(ids, 2000)) {
         job.delete(id, null, 1L);
       }
       job.commit(Duration.ofHours(2));
-      assertThat(job.total(IndexStats::overflowEntries)).isEqualTo(2000);
-
-      job.upsert(-1, "a", 1L, "x");
-      for (int i = 0; i < KeyHash.SHARDS; i++) {
-        job.commit();
+      assertThat(job.total(IndexStats::overflowEntries)).isBetween(1950L, 2000L);
+      for (long id : Arrays.copyOfRange(ids, 2000, 4000)) {
+        job.upsert(id, "a", 1L, "x");
       }
+      assertThat(job.total(IndexStats::overflowEntries)).isBetween(1950L, 2000L);
+    }
+  }
 
-      assertThat(job.total(IndexStats::overflowEntries)).isEqualTo(1);
+  @Test
+  void aDeleteThatHasExpiredStillHidesTheEntryOnDisk() throws Exception {
+    try (Job job = new Job("none")) {
+      job.load(Backend.NONE, 1, 1);
+      long[] ids = idsOfOneShard(1100);
+      for (int i = 0; i < ids.length; i++) {
+        job.upsert(ids[i], "a", 1L, "x");
+        if (i == 1000) {
+          job.delete(ids[0], null, null);
+        }
+      }
+      job.upsert(ids[0], "a", 1L, "back");
+
+      assertThat(job.total(IndexStats::inserted)).isEqualTo(1101);
+      assertThat(job.total(IndexStats::keys)).isEqualTo(1100);
     }
   }
 
@@ -140,15 +160,49 @@ class UpserterTest {
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"HEAP", "NONE"})
-  void withNowhereToOverflowAFullIndexFailsWithAdvice(Backend backend) throws Exception {
+  @EnumSource(Backend.class)
+  void anIndexSpillsWithinItsMemoryAndComesBackAfterARestart(Backend backend) throws Exception {
     try (Job job = new Job("long")) {
-      job.load(backend, 1, 1 << 20);
+      int keys = 150_000;
+      job.load(backend, 1, 2 << 20);
+      upsertAll(job, keys, 5);
+      assertThat(job.total(IndexStats::bytes)).isBetween(1L << 20, 9L << 18);
+      assertThat(job.total(IndexStats::overflowEntries)).isGreaterThan(keys / 2);
+      if (backend == Backend.HEAP) {
+        assertThat(job.blobBytes()).as("state that would fill the heap").isZero();
+      }
 
-      assertThatThrownBy(() -> upsertAll(job, 100_000, 0))
-          .isInstanceOf(LakeException.class)
-          .hasMessageContainingAll("1 MB of heap", "state.backend.type: rocksdb");
-      assertThat(job.total(IndexStats::bytes)).isBetween(1L << 18, 1L << 20);
+      job.checkpoint(false);
+      if (backend != Backend.NONE) {
+        job.restore(backend, 2, 1 << 20);
+      }
+      upsertAll(job, keys, 4);
+      assertThat(job.total(IndexStats::stale)).isEqualTo(keys);
+    }
+  }
+
+  /** The release fb3b57f kept what did not fit in a map, and not in the blobs. */
+  @Test
+  void stateWithEntriesInTheMapOfVersion1IsReplacedByTheTablesKeys() throws Exception {
+    try (Job job = new Job("long")) {
+      job.load(Backend.ROCKSDB, 1, 0);
+      upsertAll(job, 2000, 5);
+      KeyedStateBackend<Integer> state = job.subtasks.get(0).state();
+      new KeyedStore(state).blobs(7).clear();
+      state
+          .getPartitionedState(
+              VoidNamespace.INSTANCE,
+              VoidNamespaceSerializer.INSTANCE,
+              new MapStateDescriptor<>(
+                  "lake-index-overflow", BlobSerializer.INSTANCE, BlobSerializer.INSTANCE))
+          .put(new byte[16], new byte[] {1, 1});
+      job.checkpoint(true);
+
+      job.restore(Backend.HEAP, 2, 0);
+
+      upsertAll(job, 2000, 4);
+      assertThat(job.total(IndexStats::stale)).isEqualTo(2000);
+      assertThat(new KeyedStore(job.subtasks.get(0).state()).isIncomplete(7)).isFalse();
     }
   }
 
@@ -160,13 +214,13 @@ class UpserterTest {
       job.checkpoint(false);
 
       job.restore(Backend.ROCKSDB, 1, 100_000);
-      assertThat(job.total(IndexStats::bytes)).isLessThanOrEqualTo(100_000);
+      assertThat(job.total(IndexStats::bytes)).isLessThanOrEqualTo(100_000 + 200 * KeyHash.SHARDS);
       assertThat(job.total(IndexStats::overflowEntries)).isBetween(15_000L, 19_000L);
       job.commit();
       job.checkpoint(true);
 
-      assertThatThrownBy(() -> job.restore(Backend.HEAP, 1, 100_000))
-          .hasMessageContaining("rocksdb");
+      job.restore(Backend.HEAP, 1, 100_000);
+      assertThat(job.total(IndexStats::keys)).isEqualTo(20_000);
       job.restore(Backend.HEAP, 1, 0);
       assertThat(job.total(IndexStats::overflowEntries)).isZero();
       upsertAll(job, 20_000, 4);
@@ -214,6 +268,13 @@ class UpserterTest {
       job.upsert(id, "a", ordering, "x");
     }
     job.commit();
+  }
+
+  private static long[] idsOfOneShard(int count) {
+    return LongStream.iterate(0, id -> id + 1)
+        .filter(id -> KeyHash.of(Bytes.utf8(Long.toString(id))).shard() == 3)
+        .limit(count)
+        .toArray();
   }
 
   private static Job started(String orderingType) throws Exception {

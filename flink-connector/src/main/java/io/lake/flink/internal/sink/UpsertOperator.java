@@ -49,7 +49,8 @@ final class UpsertOperator extends WriteOperator {
             shards.getStartKeyGroup(),
             shards.getEndKeyGroup(),
             isBatchJob() ? null : getKeyedStateBackend(),
-            files.rows());
+            files.rows(),
+            spillDirectory());
     upserter = index;
     files.handOnSmallLogs(
         index::shares, log -> output.collect(GatherOperator.SMALL_LOGS, new StreamRecord<>(log)));
@@ -76,7 +77,7 @@ final class UpsertOperator extends WriteOperator {
               && !overwrite.coversTable(settings.definition());
       index.load(keysMatter ? stored : null);
     } else if (session.indexValid() && state.isRestored() && sameLayout) {
-      index.restore();
+      index.restore(stored);
     } else {
       index.load(stored);
     }

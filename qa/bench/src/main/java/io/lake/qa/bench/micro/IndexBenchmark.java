@@ -7,6 +7,7 @@ import io.lake.qa.bench.rows.Shape;
 import io.lake.table.internal.storage.LocalStorage;
 import io.lake.table.internal.write.InstantWriter;
 import io.lake.table.internal.write.WriteBuffers;
+import io.lake.table.spi.common.SpillFile;
 import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.DatumOutput;
 import io.lake.table.spi.data.KeyHash;
@@ -44,7 +45,15 @@ public class IndexBenchmark extends Micro {
             storage, changes.table, "staged", "0-1-0", new WriteBuffers(BUFFER_BYTES));
     IndexSettings settings = new IndexSettings(256 << 20, Duration.ofDays(1), 0);
     index =
-        new Upserter(changes.table, settings, Intent.INSERT, 0, KeyHash.SHARDS - 1, null, writer);
+        new Upserter(
+            changes.table,
+            settings,
+            Intent.INSERT,
+            0,
+            KeyHash.SHARDS - 1,
+            null,
+            writer,
+            SpillFile.defaultDirectory());
     index.load(null);
     writer.begin(INSTANT);
     batches = new Change[KEYS / BATCH][BATCH];
