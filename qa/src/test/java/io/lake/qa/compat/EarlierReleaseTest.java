@@ -2,7 +2,10 @@ package io.lake.qa.compat;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.lake.qa.Await;
+import io.lake.qa.JavaProcess;
 import io.lake.qa.Project;
+import io.lake.qa.Readers;
 import io.lake.table.LakeTable;
 import io.lake.table.TableFile;
 import io.lake.table.TableMaintenance;
@@ -76,6 +79,34 @@ class EarlierReleaseTest {
 
     fixture.resumeFromSavepoint();
     fixture.assertTablesHoldInput();
+  }
+
+  @ParameterizedTest
+  @MethodSource("releases")
+  void aReaderResumesInTheMiddleOfASplitWithNoRowLostOrRepeated(Path release) throws Exception {
+    Fixture.unpack(release, directory);
+    Path home = directory.resolve("reader");
+    List<String> expected =
+        Readers.snapshot(home.resolve(ReaderJob.TABLE)).stream()
+            .map(row -> row.get("id") + " " + row.get("version"))
+            .toList();
+
+    for (String savepoint : ReaderJob.STOPS.keySet()) {
+      Path listed = home.resolve(savepoint + ".txt");
+      assertThat(Files.readAllLines(listed))
+          .hasSizeBetween(ReaderJob.STOPS.get(savepoint), expected.size() - 100);
+
+      JavaProcess job =
+          Fixture.start(home, home.resolve("job.jar"), ReaderJob.class, List.of(savepoint));
+      try {
+        Await.until("the job to end", () -> !job.process().isAlive());
+        assertThat(job.process().exitValue()).as(job::output).isZero();
+      } finally {
+        job.kill();
+      }
+
+      Readers.assertSameRows(savepoint, Files.readAllLines(listed), expected);
+    }
   }
 
   private static void assertHasLogsTombstonesAndHistory(Fixture fixture) throws IOException {

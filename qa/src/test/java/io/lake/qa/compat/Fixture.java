@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** What one job of an earlier release left behind, unpacked, and the rows that it must come to. */
 final class Fixture {
@@ -28,13 +29,33 @@ final class Fixture {
   private final List<Update> input;
 
   Fixture(Path archive, UserJob job, Path into) throws IOException, InterruptedException {
-    Process tar =
-        new ProcessBuilder("tar", "-xzf", archive.toString(), "-C", into.toString()).start();
-    assertThat(tar.waitFor()).as("exit code of unpacking %s", archive).isZero();
+    unpack(archive, into);
     this.job = job;
     jar = into.resolve("job.jar");
     directory = into.resolve(job.directory());
     input = new ArrayList<>(Lines.read(directory.resolve(Lines.COMMITTED)));
+  }
+
+  static void unpack(Path archive, Path into) throws IOException, InterruptedException {
+    Process tar =
+        new ProcessBuilder("tar", "-xzf", archive.toString(), "-C", into.toString()).start();
+    assertThat(tar.waitFor()).as("exit code of unpacking %s", archive).isZero();
+  }
+
+  /** Runs a class of a release's jar with the present bundle. */
+  static JavaProcess start(Path directory, Path jar, Class<?> main, List<String> arguments)
+      throws IOException {
+    List<String> command = new ArrayList<>(JavaProcess.opening("java.lang", "java.util"));
+    command.add("-cp");
+    command.add(
+        String.join(
+            File.pathSeparator,
+            Project.flinkClassPath(),
+            Project.BUNDLE.toString(),
+            jar.toString()));
+    command.addAll(List.of("-Xmx1g", main.getName()));
+    command.addAll(arguments);
+    return new JavaProcess(directory, command, false);
   }
 
   Path table(String name) {
@@ -63,17 +84,12 @@ final class Fixture {
     List<Update> next = nextRows();
     input.addAll(next);
     Lines.arrive(directory, "next", next);
-    List<String> command = new ArrayList<>(JavaProcess.opening("java.lang", "java.util"));
-    command.add("-cp");
-    command.add(
-        String.join(
-            File.pathSeparator,
-            Project.flinkClassPath(),
-            Project.BUNDLE.toString(),
-            jar.toString()));
-    command.addAll(List.of("-Xmx1g", UserJob.class.getName(), job.name()));
-    command.addAll(savepoint);
-    JavaProcess process = new JavaProcess(directory, command, false);
+    JavaProcess process =
+        start(
+            directory,
+            jar,
+            UserJob.class,
+            Stream.concat(Stream.of(job.name()), savepoint.stream()).toList());
     try {
       for (String name : job.tables) {
         Await.until(
