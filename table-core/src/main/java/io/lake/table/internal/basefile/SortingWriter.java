@@ -97,7 +97,7 @@ public final class SortingWriter {
         store.add(meta, row);
       }
     }
-    makeRoom();
+    makeRoom(false);
   }
 
   private void addColumns(ParquetRecords batch, @Nullable InstantTime commitTime)
@@ -136,15 +136,15 @@ public final class SortingWriter {
   private void move(Picks picks) throws IOException {
     for (int next = 0; next < picks.count(); ) {
       next = requireNonNull(mover).move(picks, next);
-      makeRoom();
+      makeRoom(!requireNonNull(source).file().isLog());
     }
   }
 
   /**
-   * Once memory is full, writes the rows up to the last that was added. If they come from a sorted
-   * file, all its later rows rank higher, and so go on with the same run.
+   * Once memory is full, writes its rows. A base file is read last and is mostly sorted, so the
+   * rows that rank above its current one wait, to go on with the same run.
    */
-  private void makeRoom() throws IOException {
+  private void makeRoom(boolean inBaseFile) throws IOException {
     if (store.bytes() < memoryBytes) {
       return;
     }
@@ -154,7 +154,7 @@ public final class SortingWriter {
     while (sorted.rowAt(written - 1) != rows - 1) {
       written--;
     }
-    boolean endsRun = written < rows / 2;
+    boolean endsRun = !sortColumns.isEmpty() && (!inBaseFile || written < rows / 2);
     written = endsRun ? rows : written;
     file.parquet.write(sorted, written);
     store.keepFrom(sorted, written);

@@ -18,6 +18,9 @@ final class PlainColumn {
   int entries;
   int nulls;
 
+  @SuppressWarnings("UnusedVariable") // Keeps the JIT from dropping the loads that prefetch.
+  private int prefetched;
+
   PlainColumn(SchemaNode column) {
     this.column = column;
     this.type = column.element().getType();
@@ -130,11 +133,15 @@ final class PlainColumn {
   }
 
   private void addBinaries(byte[] data, int[] starts, int from, int count) {
-    // Measuring first lets the cache misses of scattered values overlap.
+    // Loading both ends of every value first lets the cache misses of scattered ones overlap.
     long bytes = 0;
+    int sum = 0;
     for (int i = from; i < from + count; i++) {
-      bytes += lengthAt(data, starts[i]);
+      int length = lengthAt(data, starts[i]);
+      bytes += length;
+      sum += data[starts[i] + length - 1];
     }
+    prefetched = sum;
     int at = plain.reserve(Math.toIntExact(bytes));
     byte[] target = plain.array();
     for (int i = from; i < from + count; i++) {
