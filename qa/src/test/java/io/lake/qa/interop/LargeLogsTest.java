@@ -84,8 +84,8 @@ class LargeLogsTest {
       SqlTable table, int from, int to, int step, String note, Map<Long, Map<String, Object>> model)
       throws Exception {
     table.execute(
-        "CREATE TEMPORARY TABLE numbers (n BIGINT) WITH ('connector' = 'datagen', 'fields.n.kind' = 'sequence', 'fields.n.start' = '%d', 'fields.n.end' = '%d', 'rows-per-second' = '10000000')"
-            .formatted(from, to - 1),
+        "CREATE TEMPORARY TABLE numbers (n BIGINT) WITH ('connector' = 'datagen', 'fields.n.kind' = 'sequence', 'fields.n.start' = '%d', 'fields.n.end' = '%d', 'number-of-rows' = '%d')"
+            .formatted(from, to - 1, to - from),
         "INSERT INTO t SELECT n, '%s' || CAST(n AS STRING), ARRAY[CAST(MOD(n, 5) AS INT), 1], %d > 1 AND MOD(n, 4) = 0 FROM numbers WHERE MOD(n, %d) = 0"
             .formatted(note, step, step));
     for (long id = from; id < to; id++) {
