@@ -4,9 +4,9 @@ import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.contentOf;
 
+import io.lake.qa.Ports;
 import io.lake.qa.Project;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -126,8 +126,8 @@ final class StockCluster implements AutoCloseable {
             "sql-gateway.endpoint.rest.address",
             "sql-gateway.endpoint.rest.bind-address")
         .forEach(key -> settings.add(key + ": " + LOOPBACK));
-    try (ServerSocket rpc = freePort();
-        ServerSocket rest = freePort()) {
+    try (ServerSocket rpc = Ports.reserve();
+        ServerSocket rest = Ports.reserve()) {
       settings.add("jobmanager.rpc.port: " + rpc.getLocalPort());
       settings.add("rest.port: " + rest.getLocalPort());
     }
@@ -176,10 +176,6 @@ final class StockCluster implements AutoCloseable {
     String text = contentOf(output.toFile());
     assertThat(succeeded).as(() -> text).isTrue();
     return text;
-  }
-
-  private static ServerSocket freePort() throws IOException {
-    return new ServerSocket(0, 1, InetAddress.getByAddress(new byte[] {127, 0, 0, 1}));
   }
 
   private static List<Path> list(Path folder) throws IOException {

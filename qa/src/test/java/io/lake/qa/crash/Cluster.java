@@ -4,13 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lake.qa.Await;
 import io.lake.qa.JavaProcess;
+import io.lake.qa.Ports;
 import io.lake.qa.processes.FlinkLauncher;
 import io.lake.qa.processes.Installation;
 import io.lake.qa.processes.RestApi;
 import io.lake.qa.processes.TaskManagers;
 import io.lake.qa.workload.Workload;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -53,9 +53,8 @@ final class Cluster implements AutoCloseable {
     this.workload = workload;
     this.installation = installation;
     Map<String, Object> settings = new HashMap<>(CrashJob.SETTINGS);
-    InetAddress loopback = InetAddress.getLoopbackAddress();
-    try (ServerSocket rpc = new ServerSocket(0, 1, loopback);
-        ServerSocket web = new ServerSocket(0, 1, loopback)) {
+    try (ServerSocket rpc = Ports.reserve();
+        ServerSocket web = Ports.reserve()) {
       int restPort = web.getLocalPort();
       settings.put("jobmanager.rpc.port", rpc.getLocalPort());
       settings.put("rest.port", restPort);

@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lake.qa.Await;
 import io.lake.qa.JavaProcess;
+import io.lake.qa.Ports;
 import io.lake.qa.Project;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -32,8 +32,8 @@ final class Broker implements AutoCloseable {
 
   Broker(Path directory) throws IOException, InterruptedException {
     String controller;
-    try (ServerSocket first = freePort();
-        ServerSocket second = freePort()) {
+    try (ServerSocket first = Ports.reserve();
+        ServerSocket second = Ports.reserve()) {
       address = "127.0.0.1:" + first.getLocalPort();
       controller = "127.0.0.1:" + second.getLocalPort();
     }
@@ -147,10 +147,6 @@ final class Broker implements AutoCloseable {
   KafkaProducer<byte[], byte[]> producer() {
     return new KafkaProducer<>(
         Map.of("bootstrap.servers", address), new ByteArraySerializer(), new ByteArraySerializer());
-  }
-
-  static ServerSocket freePort() throws IOException {
-    return new ServerSocket(0, 1, InetAddress.getByAddress(new byte[] {127, 0, 0, 1}));
   }
 
   @Override

@@ -1,6 +1,7 @@
 package io.lake.qa.kafka;
 
 import io.lake.qa.JavaProcess;
+import io.lake.qa.Ports;
 import io.lake.qa.Project;
 import java.io.IOException;
 import java.net.ServerSocket;
@@ -15,7 +16,7 @@ final class Debezium {
   /** Sends the changes of a table {@code t} to the topic {@code db.public.t}. */
   static JavaProcess start(Path directory, Postgres database, Broker broker) throws IOException {
     int restPort;
-    try (ServerSocket free = Broker.freePort()) {
+    try (ServerSocket free = Ports.reserve()) {
       restPort = free.getLocalPort();
     }
     Files.write(

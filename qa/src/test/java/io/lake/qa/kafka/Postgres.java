@@ -3,6 +3,7 @@ package io.lake.qa.kafka;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.lake.qa.Ports;
 import java.io.IOException;
 import java.net.ServerSocket;
 import java.nio.file.Files;
@@ -19,7 +20,7 @@ final class Postgres {
   /** Other users must be able to reach the directory. */
   Postgres(Path directory) throws IOException, InterruptedException {
     this.directory = directory;
-    try (ServerSocket free = Broker.freePort()) {
+    try (ServerSocket free = Ports.reserve()) {
       port = free.getLocalPort();
     }
     Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwxrwxrwx"));
