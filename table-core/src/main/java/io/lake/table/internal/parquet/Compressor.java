@@ -13,10 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Compresses pages with Zstandard, under the same rules for its library as {@link Codecs}. */
 final class Compressor {
-  /**
-   * On the benchmark's rows, level -4 and LZ4 save a fifth of the time and make two thirds more
-   * bytes.
-   */
+  /** Faster levels save little time for many more bytes; see docs/performance.md. */
   private static final int LEVEL = 1;
 
   /** A larger page is streamed, so that no second copy of it is made. */

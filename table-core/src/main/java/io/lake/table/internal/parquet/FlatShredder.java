@@ -5,8 +5,8 @@ import io.lake.table.spi.data.Schemas;
 import org.apache.avro.Schema;
 
 /**
- * Moves one top-level field that is not nested from each row of a batch into its column. These
- * loops take a third of the time of going row by row, and far less work from the JVM's compiler.
+ * Moves one top-level field that is not nested from each row of a batch into its column. Each type
+ * has a tight loop, in which no row waits for the one before.
  */
 final class FlatShredder {
   private static final int NOT_NULLABLE = -1;

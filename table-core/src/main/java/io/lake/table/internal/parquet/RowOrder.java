@@ -13,7 +13,7 @@ import org.apache.parquet.format.ConvertedType;
 final class RowOrder {
   static final int BYTES_PER_ROW = Integer.BYTES + 2 * Long.BYTES;
 
-  // Many rows are sorted in two counting passes, which take a tenth of the time of comparing them.
+  // Many rows are sorted in two counting passes, which is faster than comparing them.
   private static final int FEWEST_COUNTED = 1024;
   private static final int RADIX_BITS = 11;
 

@@ -26,8 +26,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Local files that bypass the page cache. Filling the cache costs the kernel several times as much
- * as the write itself, and evicts what is read more often than a log. In a profile of the upsert
- * benchmark it took 6 of 50 CPU seconds.
+ * as the write itself, and evicts what is read more often than a log. The profile is in
+ * docs/performance.md.
  */
 final class DirectIo {
   /** A multiple of every common block size. */
