@@ -8,10 +8,13 @@ import io.lake.table.spi.table.FileGroupId;
 import io.lake.table.spi.table.Intent;
 import io.lake.table.spi.table.TableDefinition;
 import io.lake.table.spi.write.Change;
+import io.lake.table.spi.write.RowWriter;
 import io.lake.table.spi.write.StoredKeys;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Predicate;
 
 /**
@@ -20,11 +23,17 @@ import java.util.function.Predicate;
  * <p>A statement that has read the table takes its place at the time that it read, and any other
  * overwrite when it is announced. So a key that the stream has changed since keeps the stream's
  * row. Those keys are in the published files, or else this writer has changed them since the
- * announcement.
+ * announcement. The statement still sets the columns that the stream lacks. If the stream builds on
+ * stored rows, such a key has the statement refused.
  */
 public final class StatementApplier {
   /** Of a statement with more rows, it costs less to watch all keys than to hold its own. */
   private static final int MOST_KEYS_HELD = 1 << 20;
+
+  /** Gives this writer's word on a statement, and returns whether all writers are to apply it. */
+  public interface Vote {
+    boolean cast(boolean agrees) throws IOException;
+  }
 
   private final TableDefinition table;
   private final Upserter upserter;
@@ -44,6 +53,7 @@ public final class StatementApplier {
 
   /** Prepares for a statement that a later instant will hold. */
   public void expect(TableWriter.Order order) throws Exception {
+    files.expect(order, owned::contains);
     boolean overwrites = order.intent().overwrite() != null;
     if (order.reads() || overwrites) {
       boolean all = overwrites || order.rowsIn(owned.first(), owned.last()) > MOST_KEYS_HELD;
@@ -55,8 +65,12 @@ public final class StatementApplier {
     }
   }
 
-  /** Writes this writer's share of a statement to the open instant. */
-  public void apply(TableWriter.Order order) throws Exception {
+  /**
+   * Writes this writer's share of a statement to the open instant. Returns false if the writers
+   * have voted it down.
+   */
+  public boolean apply(TableWriter.Order order, TableWriter.Rejections rejections, Vote vote)
+      throws Exception {
     Intent intent = order.intent();
     if (intent.changesErasures()) {
       files.applyErasure(
@@ -66,18 +80,40 @@ public final class StatementApplier {
             stream.release(key);
             return upserter.forget(key);
           });
-      return;
+      return true;
     }
     upserter.report(null);
+    RowWriter.Completer ofStream = upserter.completeWith(files.beginStatement(order, rejections));
     if (order.reads()) {
       files.readChangedKeys(
           order, upserter::mayHoldKeysOf, key -> watched.markChanged(key.high(), key.low()));
     }
+    boolean applies = !order.needsVote() || vote.cast(!hasChangedKey(order));
+    if (applies) {
+      write(order, ofStream);
+    }
+    upserter.completeWith(ofStream);
+    files.endStatement(ofStream);
+    watched = new WatchedKeys(false);
+    return applies;
+  }
+
+  private boolean hasChangedKey(TableWriter.Order order) throws Exception {
+    if (order.intent().overwrite() != null || !watched.isAnyChanged()) {
+      return watched.isAnyChanged();
+    }
+    AtomicBoolean found = new AtomicBoolean();
+    forEachChange(order, change -> found.compareAndSet(false, watched.isChanged(change)));
+    return found.get();
+  }
+
+  private void write(TableWriter.Order order, RowWriter.Completer ofStream) throws Exception {
+    Intent intent = order.intent();
     if (table.orderingField() != null && watched.isAnyChanged()) {
       letNewerRowsWin(order);
     }
     if (intent.overwrite() != null) {
-      clear(order, intent.overwrite());
+      clear(order, intent.overwrite(), ofStream);
       intent = Intent.INSERT.withTraits(intent.traits()).withWholeUpdates(intent.wholeUpdates());
     }
     Intent own = upserter.follow(intent);
@@ -88,10 +124,9 @@ public final class StatementApplier {
         order,
         owned.first(),
         owned.last(),
-        (changes, count) -> updates.apply(changes, sift(changes, count)));
+        (changes, count) -> updates.apply(changes, sift(changes, count, ofStream)));
     updates.endInput();
     upserter.follow(own);
-    watched = new WatchedKeys(false);
   }
 
   /**
@@ -130,11 +165,15 @@ public final class StatementApplier {
    * Deletes the rows that an overwrite replaces, and forgets whatever could make one of its rows
    * stale.
    */
-  private void clear(TableWriter.Order order, Intent.Overwrite overwrite) throws Exception {
+  private void clear(
+      TableWriter.Order order, Intent.Overwrite overwrite, RowWriter.Completer ofStream)
+      throws Exception {
     StoredKeys.Visitor forget =
         key -> {
           if (!watched.isChanged(key)) {
             upserter.forget(key);
+          } else if (ofStream.lacksColumns() && key.key().length() > 0) {
+            upserter.applyBeforeStream(key, ofStream);
           }
         };
     StoredKeys stored = files.storedKeys();
@@ -152,7 +191,7 @@ public final class StatementApplier {
   }
 
   /** Sets bad rows aside, moves the changes that count to the front, and returns their number. */
-  private int sift(Change[] changes, int count) throws Exception {
+  private int sift(Change[] changes, int count, RowWriter.Completer ofStream) throws Exception {
     int kept = 0;
     for (int i = 0; i < count; i++) {
       Change change = changes[i];
@@ -160,7 +199,11 @@ public final class StatementApplier {
         files.rows().setAside(change.row());
       }
       if (watched.isChanged(change)) {
-        upserter.stats().stale.add(1);
+        if (ofStream.lacksColumns() && !change.isSetAside() && !change.isRetraction()) {
+          upserter.applyBeforeStream(change, ofStream);
+        } else {
+          upserter.stats().stale.add(1);
+        }
       } else if (!change.isSetAside() || change.isBadUpdate()) {
         changes[i] = changes[kept];
         changes[kept++] = change;

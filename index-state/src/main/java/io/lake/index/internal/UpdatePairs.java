@@ -117,7 +117,7 @@ public final class UpdatePairs {
   private boolean falls(Bytes after) {
     Bytes from = oldRow.wrap(before.view(view)).ordering();
     Bytes to = newRow.wrap(after).ordering();
-    return !newRow.isKeyOnlyDelete()
+    return !newRow.isUnordered()
         && Arrays.compareUnsigned(
                 to.array(), to.offset(), to.end(), from.array(), from.offset(), from.end())
             < 0;

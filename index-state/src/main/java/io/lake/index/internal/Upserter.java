@@ -39,6 +39,7 @@ public final class Upserter implements AutoCloseable {
   private final Bytes lowest;
 
   private Intent intent;
+  private RowWriter.Completer completer = RowWriter.Completer.NONE;
   private @Nullable WatchedKeys watched;
   private long adoptionEpoch = -1;
   private boolean started;
@@ -135,7 +136,7 @@ public final class Upserter implements AutoCloseable {
     int place = seek(after);
     if (ordered
         && Place.isLive(place)
-        && !before.isKeyOnlyDelete()
+        && !before.isUnordered()
         && index.compareOrdering(before.ordering()) == 0
         && orderInLog(after, place) == 0
         && !intent.has(Intent.Trait.INFERRED_BEFORE_IMAGES)) {
@@ -174,7 +175,7 @@ public final class Upserter implements AutoCloseable {
     if (Place.isLive(place) && !isOlder(change, place)) {
       writer.delete(groups.at(place).id, change);
       if (ordered) {
-        writer.tombstone(change, change.isKeyOnlyDelete() ? index.ordering() : change.ordering());
+        writer.tombstone(change, change.isUnordered() ? index.ordering() : change.ordering());
       }
       stats.deleted.add(1);
     }
@@ -194,6 +195,34 @@ public final class Upserter implements AutoCloseable {
     Intent before = intent;
     intent = next;
     return before;
+  }
+
+  /** Has upserts completed by this from now on, and returns the one before. */
+  public RowWriter.Completer completeWith(RowWriter.Completer next) {
+    RowWriter.Completer before = completer;
+    completer = next;
+    return before;
+  }
+
+  /**
+   * Applies a change as if it had come before the stream's last row of its key, which leaves it
+   * only the columns that the stream lacks.
+   */
+  void applyBeforeStream(Change change, RowWriter.Completer stream) throws Exception {
+    int place = seek(change);
+    if (Place.isLive(place)) {
+      FileGroupId group = groups.at(place).id;
+      Change whole =
+          !change.isDelete() && completer.takes(change)
+              ? completer.complete(change, group, false)
+              : change;
+      Change row = whole == null ? null : stream.putBefore(whole, group);
+      if (row != null) {
+        upsert(row, place, KeyHash.shardOf(change.hashHigh()));
+        return;
+      }
+    }
+    stats.stale.add(1);
   }
 
   /** Marks from now on each of these keys that changes; null for none. */
@@ -268,7 +297,15 @@ public final class Upserter implements AutoCloseable {
             && !change.isDelete()
             && orderInLog(change, place) == 0
             && (change.isCreation() || intent.has(Intent.Trait.RUNNING_RESULTS)))) {
-      stats.stale.add(1);
+      // A late row may still count in a sum, or be the newest in columns that have their own order.
+      if (!change.isDelete()
+          && Place.isLive(place)
+          && orderInLog(change, place) == 0
+          && completer.takes(change)) {
+        merge(change, place, true);
+      } else {
+        stats.stale.add(1);
+      }
       return false;
     }
     write(change, place);
@@ -282,6 +319,7 @@ public final class Upserter implements AutoCloseable {
   boolean outranks(Change change) throws Exception {
     return ordered
         && !change.isDelete()
+        && !change.isUnordered()
         && Place.isLive(seek(change))
         && index.compareOrdering(change.ordering()) > 0;
   }
@@ -329,8 +367,22 @@ public final class Upserter implements AutoCloseable {
   private void write(Change change, int place) throws Exception {
     if (change.isDelete()) {
       delete(change, place);
+    } else if (completer.takes(change)) {
+      merge(change, place, false);
     } else {
       upsert(change, place, KeyHash.shardOf(change.hashHigh()));
+    }
+  }
+
+  private void merge(Change change, int place, boolean late) throws Exception {
+    boolean live = Place.isLive(place) && !isOverwritten(place);
+    Change whole = completer.complete(change, live ? groups.at(place).id : null, late);
+    if (whole == null) {
+      stats.stale.add(live ? 1 : 0);
+    } else if (whole.isDelete()) {
+      delete(whole, place);
+    } else {
+      upsert(whole, place, KeyHash.shardOf(change.hashHigh()));
     }
   }
 
@@ -342,7 +394,7 @@ public final class Upserter implements AutoCloseable {
     }
     return ordered
         && place != Place.NONE
-        && !change.isKeyOnlyDelete()
+        && !change.isUnordered()
         && index.compareOrdering(change.ordering()) < 0;
   }
 
@@ -364,6 +416,7 @@ public final class Upserter implements AutoCloseable {
 
   private void upsert(Change change, int place, int shard) throws Exception {
     noteChange(change);
+    completer.written(change);
     groups.observeRow(change.key().length() + change.row().length());
     Group current = Place.isLive(place) ? groups.at(place) : null;
     boolean samePartition = current != null && current.isIn(change.partition());
@@ -389,9 +442,9 @@ public final class Upserter implements AutoCloseable {
       writer.delete(groups.at(place).id, change);
     }
     boolean positioned = change.logPosition().length() > 0;
-    if (live || positioned || !change.isKeyOnlyDelete()) {
+    if (live || positioned || !change.isUnordered()) {
       Bytes stored = place == Place.NONE ? lowest : index.ordering();
-      Bytes ordering = change.isKeyOnlyDelete() ? stored : change.ordering();
+      Bytes ordering = change.isUnordered() ? stored : change.ordering();
       if (ordered || positioned) {
         writer.tombstone(change, ordering);
       }

@@ -2,8 +2,8 @@ package io.lake.index.internal;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.lake.table.spi.storage.InputFile;
 import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.storage.Storage.InputFile;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;

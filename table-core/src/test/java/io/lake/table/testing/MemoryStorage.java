@@ -1,7 +1,7 @@
 package io.lake.table.testing;
 
-import io.lake.table.spi.storage.InputFile;
 import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.storage.Storage.InputFile;
 import java.io.ByteArrayOutputStream;
 import java.io.EOFException;
 import java.io.IOException;

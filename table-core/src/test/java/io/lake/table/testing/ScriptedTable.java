@@ -72,7 +72,9 @@ public final class ScriptedTable implements AutoCloseable {
     for (Rewrite rewrite : all.rewrites()) {
       if (groups.test(rewrite.target().fileId())) {
         written.add(
-            all.taskFor(rewrite, definition, owner.staging()).run(owner.storage(), 1 << 20));
+            all.forTable(definition)
+                .taskFor(rewrite, owner.staging())
+                .run(owner.storage(), 1 << 20));
       }
     }
     assertThat(all.complete(owner, written)).isTrue();

@@ -3,8 +3,8 @@ package io.lake.table.testing;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.lake.table.spi.storage.InputFile;
 import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.storage.Storage.InputFile;
 import io.lake.table.spi.table.Job;
 import java.io.EOFException;
 import java.io.IOException;

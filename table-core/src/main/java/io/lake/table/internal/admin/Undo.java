@@ -1,6 +1,7 @@
 package io.lake.table.internal.admin;
 
 import io.lake.LakeException;
+import io.lake.table.internal.datum.ColumnHistory;
 import io.lake.table.internal.journal.Edit;
 import io.lake.table.internal.journal.FileChange;
 import io.lake.table.internal.journal.JournalEnd;
@@ -118,6 +119,15 @@ public final class Undo {
       throw refusal(
           storage,
           "a stopped job left rows that wait to be merged. Run `lake compact` first, which commits them");
+    }
+    Optional<String> rewritten = state.schema().flatMap(ColumnHistory::rewrittenAt);
+    if (rewritten.filter(time -> target.isBefore(new InstantTime(time))).isPresent()) {
+      throw refusal(
+          storage,
+          "a column was renamed or filled at "
+              + rewritten.get()
+              + ", and the earlier files lack it, so the table cannot go back before that."
+              + " Read the earlier rows as of their instant, and write them with INSERT OVERWRITE");
     }
     for (InstantTime savepoint : state.savepoints()) {
       if (savepoint.isAfter(target)) {

@@ -2,6 +2,7 @@ package io.lake.table.internal.admin;
 
 import io.lake.LakeException;
 import io.lake.table.internal.basefile.BaseFileReader;
+import io.lake.table.internal.datum.ColumnHistory;
 import io.lake.table.internal.journal.Checksum;
 import io.lake.table.internal.journal.Journal;
 import io.lake.table.internal.journal.JournalWriter;
@@ -29,8 +30,9 @@ import io.lake.table.internal.write.RetractionFormat;
 import io.lake.table.internal.write.WrittenFile;
 import io.lake.table.spi.common.Text;
 import io.lake.table.spi.data.RowCursor;
-import io.lake.table.spi.storage.InputFile;
+import io.lake.table.spi.data.Schemas;
 import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.storage.Storage.InputFile;
 import io.lake.table.spi.table.FileGroupId;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
@@ -180,8 +182,16 @@ public final class Verifier {
       BaseFileReader.verify(storage, file);
       return;
     }
-    readLogs(
-        storage, FileSlice.of(file), snapshot.definition().baseFileSchema(), snapshot.mergeRules());
+    Schema schema = snapshot.definition().baseFileSchema();
+    // An old log may hold another column under such a name.
+    boolean old = snapshot.definition().isRewrittenAfter(file.instant());
+    Schema known =
+        Schemas.withFields(
+            schema,
+            schema.getFields().stream()
+                .filter(column -> !old || !ColumnHistory.needsRewrite(column))
+                .toList());
+    readLogs(storage, FileSlice.of(file), known, snapshot.mergeRules());
   }
 
   private void readWaitingLog(WrittenFile log, Schema schema) throws IOException {

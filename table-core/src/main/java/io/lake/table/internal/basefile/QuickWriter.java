@@ -43,7 +43,7 @@ public final class QuickWriter {
       start = isWorthCopying(parquet) ? copy(parquet) : -1;
     }
     if (start < 0) {
-      others.add(batch, null);
+      others.add(batch, null, null);
       return;
     }
     int first = Math.toIntExact(start + picks.first());

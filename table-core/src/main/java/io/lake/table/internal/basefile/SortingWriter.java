@@ -1,6 +1,7 @@
 package io.lake.table.internal.basefile;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.lake.LakeException;
 import io.lake.table.internal.parquet.ColumnMover;
@@ -15,6 +16,7 @@ import io.lake.table.spi.table.InstantTime;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -58,20 +60,27 @@ public final class SortingWriter {
    * Takes every batch of a file in turn, read with no filter and with the base file's schema.
    *
    * @param commitTime if given, the rows of this file take it in place of their own
+   * @param expand if given, the batch has another schema, and this makes the base file's rows of
+   *     its own
    */
-  public void add(RecordBatch batch, @Nullable InstantTime commitTime) throws IOException {
+  public void add(
+      RecordBatch batch, @Nullable InstantTime commitTime, @Nullable UnaryOperator<Bytes> expand)
+      throws IOException {
     Picks picks = batch.picks();
     for (int i = 0; i < picks.count(); i++) {
       file.count(batch.key(picks.get(i)));
     }
-    if (batch instanceof ParquetRecords parquet) {
+    if (expand == null && batch instanceof ParquetRecords parquet) {
       try {
         addColumns(parquet, commitTime);
       } catch (LakeException e) {
         throw parquet.named(e);
       }
     } else {
-      addRows(batch, commitTime == null ? null : Bytes.utf8(commitTime.text()));
+      addRows(
+          batch,
+          commitTime == null ? null : Bytes.utf8(commitTime.text()),
+          requireNonNullElse(expand, UnaryOperator.identity()));
     }
   }
 
@@ -81,7 +90,8 @@ public final class SortingWriter {
     file.finish();
   }
 
-  private void addRows(RecordBatch batch, @Nullable Bytes commitTime) throws IOException {
+  private void addRows(RecordBatch batch, @Nullable Bytes commitTime, UnaryOperator<Bytes> expand)
+      throws IOException {
     for (int i = 0; i < batch.picks().count(); i++) {
       int record = batch.picks().get(i);
       Bytes meta =
@@ -89,7 +99,7 @@ public final class SortingWriter {
               batch.key(record),
               commitTime != null ? commitTime : batch.commitTime(record),
               batch.logPosition(record));
-      Bytes row = batch.row(record);
+      Bytes row = expand.apply(batch.row(record));
       if (row.length() >= HUGE_ROW_BYTES) {
         file.parquet.write(meta, row);
       } else {

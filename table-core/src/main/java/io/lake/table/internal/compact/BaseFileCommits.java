@@ -37,6 +37,9 @@ import org.jspecify.annotations.Nullable;
  * memory, and its file groups must be in no other plan until it completes.
  */
 public final class BaseFileCommits {
+  /** Few, as the stream's next rows show only after the merge. */
+  private static final int OUTDATED_PER_MERGE = 32;
+
   private final TableOwner owner;
 
   public BaseFileCommits(TableOwner owner) {
@@ -59,14 +62,24 @@ public final class BaseFileCommits {
     return waiting.bytes() > targetFileBytes / 2 && logRows > baseRows;
   }
 
-  /** Plans one commit of all logs that wait. Empty if none does, or if no time is free. */
+  /**
+   * Plans one commit of all logs that wait, and of some groups that lack pending columns. Empty if
+   * there is neither, or if no time is free.
+   */
   public Optional<RewritePlan> planWaiting() throws IOException {
     return owner.exclusively(
         state -> {
           HiddenLogs waiting = state.waitingLogs();
-          return waiting.logs().isEmpty()
+          Set<FileGroupId> logged = waiting.byGroup().keySet();
+          List<Rewrite> rewrites = new ArrayList<>(rewrites(state, waiting));
+          state.slicesWithOldColumns().stream()
+              .filter(
+                  slice -> owner.definition().mergesOnWrite() && !logged.contains(slice.group()))
+              .limit(OUTDATED_PER_MERGE)
+              .forEach(slice -> rewrites.add(Rewrite.of(slice, HiddenLogs.NONE)));
+          return rewrites.isEmpty()
               ? Optional.empty()
-              : owner.times().nextForService().map(time -> planWaiting(state, time, waiting));
+              : owner.times().nextForService().map(time -> planWaiting(time, rewrites, waiting));
         });
   }
 
@@ -170,10 +183,10 @@ public final class BaseFileCommits {
     return any;
   }
 
-  private RewritePlan planWaiting(TableState state, InstantTime time, HiddenLogs waiting) {
+  private RewritePlan planWaiting(InstantTime time, List<Rewrite> rewrites, HiddenLogs waiting) {
     return new RewritePlan(
         time,
-        rewrites(state, waiting),
+        rewrites,
         (current, completion, baseFiles) -> {
           Transaction transaction = new Transaction();
           List<String> logs = waiting.logs().stream().map(WrittenFile::stagedPath).toList();

@@ -10,6 +10,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Chooses the file groups that are worth compacting. */
 final class CompactionPolicy {
@@ -49,19 +50,29 @@ final class CompactionPolicy {
             .flatMap(plan -> plan.targets().stream())
             .collect(Collectors.toSet());
     record Candidate(List<FileSlice> slices, long oldestLog) {}
-    List<Candidate> due =
+    Set<FileSlice> outdated = Set.copyOf(state.slicesWithOldColumns());
+    Stream<Candidate> logged =
         LoggedGroup.linkedSets(LoggedGroup.allOf(state), table).stream()
             .map(
                 set ->
                     new Candidate(
                         set.stream().map(LoggedGroup::slice).toList(),
-                        set.stream().mapToLong(LoggedGroup::oldestLog).min().orElseThrow()))
+                        set.stream().mapToLong(LoggedGroup::oldestLog).min().orElseThrow()));
+    Stream<Candidate> unlogged =
+        outdated.stream()
+            .filter(slice -> slice.logs().isEmpty() && !table.mergesOnWrite())
+            .map(slice -> new Candidate(List.of(slice), now));
+    List<Candidate> due =
+        Stream.concat(logged, unlogged)
             .filter(
                 set ->
                     set.slices().stream()
                         .noneMatch(slice -> planned.contains(slice.group().toString())))
             .filter(
-                set -> set.oldestLog() <= dueAt || isCostly(set.slices(), now - set.oldestLog()))
+                set ->
+                    set.oldestLog() <= dueAt
+                        || set.slices().stream().anyMatch(outdated::contains)
+                        || isCostly(set.slices(), now - set.oldestLog()))
             .sorted(Comparator.comparingLong(Candidate::oldestLog))
             .toList();
     List<FileSlice> chosen = new ArrayList<>();

@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.lake.table.internal.basefile.BaseFileWriter;
 import io.lake.table.internal.basefile.SortingWriter;
+import io.lake.table.internal.datum.ColumnHistory;
+import io.lake.table.internal.key.Defaults;
 import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.layout.FileName;
 import io.lake.table.internal.layout.FileSlice;
@@ -13,6 +15,7 @@ import io.lake.table.internal.merge.SliceReader;
 import io.lake.table.internal.records.RecordBatch;
 import io.lake.table.internal.records.RecordBatches;
 import io.lake.table.internal.write.WrittenFile;
+import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.storage.Storage;
 import io.lake.table.spi.table.FileGroupId;
 import io.lake.table.spi.table.InstantTime;
@@ -20,6 +23,7 @@ import java.io.IOException;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.apache.avro.Schema;
 
@@ -64,9 +68,12 @@ public record CompactionTask(
     FileName name = FileName.base(target.fileId(), plan, WRITE_TOKEN);
     Set<DataFile> hidden =
         rewrite.hidden().logs().stream().map(WrittenFile::file).collect(Collectors.toSet());
+    Schema stored = ColumnHistory.forFiles(schema);
+    UnaryOperator<Bytes> expand =
+        ColumnHistory.isPending(schema) ? Defaults.upgrade(schema, stored) : null;
     try (BaseFileWriter file =
         new BaseFileWriter(
-            storage, stagedPath, target.partition(), name.toString(), schema, sortColumns, true)) {
+            storage, stagedPath, target.partition(), name.toString(), stored, sortColumns, true)) {
       SortingWriter writer = new SortingWriter(file, sortColumns, memoryBytes / 2);
       for (FileSlice input : rewrite.inputs()) {
         try (RecordBatches batches =
@@ -74,7 +81,7 @@ public record CompactionTask(
                 storage, input, schema, rules, Selection.ALL, memoryBytes / 2)) {
           for (RecordBatch batch = batches.next(); batch != null; batch = batches.next()) {
             dropEarlierRows(batch);
-            writer.add(batch, hidden.contains(batch.file()) ? plan : null);
+            writer.add(batch, hidden.contains(batch.file()) ? plan : null, expand);
           }
         }
       }

@@ -65,9 +65,7 @@ public final class Compactions {
                     .map(group -> state.sliceAsOf(FileGroupId.parse(group), time))
                     .toList();
             Schema schema = SchemaCommits.forFilesOf(time, owner, state);
-            plans.add(
-                planOf(time, slices)
-                    .withFileSchema(owner.definition().withSchema(schema).baseFileSchema()));
+            plans.add(planOf(time, slices).forTable(owner.definition().withSchema(schema)));
           }
           return plans;
         });

@@ -1,5 +1,7 @@
 package io.lake.table.internal.compact;
 
+import static java.util.Objects.requireNonNull;
+
 import io.lake.table.internal.journal.TableState;
 import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.merge.MergeRules;
@@ -18,21 +20,32 @@ import org.jspecify.annotations.Nullable;
 /**
  * Base files that are published together, as one instant.
  *
- * @param fileSchema null for the table's newest schema
+ * @param columns null until {@link #forTable} settles them
  * @param reserved whether the time is a commit's, whose next millisecond is free for its completion
  */
 public record RewritePlan(
     InstantTime time,
     List<Rewrite> rewrites,
     Publisher publisher,
-    @Nullable Schema fileSchema,
+    @Nullable Columns columns,
     boolean reserved) {
+  /** Those of the base files, and those that they are sorted by. */
+  public record Columns(Schema schema, List<String> sortedBy) {}
+
   RewritePlan(InstantTime time, List<Rewrite> rewrites, Publisher publisher) {
     this(time, rewrites, publisher, null, false);
   }
 
-  RewritePlan withFileSchema(Schema schema) {
-    return new RewritePlan(time, rewrites, publisher, schema, reserved);
+  /** The plan with the table's columns, unless it has some. Its inputs must have no later ones. */
+  public RewritePlan forTable(TableDefinition table) {
+    return columns != null
+        ? this
+        : new RewritePlan(
+            time,
+            rewrites,
+            publisher,
+            new Columns(table.baseFileSchema(), table.sortColumns()),
+            reserved);
   }
 
   /** Publishes a plan's base files. */
@@ -45,13 +58,9 @@ public record RewritePlan(
    * A new attempt at one of the rewrites. It takes no lock, as a JobManager calls it on its main
    * thread.
    */
-  public CompactionTask taskFor(Rewrite rewrite, TableDefinition table, Staging staging) {
+  public CompactionTask taskFor(Rewrite rewrite, Staging staging) {
     return new CompactionTask(
-        time,
-        rewrite,
-        fileSchema != null ? fileSchema : table.baseFileSchema(),
-        table.sortColumns(),
-        staging.newPath());
+        time, rewrite, requireNonNull(columns).schema(), columns.sortedBy(), staging.newPath());
   }
 
   /** Publishes the base files. Returns false, changing nothing, if no time is free. */
@@ -76,10 +85,10 @@ public record RewritePlan(
   public List<DataFile> run(TableOwner owner, MergeRules rules, long memoryBytes)
       throws IOException {
     List<WrittenFile> baseFiles = new ArrayList<>();
+    RewritePlan settled = forTable(owner.definition());
     for (Rewrite rewrite : rewrites) {
       baseFiles.add(
-          taskFor(rewrite, owner.definition(), owner.staging())
-              .run(owner.storage(), rules, memoryBytes));
+          settled.taskFor(rewrite, owner.staging()).run(owner.storage(), rules, memoryBytes));
     }
     if (!complete(owner, baseFiles)) {
       throw owner.noTimeLeft();

@@ -72,6 +72,10 @@ public final class SmallFiles {
   }
 
   private List<List<FileSlice>> batches(TableState state, long quietAt, long publishedBy) {
+    List<FileSlice> outdated = state.slicesWithOldColumns();
+    if (!outdated.isEmpty()) {
+      return outdated.stream().limit(MOST_FILES_PER_REWRITE).map(List::of).toList();
+    }
     return state.slices().stream()
         .filter(
             slice ->

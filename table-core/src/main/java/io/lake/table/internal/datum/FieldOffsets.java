@@ -1,5 +1,6 @@
 package io.lake.table.internal.datum;
 
+import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.DatumInput;
 import io.lake.table.spi.data.Schemas;
 import org.apache.avro.Schema;
@@ -24,6 +25,18 @@ public final class FieldOffsets {
     for (int i = 0; i < fields.length; i++) {
       offsets[i] = in.position();
       fields[i].skip(in);
+    }
+    offsets[fields.length] = in.position();
+  }
+
+  /** The same for a datum that has no bytes for the fields whose bits are set, lowest bit first. */
+  public void locate(DatumInput in, Bytes omitted) {
+    for (int i = 0; i < fields.length; i++) {
+      offsets[i] = in.position();
+      if (i >> 3 >= omitted.length()
+          || (omitted.array()[omitted.offset() + (i >> 3)] >> (i & 7) & 1) == 0) {
+        fields[i].skip(in);
+      }
     }
     offsets[fields.length] = in.position();
   }

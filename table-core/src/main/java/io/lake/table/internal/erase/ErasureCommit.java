@@ -73,7 +73,7 @@ record ErasureCommit(Commands commands, TableDefinition table) {
             writer.delete(group, change.wrap(Change.removal(group, row.key()))));
     for (Bytes entry : targets.entries()) {
       writer.erase(
-          ErasedKeys.Kind.erasing(change.wrap(entry).isKeyOnlyDelete() ? null : change.ordering()),
+          ErasedKeys.Kind.erasing(change.wrap(entry).isUnordered() ? null : change.ordering()),
           change,
           change.ordering(),
           true);

@@ -1,5 +1,6 @@
 package io.lake.table.internal.erase;
 
+import io.lake.LakeException;
 import io.lake.table.internal.journal.Journal;
 import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.merge.SliceReader;
@@ -19,6 +20,8 @@ import java.io.IOException;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
@@ -67,9 +70,23 @@ public record RowVersions(TableDefinition table, @Nullable ScanSplit split, Stri
 
   static List<RowVersions> allOf(TableSnapshot snapshot) throws IOException {
     List<RowVersions> all = new ArrayList<>();
-    snapshot
-        .planEveryFile(ScanRequest.ALL)
-        .forEach(split -> all.add(new RowVersions(snapshot.definition(), split, "")));
+    List<ScanSplit> files = snapshot.planEveryFile(ScanRequest.ALL);
+    Set<DataFile> live =
+        snapshot.allSlices().stream()
+            .flatMap(slice -> slice.files().stream())
+            .collect(Collectors.toSet());
+    if (files.stream()
+        .map(split -> split.groups().get(0).slice().files().get(0))
+        .anyMatch(
+            file ->
+                !live.contains(file) && snapshot.definition().isRewrittenAfter(file.instant()))) {
+      throw new LakeException(
+          "Table "
+              + snapshot.storage().location()
+              + " still has files from before a column was renamed or filled, in which a condition would look at the wrong values."
+              + " Remove them first with `lake clean --retention 0s`, or erase by key.");
+    }
+    files.forEach(split -> all.add(new RowVersions(snapshot.definition(), split, "")));
     BadRowFiles.list(snapshot.storage())
         .forEach(path -> all.add(new RowVersions(snapshot.definition(), null, path)));
     return all;

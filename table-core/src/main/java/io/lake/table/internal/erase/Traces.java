@@ -267,7 +267,7 @@ final class Traces {
       for (RecordBatch next = batches.next(); next != null; next = batches.next()) {
         RecordBatch batch = next;
         batch.retain(row -> !isErased(batch.key(row), file.partition(), batch.commitTime(row)));
-        writer.add(batch, null);
+        writer.add(batch, null, null);
       }
       writer.finish();
       return copy.as(name);

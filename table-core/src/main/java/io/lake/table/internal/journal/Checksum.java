@@ -1,8 +1,8 @@
 package io.lake.table.internal.journal;
 
 import io.lake.table.spi.data.Bytes;
-import io.lake.table.spi.storage.InputFile;
 import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.storage.Storage.InputFile;
 import java.io.IOException;
 import java.util.zip.CRC32C;
 

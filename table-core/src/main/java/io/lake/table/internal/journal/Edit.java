@@ -35,7 +35,12 @@ public sealed interface Edit {
     /** The rows that were erased up to this instant are in no file. */
     SCRUBBED,
     /** The last instant of which an erasure has taken a delete out of the history. */
-    DELETES_ERASED
+    DELETES_ERASED,
+    /**
+     * While a change of columns is pending: all later files have its columns. Zero until that is
+     * certain.
+     */
+    OLD_COLUMNS
   }
 
   /** A new owner begins an epoch. */

@@ -221,6 +221,19 @@ public final class TableState {
     return slicesAsOf(mark(Edit.Mark.LAST_TIME));
   }
 
+  /** Whether a slice has to be rewritten before the pending change of columns can show. */
+  public boolean hasOldColumns(FileSlice slice) {
+    InstantTime last = mark(Edit.Mark.OLD_COLUMNS);
+    return slice.files().stream().anyMatch(file -> !file.instant().isAfter(last));
+  }
+
+  /** The newest slices of which that is so. */
+  public List<FileSlice> slicesWithOldColumns() {
+    return mark(Edit.Mark.OLD_COLUMNS).equals(InstantTime.ZERO)
+        ? List.of()
+        : slices().stream().filter(this::hasOldColumns).toList();
+  }
+
   /** The slices at a time, which must be a savepoint's or not before {@code EARLIEST_RETAINED}. */
   public List<FileSlice> slicesAsOf(InstantTime time) {
     return groups.keySet().stream()

@@ -1,9 +1,14 @@
 package io.lake.table.internal.key;
 
+import io.lake.table.internal.datum.ColumnHistory;
+import io.lake.table.spi.data.ColumnRule;
 import io.lake.table.spi.data.Schemas;
 import io.lake.table.spi.table.TableDefinition;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import org.apache.avro.LogicalTypes;
@@ -22,12 +27,25 @@ public final class Widenings {
 
   private Widenings() {}
 
-  /**
-   * Whether {@code to} is {@code from}, with wider columns or with nullable fields at the end of a
-   * record.
-   */
-  public static boolean widens(Schema from, Schema to) {
-    return widensFields(from, to, false);
+  /** Whether changes that are all safe, or none, lead from one schema to the other. */
+  public static boolean leadsTo(Schema from, Schema to) {
+    List<String> before = ColumnHistory.retired(from);
+    List<String> after = ColumnHistory.retired(to);
+    if (Collections.indexOfSubList(after, before) != 0
+        || ColumnRule.keepsFirstRow(from) != ColumnRule.keepsFirstRow(to)) {
+      return false;
+    }
+    List<String> retired = after.subList(before.size(), after.size());
+    Map<String, Schema.Field> added = new HashMap<>(ColumnHistory.byId(to));
+    for (Schema.Field old : from.getFields()) {
+      Schema.Field now = added.remove(ColumnHistory.idOf(old));
+      boolean named =
+          (now != null && now.name().equals(old.name())) || retired.contains(old.name());
+      if (!named || (now != null && !widensType(old.schema(), now.schema(), false))) {
+        return false;
+      }
+    }
+    return added.values().stream().allMatch(column -> Schemas.isNullable(column.schema()));
   }
 
   /** Whether a column of one simple type may take another. */
@@ -49,13 +67,22 @@ public final class Widenings {
             || (from.getType() != Schema.Type.FIXED && from.getType() != Schema.Type.ENUM));
   }
 
-  /** Why the key, partition and ordering columns cannot take their types in a wider schema. */
+  /** Why the key, partition and ordering columns cannot become what they are in another schema. */
   public static List<String> objections(TableDefinition table, Schema wider) {
     List<String> objections = new ArrayList<>();
     for (Schema.Field from : table.schema().getFields()) {
       String name = Schemas.nameOf(from);
-      Schema.Field to = Schemas.column(wider, name);
-      if (table.keyFields().contains(name) && !sameNumbers(from, to)) {
+      Schema.Field to = wider.getField(from.name());
+      if (to == null) {
+        if (table.keyFields().contains(name)
+            || table.partitionFields().contains(name)
+            || name.equals(table.orderingField())) {
+          objections.add(
+              "its column '"
+                  + name
+                  + "' is a key, partition or ordering column, and so cannot be dropped or renamed");
+        }
+      } else if (table.keyFields().contains(name) && !sameNumbers(from, to)) {
         objections.add("widening its key column '" + name + "' so would change the stored keys");
       } else if (table.partitionFields().contains(name) && !sameNumbers(from, to)) {
         objections.add(
@@ -70,7 +97,7 @@ public final class Widenings {
     return objections;
   }
 
-  private static boolean widensFields(Schema narrow, Schema wide, boolean nested) {
+  private static boolean widensFields(Schema narrow, Schema wide) {
     List<Schema.Field> from = narrow.getFields();
     List<Schema.Field> to = wide.getFields();
     return to.size() >= from.size()
@@ -78,7 +105,7 @@ public final class Widenings {
             .allMatch(
                 old ->
                     old.name().equals(to.get(old.pos()).name())
-                        && widensType(old.schema(), to.get(old.pos()).schema(), nested))
+                        && widensType(old.schema(), to.get(old.pos()).schema(), true))
         && to.stream().skip(from.size()).allMatch(added -> Schemas.isNullable(added.schema()));
   }
 
@@ -92,11 +119,19 @@ public final class Widenings {
               && widensType(Schemas.valueType(from), Schemas.valueType(to), nested);
       case ARRAY -> widensType(from.getElementType(), to.getElementType(), true);
       case MAP -> widensType(from.getValueType(), to.getValueType(), true);
-      case RECORD -> widensFields(from, to, true);
+      case RECORD -> widensFields(from, to);
       // Hudi's vectorized reader, which Spark uses by default, fails on a nested type that has
       // changed.
-      default -> nested ? storedAlike(from, to) : widensValue(from, to);
+      default ->
+          (nested ? storedAlike(from, to) : widensValue(from, to)) && rangeOf(from) <= rangeOf(to);
     };
+  }
+
+  /** Tells apart the SQL types that share an Avro type. */
+  private static int rangeOf(Schema type) {
+    return type.getObjectProp(Schemas.PRECISION) instanceof Integer digits
+        ? digits
+        : Schemas.bitsOf(type);
   }
 
   /** Whether every value keeps its digits, and so its text. */

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.lake.table.spi.data.MalformedDataException;
-import io.lake.table.spi.storage.InputFile;
+import io.lake.table.spi.storage.Storage.InputFile;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;

@@ -1,6 +1,6 @@
 package io.lake.table.internal.log;
 
-import io.lake.table.spi.storage.InputFile;
+import io.lake.table.spi.storage.Storage.InputFile;
 import java.io.EOFException;
 import java.io.IOException;
 

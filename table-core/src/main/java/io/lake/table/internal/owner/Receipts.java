@@ -36,6 +36,11 @@ public final class Receipts {
     return all;
   }
 
+  /** Whether such positions have the receipt of this statement. */
+  public static boolean names(Map<String, String> positions, String id) {
+    return positions.containsKey(PREFIX + id);
+  }
+
   /** Records the receipts in some work, and returns its other positions. */
   static Map<String, String> record(PendingWork work, TableState state, Transaction transaction) {
     Map<String, String> others = new HashMap<>();

@@ -1,6 +1,5 @@
 package io.lake.table.internal.owner;
 
-import io.lake.LakeException;
 import io.lake.table.internal.journal.Edit;
 import io.lake.table.internal.journal.TableState;
 import io.lake.table.internal.journal.Transaction;
@@ -27,27 +26,39 @@ public final class SchemaCommits {
 
   private SchemaCommits() {}
 
-  /** Whether the table is as wanted, or becomes so by taking the wanted schema. */
-  public static boolean canBecome(TableDefinition table, TableDefinition wanted) {
-    return table.withSchema(wanted.schema()).equals(wanted)
-        && Widenings.widens(table.schema(), wanted.schema())
-        && Widenings.objections(table, wanted.schema()).isEmpty();
+  /**
+   * Whether the two have one layout, and safe changes or none lead from the first schema to the
+   * second.
+   */
+  public static boolean leadsTo(TableDefinition from, TableDefinition to) {
+    return from.withSchema(to.schema()).equals(to)
+        && Widenings.leadsTo(from.schema(), to.schema())
+        && Widenings.objections(from, to.schema()).isEmpty();
   }
 
-  /** For a job, once it has published the work of its checkpoint and before it reserves a time. */
-  public static void commitForJob(TableOwner owner, Schema schema) throws IOException {
-    if (!owner.definition().schema().equals(schema)) {
-      InstantTime time = owner.times().reserve();
-      owner.times().markUsed(time.plusMillis(1));
-      publish(owner, schema, time, time.plusMillis(1));
-    }
-  }
-
-  /** For a command, which leaves a stopped job's checkpoint restorable. */
-  public static void commitForCommand(TableOwner owner, Schema schema) throws IOException {
-    if (!owner.definition().schema().equals(schema)) {
-      publish(owner, schema, owner.nextCommandTime(), owner.nextCommandTime());
-    }
+  /**
+   * Commits a schema at a time that the caller has taken, with whatever else the transaction has.
+   */
+  public static void publish(
+      TableOwner owner,
+      Schema schema,
+      InstantTime time,
+      InstantTime completion,
+      Transaction transaction)
+      throws IOException {
+    owner.runExclusively(
+        state -> {
+          TimelineInstant instant =
+              TimelineInstant.completed(time, Commit.actionFor(owner.definition()), completion);
+          owner.publish(
+              new Commit(instant, OPERATION, List.of(), List.of())
+                  .addTo(
+                      transaction.edit(new Edit.SetSchema(schema)),
+                      List.of(),
+                      owner,
+                      state,
+                      schema));
+        });
   }
 
   public static boolean isSchemaCommit(Storage storage, TimelineInstant instant)
@@ -80,25 +91,5 @@ public final class SchemaCommits {
     return json.startsWith("{")
         ? Schemas.withoutMetaColumns(Schemas.parseRecord(json))
         : owner.definition().schema();
-  }
-
-  private static void publish(
-      TableOwner owner, Schema schema, InstantTime time, InstantTime completion)
-      throws IOException {
-    owner.runExclusively(
-        state -> {
-          TableDefinition table = owner.definition();
-          if (!canBecome(table, table.withSchema(schema))) {
-            throw new LakeException(
-                "The schema of table "
-                    + owner.storage().location()
-                    + " was changed meanwhile. Try again.");
-          }
-          TimelineInstant instant =
-              TimelineInstant.completed(time, Commit.actionFor(table), completion);
-          Commit commit = new Commit(instant, OPERATION, List.of(), List.of());
-          Transaction transaction = new Transaction().edit(new Edit.SetSchema(schema));
-          owner.publish(commit.addTo(transaction, List.of(), owner, state, schema));
-        });
   }
 }

@@ -248,6 +248,11 @@ public final class TableOwner implements Closeable {
     return times.nextForService().orElseThrow(this::noTimeLeft);
   }
 
+  /** Whether a stopped job has left staged files, which its checkpoint may yet commit. */
+  public boolean hasEarlierWork() throws IOException {
+    return staging.hasEarlierFiles();
+  }
+
   public LakeException noTimeLeft() {
     return refusal(
         ": a stopped job left uncommitted work, and one more action would make its checkpoint unusable."

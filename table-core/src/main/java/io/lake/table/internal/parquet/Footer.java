@@ -6,7 +6,7 @@ import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.DatumInput;
 import io.lake.table.spi.data.DatumOutput;
 import io.lake.table.spi.data.MalformedDataException;
-import io.lake.table.spi.storage.InputFile;
+import io.lake.table.spi.storage.Storage.InputFile;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.DatumInput;
 import io.lake.table.spi.data.MalformedDataException;
-import io.lake.table.spi.storage.InputFile;
+import io.lake.table.spi.storage.Storage.InputFile;
 import java.io.IOException;
 import java.util.HexFormat;
 import java.util.List;

@@ -2,9 +2,11 @@ package io.lake.table.internal.request;
 
 import io.lake.LakeException;
 import io.lake.table.internal.compact.Compactions;
+import io.lake.table.internal.compact.SchemaChanges;
 import io.lake.table.internal.journal.Holder;
 import io.lake.table.internal.journal.Journal;
 import io.lake.table.internal.journal.TableState;
+import io.lake.table.internal.key.Widenings;
 import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.layout.TableProperties;
 import io.lake.table.internal.owner.Committer;
@@ -28,6 +30,7 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import org.apache.avro.Schema;
 
 /** A command's two ways to change a table: by asking the job that owns it, or by taking it over. */
 public record Commands(Storage storage, Clock clock) {
@@ -79,6 +82,7 @@ public record Commands(Storage storage, Clock clock) {
             storage,
             UUID.randomUUID().toString(),
             definition(state),
+            definition(state).schema(),
             intent,
             state.visibleThrough(),
             null,
@@ -87,6 +91,22 @@ public record Commands(Storage storage, Clock clock) {
         sender.add(change);
       }
       sender.commit();
+    }
+  }
+
+  /** Gives the table a schema, unless it has that or one that has followed it. */
+  public void alter(Schema schema) throws IOException {
+    Optional<Schema> present = Journal.read(storage).flatMap(journal -> journal.state().schema());
+    if (present.filter(now -> Widenings.leadsTo(schema, now)).isEmpty()
+        && askJob(state -> new Request.Alter(schema)).isEmpty()) {
+      Holder holder =
+          Holders.inThisProcess(UUID.randomUUID().toString(), "the statement ALTER TABLE");
+      run(
+          () -> TableOwner.takeOverForCommand(storage, holder, clock),
+          owner -> {
+            new SchemaChanges(owner).run(schema, owner.hasEarlierWork(), MEMORY);
+            return schema;
+          });
     }
   }
 

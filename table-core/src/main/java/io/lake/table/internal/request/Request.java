@@ -12,6 +12,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.apache.avro.Schema;
 
 /** What a command or a statement asks of the job that owns its table. */
 public sealed interface Request {
@@ -21,6 +22,9 @@ public sealed interface Request {
   record Compact() implements Request {}
 
   record Clean(Retention retention) implements Request {}
+
+  /** Is answered once the table has this schema, or one that has followed it. */
+  record Alter(Schema schema) implements Request {}
 
   record Swap(FileSwap swap) implements Request {}
 

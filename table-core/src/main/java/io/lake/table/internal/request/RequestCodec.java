@@ -7,6 +7,7 @@ import io.lake.table.internal.retention.Retention;
 import io.lake.table.spi.common.Text;
 import io.lake.table.spi.data.DatumInput;
 import io.lake.table.spi.data.DatumOutput;
+import io.lake.table.spi.data.Schemas;
 import io.lake.table.spi.table.Intent;
 import java.time.Duration;
 import java.util.List;
@@ -35,6 +36,9 @@ final class RequestCodec {
       Fields.writeList(out, statement.files(), RowFile::write);
       Fields.writeList(out, List.copyOf(statement.partitions()), DatumOutput::writeString);
       Fields.writeList(out, statement.staged(), Fields::writeWrittenFile);
+    } else if (request instanceof Request.Alter alter) {
+      out.writeString("alter");
+      out.writeString(alter.schema().toString());
     } else if (request instanceof Request.Swap swap) {
       out.writeString("swap");
       swap.swap().write(out);
@@ -91,6 +95,7 @@ final class RequestCodec {
                               Set.copyOf(Fields.readList(item, DatumInput::readString))))
                   .stream()
                   .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue)));
+      case "alter" -> new Request.Alter(Schemas.parseRecord(in.readString()));
       case "swap" -> new Request.Swap(FileSwap.read(in));
       default -> throw unknown(kind);
     };

@@ -1,6 +1,9 @@
 package io.lake.table.internal.request;
 
+import static java.util.Objects.requireNonNull;
+
 import io.lake.LakeException;
+import io.lake.table.internal.complete.RowMerger;
 import io.lake.table.internal.journal.Fields;
 import io.lake.table.internal.journal.Journal;
 import io.lake.table.internal.key.PartitionPaths;
@@ -21,6 +24,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.time.Clock;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -29,6 +33,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Stream;
+import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
 /** Stages a statement's changes, and has the table's running job commit them. For one thread. */
@@ -38,6 +43,8 @@ public final class StatementSender implements Closeable {
 
   private final Storage storage;
   private final Sender sender;
+  private final RowMerger merger;
+  private final List<Schema.Field> required;
 
   /** The statement without what this attempt has added. */
   private final Request.Statement start;
@@ -69,12 +76,15 @@ public final class StatementSender implements Closeable {
       Storage storage,
       String id,
       TableDefinition table,
+      Schema rowSchema,
       Intent intent,
       InstantTime seen,
       byte @Nullable [] saved,
       Clock clock)
       throws IOException {
     this.storage = storage;
+    merger = new RowMerger(table, rowSchema, false);
+    required = rowSchema.getFields().stream().filter(column -> !column.schema().isUnion()).toList();
     Intent.Overwrite overwrite = intent.overwrite();
     if (overwrite != null) {
       new PartitionPaths(table).requireValid(overwrite.partition());
@@ -86,7 +96,7 @@ public final class StatementSender implements Closeable {
             ? (Request.Statement) RequestCodec.request(in.readBytes(new Bytes()).copy())
             : new Request.Statement(
                 Objects.requireNonNullElse(TableProperties.require(storage).tableId(), ""),
-                table.schema().toString(),
+                rowSchema.toString(),
                 intent,
                 seen,
                 intent.basis() != null,
@@ -94,7 +104,7 @@ public final class StatementSender implements Closeable {
                 List.of(),
                 Set.of(),
                 List.of());
-    if (!start.schema().equals(table.schema().toString())) {
+    if (!start.schema().equals(rowSchema.toString())) {
       throw new LakeException(
           "The columns of table "
               + storage.location()
@@ -133,9 +143,15 @@ public final class StatementSender implements Closeable {
       throw refusal(
           "a row lacks a value that its source did not send, so it must be checked against the stored rows. Stop that job first");
     }
+    if (view.part() != null) {
+      requireStorable(view);
+    }
     rows++;
     if (dataFiles != null) {
-      dataFiles.append(view);
+      dataFiles.append(
+          !view.isDelete() && merger.takes(view)
+              ? requireNonNull(merger.merge(view, null, false))
+              : view);
       return;
     }
     Intent.Overwrite overwrite = start.intent().overwrite();
@@ -187,6 +203,17 @@ public final class StatementSender implements Closeable {
       dataFiles.close();
     }
     sender.close();
+  }
+
+  /** The job cannot refuse a statement for one of its rows. */
+  private void requireStorable(Change partial) throws IOException {
+    BitSet omitted = BitSet.valueOf(partial.omitted().copy());
+    if (partial.part() == Change.Part.UPDATES
+        || (partial.part() == Change.Part.SETS
+            && required.stream().anyMatch(column -> omitted.get(column.pos())))) {
+      throw refusal(
+          "a row leaves out a NOT NULL column or a TOAST value, so it must be checked against the stored rows. Stop that job first");
+    }
   }
 
   private Request.Statement staged() throws IOException {

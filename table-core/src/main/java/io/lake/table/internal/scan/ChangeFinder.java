@@ -52,7 +52,11 @@ final class ChangeFinder {
       if (written.isEmpty() && !replaced) {
         continue;
       }
-      if (lastWriteWins && uncleaned && !replaced && written.stream().allMatch(DataFile::isLog)) {
+      if (lastWriteWins
+          && uncleaned
+          && !replaced
+          && !snapshot.definition().isRewrittenAfter(after)
+          && written.stream().allMatch(DataFile::isLog)) {
         reads.add(
             GroupRead.of(snapshot.definition(), new FileSlice(group.id(), null, written), null));
       } else {

@@ -2,8 +2,15 @@ package io.lake.table.internal.scan;
 
 import io.lake.table.internal.key.PartitionPaths;
 import io.lake.table.internal.layout.FileSlice;
+import io.lake.table.internal.merge.MergeRules;
+import io.lake.table.internal.merge.Selection;
+import io.lake.table.internal.merge.SliceReader;
+import io.lake.table.internal.records.RecordCursor;
+import io.lake.table.spi.data.RowCursor;
 import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.storage.Storage;
 import io.lake.table.spi.table.TableDefinition;
+import java.io.IOException;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -55,6 +62,25 @@ public record GroupRead(
       }
     }
     return new GroupRead(slice, before, nulls, values);
+  }
+
+  /** The live rows of a slice of a table that Lake writes, with all of the table's columns. */
+  public static RowCursor openRows(
+      Storage storage, TableDefinition table, FileSlice slice, Selection selection)
+      throws IOException {
+    GroupRead read = of(table, slice, null);
+    Schema wanted = read.schemaFor(table.schema());
+    boolean fills = read.fills(wanted);
+    RowCursor rows =
+        new RecordCursor(
+            SliceReader.openBatches(
+                storage,
+                slice,
+                fills ? Schemas.without(wanted, read.pathValues.keySet()) : wanted,
+                MergeRules.COMMIT_TIME,
+                selection,
+                SliceReader.MERGE_BYTES));
+    return fills ? new PathColumns(rows, wanted, read.pathValues) : rows;
   }
 
   /** Whether any of these columns has its value from the path. */

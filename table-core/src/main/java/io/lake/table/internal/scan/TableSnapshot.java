@@ -1,8 +1,10 @@
 package io.lake.table.internal.scan;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.lake.LakeException;
+import io.lake.table.internal.datum.ColumnHistory;
 import io.lake.table.internal.layout.FileSlice;
 import io.lake.table.internal.layout.TableProperties;
 import io.lake.table.internal.merge.MergeRules;
@@ -10,6 +12,8 @@ import io.lake.table.internal.scan.TableView.FileGroup;
 import io.lake.table.internal.timeline.Action;
 import io.lake.table.internal.timeline.Timeline;
 import io.lake.table.internal.timeline.TimelineInstant;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.data.Schemas;
 import io.lake.table.spi.scan.LookupKeys;
 import io.lake.table.spi.scan.ScanRequest;
 import io.lake.table.spi.storage.Storage;
@@ -67,8 +71,14 @@ public final class TableSnapshot {
   /** The table with the commits requested up to a time. Refuses a time that has been cleaned. */
   public TableSnapshot asOf(InstantTime time) throws IOException {
     requireRetained(time);
-    Schema schema = view.timelineFiles().schema(time, view.features()).orElse(view.schema());
-    return new TableSnapshot(view, time, schema);
+    Schema schema = view.timelineFiles().schema(time, view.features()).orElse(null);
+    if (schema == null && definition.withSchema(view.schema()).isRewrittenAfter(time)) {
+      throw view.error(
+          "its columns at "
+              + time
+              + " are no longer known, and have been renamed or filled since. Read a later instant.");
+    }
+    return new TableSnapshot(view, time, requireNonNullElse(schema, view.schema()));
   }
 
   /** Reads an instant, a date or a timestamp as a time on this table's timeline. */
@@ -188,6 +198,12 @@ public final class TableSnapshot {
         splits.add(split);
         continue;
       }
+      if (split.after() != null && definition.isRewrittenAfter(split.after())) {
+        throw view.error(
+            "a column has been renamed or filled since "
+                + split.after()
+                + ", so the rows of that time cannot be given in today's columns. Start from a later instant, or from a snapshot.");
+      }
       List<GroupRead> earlier = new ArrayList<>();
       for (GroupRead read : split.groups()) {
         FileSlice slice =
@@ -234,6 +250,23 @@ public final class TableSnapshot {
               + " has a custom key generator, so its keys cannot be looked up. Scan it and filter the rows.");
     }
     return new LookupKeys(definition);
+  }
+
+  /**
+   * Refuses a read whose columns have been renamed, dropped or filled between its planning and this
+   * snapshot.
+   */
+  public void requireColumns(Schema planned) {
+    for (Schema.Field column : Schemas.withoutMetaColumns(planned).getFields()) {
+      if (!ColumnHistory.isReadable(column, definition.schema())) {
+        throw view.error(
+            "the column "
+                + Text.quote(Schemas.nameOf(column))
+                + " of this query is not in it"
+                + (asOf == null ? "" : " at " + asOf)
+                + ", as a column has been renamed, dropped or added with a default. Query it with the columns of that time, or read from a later instant.");
+      }
+    }
   }
 
   TableView view() {

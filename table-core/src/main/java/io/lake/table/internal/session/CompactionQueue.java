@@ -9,7 +9,6 @@ import io.lake.table.internal.layout.DataFile;
 import io.lake.table.internal.owner.TableOwner;
 import io.lake.table.internal.write.WrittenFile;
 import io.lake.table.spi.table.InstantTime;
-import io.lake.table.spi.table.TableDefinition;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -73,7 +72,6 @@ public final class CompactionQueue {
   record Finished(RewritePlan plan, List<WrittenFile> baseFiles) {}
 
   private final TableOwner owner;
-  private final TableDefinition table;
   private final Clock clock;
   private final NavigableMap<InstantTime, Pending> plans = new TreeMap<>();
   private final NavigableSet<Item> ready = new TreeSet<>(IN_TURN);
@@ -91,7 +89,6 @@ public final class CompactionQueue {
 
   CompactionQueue(TableOwner owner) {
     this.owner = owner;
-    this.table = owner.definition();
     this.clock = owner.clock();
   }
 
@@ -110,7 +107,7 @@ public final class CompactionQueue {
       return Optional.empty();
     }
     Item item = ready.first();
-    CompactionTask task = item.pending.plan.taskFor(item.rewrite, table, owner.staging());
+    CompactionTask task = item.pending.plan.taskFor(item.rewrite, owner.staging());
     ready.remove(item);
     item.worker = worker;
     item.running = task;
@@ -145,7 +142,15 @@ public final class CompactionQueue {
     }
   }
 
-  synchronized void add(RewritePlan plan) {
+  /**
+   * It waits for the owner before it takes this queue's lock, for which a JobManager's main thread
+   * may wait.
+   */
+  void add(RewritePlan plan) {
+    enqueue(plan.forTable(owner.definition()));
+  }
+
+  private synchronized void enqueue(RewritePlan plan) {
     remove(plan);
     Pending pending = new Pending(plan);
     // Largest first, so that the workers end at about the same time.

@@ -1,5 +1,6 @@
 package io.lake.table.internal.session;
 
+import io.lake.table.internal.compact.SchemaChanges;
 import io.lake.table.internal.journal.Edit;
 import io.lake.table.internal.journal.TableState;
 import io.lake.table.internal.layout.TableProperties;
@@ -7,6 +8,7 @@ import io.lake.table.internal.owner.Committer;
 import io.lake.table.internal.owner.Lineage;
 import io.lake.table.internal.owner.SchemaCommits;
 import io.lake.table.internal.owner.TableOwner;
+import io.lake.table.internal.request.Commands;
 import io.lake.table.spi.table.InstantTime;
 import io.lake.table.spi.table.Intent;
 import io.lake.table.spi.table.Job;
@@ -24,7 +26,8 @@ public record Recovery(
    * index is valid.
    */
   public boolean run() throws IOException {
-    if (!SchemaCommits.canBecome(owner.definition(), job.definition())) {
+    if (!SchemaCommits.leadsTo(owner.definition(), job.definition())
+        && !SchemaCommits.leadsTo(job.definition(), owner.definition())) {
       throw owner.refusal(
           " is not defined as it was when the job was planned. Submit the job again.");
     }
@@ -36,7 +39,11 @@ public record Recovery(
       committer.follow(lineage());
     }
     checkBasis(current);
-    SchemaCommits.commitForJob(owner, job.definition().schema());
+    SchemaChanges schema = new SchemaChanges(owner);
+    if (!schema.isReached(job.definition().schema())) {
+      owner.times().settleAll();
+      schema.run(job.definition().schema(), false, Commands.MEMORY);
+    }
     TableProperties.require(owner.storage()).turnAwayHudiRs(owner.storage());
     return current;
   }

@@ -20,8 +20,10 @@ import io.lake.table.internal.retention.Savepoints;
 import io.lake.table.internal.storage.LocalStorage;
 import io.lake.table.internal.timeline.Action;
 import io.lake.table.internal.timeline.TimelineInstant;
+import io.lake.table.spi.data.ColumnRule;
 import io.lake.table.spi.table.InstantTime;
 import io.lake.table.spi.table.Intent;
+import io.lake.table.spi.table.TableDefinition;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -31,6 +33,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -134,6 +137,13 @@ public final class RequestDesk {
         if (removal != null) {
           removal.advance();
         }
+        if (slot.isVotedDown()) {
+          throw owner.refusal(
+              " is being written by "
+                  + owner.holder().name()
+                  + ", which has changed some of the statement's rows since it began, or was too busy to tell."
+                  + " That job merges its rows into the stored ones, so the statement would undo its work. The statement has changed nothing. Run it again, or stop the job first.");
+        }
         return;
       } catch (LakeException refusal) {
         answer = answerTo(refusal);
@@ -197,6 +207,8 @@ public final class RequestDesk {
       return Optional.empty();
     } else if (request instanceof Request.Savepoint savepoint) {
       return save(savepoint);
+    } else if (request instanceof Request.Alter alter) {
+      return alter(alter.schema());
     } else if (request instanceof Request.Swap swap) {
       return swap(swap.swap());
     } else if (request instanceof Request.DropBadRows drop) {
@@ -233,8 +245,29 @@ public final class RequestDesk {
       removal = new RemovalStatement(owner, rewrites.queue(), turn, ticket.id(), statement);
       answerStatement();
     } else {
-      slot.offer(ticket, statement);
+      slot.offer(ticket, statement, demandsOf(statement));
     }
+  }
+
+  private StatementSlot.Demands demandsOf(Request.Statement statement) {
+    TableDefinition table = owner.definition();
+    boolean hasRules = ColumnRule.mergesRows(table.schema());
+    boolean mayLackColumns =
+        rewrites.schema().changes() > 0 || !statement.schema().equals(table.schema().toString());
+    return new StatementSlot.Demands(
+        !table.isAppendOnly()
+            && (hasRules || mayLackColumns || statement.intent().has(Intent.Trait.PARTIAL_ROWS)),
+        hasRules || job.has(Intent.Trait.PARTIAL_ROWS));
+  }
+
+  private Optional<Answer> alter(Schema schema) throws IOException {
+    if (rewrites.schema().want(schema)) {
+      return Optional.of(Answer.DONE);
+    }
+    if (rewrites.schema().isRewriting()) {
+      rewrites.queue().refuseIfHopeless();
+    }
+    return Optional.empty();
   }
 
   private Optional<Answer> swap(FileSwap swap) throws IOException {

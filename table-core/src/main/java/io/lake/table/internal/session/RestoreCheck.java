@@ -9,14 +9,16 @@ import io.lake.table.internal.owner.PendingWork;
 import io.lake.table.internal.owner.TableOwner;
 import io.lake.table.internal.timeline.Action;
 import io.lake.table.internal.timeline.TimelineInstant;
+import io.lake.table.spi.data.ColumnRule;
 import io.lake.table.spi.table.InstantTime;
 import io.lake.table.spi.table.Intent;
+import io.lake.table.spi.table.TableDefinition;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Refuses a checkpoint from which a job would skip rows or append them twice. It runs before the
- * checkpoint's work is published, so a refusal changes nothing.
+ * Refuses a checkpoint from which a job would skip rows, or append or count them twice. It runs
+ * before the checkpoint's work is published, so a refusal changes nothing.
  */
 record RestoreCheck(TableOwner owner, TableState state, Intent intent) {
 
@@ -40,14 +42,33 @@ record RestoreCheck(TableOwner owner, TableState state, Intent intent) {
       throw owner.refusal(
           " lacks rows that the job had read before the restored checkpoint: they were rolled back, or a job has since gone back to an older checkpoint. Going on would skip them. Restore a checkpoint from before those rows or the one that wrote last, or start without state and replay the input.");
     }
-    if (standing == StreamCommits.Standing.BEHIND
-        && owner.definition().isAppendOnly()
-        && intent.input() == null) {
+    String harm =
+        standing == StreamCommits.Standing.BEHIND && intent.input() == null ? harmOfReplay() : null;
+    if (harm != null) {
       throw owner.refusal(
-          " has rows that the job read after the restored checkpoint. It has no key, so they would be appended twice. Restore the job's newest checkpoint or savepoint, or first take the table back"
+          " has rows that the job read after the restored checkpoint. "
+              + harm
+              + " Restore the job's newest checkpoint or savepoint, or first take the table back"
               + (checkpoint == null ? "" : " to commit " + checkpoint.dataVersion())
               + " with `lake restore` or `lake rollback`.");
     }
+  }
+
+  /** Null if the table converges when rows come a second time. */
+  private @Nullable String harmOfReplay() {
+    TableDefinition table = owner.definition();
+    if (table.isAppendOnly()) {
+      return "It has no key, so they would be appended twice.";
+    }
+    if (table.schema().getFields().stream()
+        .anyMatch(column -> ColumnRule.of(column).merge() == ColumnRule.Merge.SUM)) {
+      return "It keeps a sum, so they would be counted twice.";
+    }
+    boolean outlivesDeletes =
+        ColumnRule.mergesRows(table.schema()) || intent.has(Intent.Trait.UNORDERED_ROWS);
+    return table.orderingField() != null && outlivesDeletes
+        ? "Its ordering field would drop their deletes as stale, but not the values that those deletes had removed."
+        : null;
   }
 
   private static boolean hadRows(CommitState checkpoint) {

@@ -28,6 +28,7 @@ public final class RewriteScheduler {
   private final Committer committer;
   private final Compactions compactions;
   private final CompactionQueue queue;
+  private final LiveSchema schema;
   private volatile @Nullable Publication statement;
   private @Nullable InstantTime statementTime;
   private boolean hasEarlierPlans;
@@ -44,6 +45,7 @@ public final class RewriteScheduler {
     this.committer = committer;
     this.compactions = new Compactions(owner);
     this.queue = new CompactionQueue(owner);
+    this.schema = new LiveSchema(owner);
     // An overwrite ends file groups, which no plan may then name.
     if (settings.compaction() || intent.overwrite() != null) {
       queueEarlierPlans();
@@ -75,6 +77,10 @@ public final class RewriteScheduler {
     demanded = NO_DEMAND;
   }
 
+  public LiveSchema schema() {
+    return schema;
+  }
+
   public CompactionQueue queue() {
     return queue;
   }
@@ -101,6 +107,12 @@ public final class RewriteScheduler {
       return;
     }
     completeFinished();
+    if (!paused && !ended) {
+      schema.advance(queue);
+    }
+    if (schema.isRewriting()) {
+      queueEarlierPlans();
+    }
     if (!paused || !table.isAppendOnly()) {
       planNext(ended).ifPresent(queue::add);
     }
@@ -135,7 +147,8 @@ public final class RewriteScheduler {
       statementTime = plan.map(RewritePlan::time).orElse(null);
       return plan;
     }
-    if ((!settings.compaction() && demanded == NO_DEMAND) || table.mergesOnWrite()) {
+    if ((!settings.compaction() && demanded == NO_DEMAND && !schema.isRewriting())
+        || table.mergesOnWrite()) {
       return Optional.empty();
     }
     // A quarter of the allowed lag is left for the work itself.

@@ -14,9 +14,11 @@ record StatementCheck(TableOwner owner, Intent job, Request.Statement statement)
     refuse(
         !statement.tableId().equals(owner.tableId()),
         "it has been made again since the statement began. Run the statement again");
+    // Such a statement brings whole files, or leaves nothing of the columns that it does not know.
+    boolean replaces = intent.overwrite() != null || intent.replacesFilesOf(owner.definition());
     refuse(
-        !statement.schema().equals(owner.definition().schema().toString()),
-        "the statement has other columns than the job. Give just the table's columns, or stop the job to change them");
+        replaces && !statement.schema().equals(owner.definition().schema().toString()),
+        "its columns have changed since the statement began. Run the statement again");
     refuse(
         intent.has(Intent.Trait.CHANGE_EVENTS) && !job.has(Intent.Trait.CHANGE_EVENTS),
         "the job's index cannot put a database's change events in order. Stop the job first");

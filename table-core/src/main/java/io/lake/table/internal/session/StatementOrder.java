@@ -16,6 +16,9 @@ import org.jspecify.annotations.Nullable;
  *     later one, and the writers begin to watch its keys
  * @param seen null unless the statement has read the table, as of this time
  * @param partitions those that an overwrite has rows for
+ * @param schema that of the statement's rows
+ * @param completes whether the writers need stored rows for it
+ * @param needsVote whether it is refused if the stream has changed any of its keys
  * @param leader the one writer that does what needs doing once
  * @param receipt the positions by which the instant records that it holds the statement
  */
@@ -25,6 +28,9 @@ public record StatementOrder(
     @Nullable InstantTime seen,
     List<RowFile> files,
     Set<String> partitions,
+    String schema,
+    boolean completes,
+    boolean needsVote,
     int leader,
     Map<String, String> receipt)
     implements Serializable {}

@@ -43,6 +43,18 @@ public final class StatementSlot {
     ORDERED
   }
 
+  /** How long writers, which take no rows meanwhile, wait for each other's votes. */
+  private static final long VOTE_MILLIS = 60_000;
+
+  /**
+   * What a statement asks of the writers beyond applying whole rows.
+   *
+   * @param completes whether they need stored rows, and so must note their own from an interval
+   *     before
+   * @param streamMerges whether the stream's rows build on the stored ones
+   */
+  record Demands(boolean completes, boolean streamMerges) {}
+
   private record Decision(int leader, CompletableFuture<Optional<StatementOrder>> order) {}
 
   private final TableDefinition table;
@@ -51,6 +63,9 @@ public final class StatementSlot {
   private @Nullable Ticket ticket;
   private Request.@Nullable Statement statement;
   private Stage stage = Stage.ORDERED;
+  private Demands demands = new Demands(false, false);
+  private CompletableFuture<Boolean> verdict = new CompletableFuture<>();
+  private int votes;
 
   private long published = Long.MIN_VALUE;
   private long waitMillis = FIRST_WAIT_MILLIS;
@@ -65,7 +80,10 @@ public final class StatementSlot {
     return ticket;
   }
 
-  synchronized void offer(Ticket sent, Request.Statement next) {
+  synchronized void offer(Ticket sent, Request.Statement next, Demands asked) {
+    demands = asked;
+    verdict = new CompletableFuture<>();
+    votes = 0;
     ticket = sent;
     statement = next;
     stage = Stage.OFFERED;
@@ -118,6 +136,26 @@ public final class StatementSlot {
     return decision.order();
   }
 
+  /**
+   * Takes a writer's word on whether it can apply a statement, and answers whether all of them can.
+   */
+  public synchronized CompletableFuture<Boolean> vote(
+      StatementOrder order, int writers, boolean agrees) {
+    // A writer that is slow may find the statement refused and gone.
+    if (ticket == null || stage != Stage.ORDERED || !Receipts.names(order.receipt(), ticket.id())) {
+      return CompletableFuture.completedFuture(false);
+    }
+    if (!agrees || ++votes == writers) {
+      verdict.complete(agrees);
+    }
+    return verdict.completeOnTimeout(false, VOTE_MILLIS, TimeUnit.MILLISECONDS);
+  }
+
+  /** Whether no writer will apply the statement. */
+  synchronized boolean isVotedDown() {
+    return statement != null && !verdict.getNow(true);
+  }
+
   /** Says that the table has the rows of all intervals before a barrier. */
   public synchronized void published(long barrier) {
     published = barrier;
@@ -138,7 +176,7 @@ public final class StatementSlot {
     boolean applies =
         stage == Stage.ANNOUNCED
             || statement.intent().changesErasures()
-            || (!watches(statement) && statement.bytes() <= SMALL_BYTES);
+            || (!watches(statement) && !demands.completes() && statement.bytes() <= SMALL_BYTES);
     StatementOrder order =
         new StatementOrder(
             applies,
@@ -146,6 +184,9 @@ public final class StatementSlot {
             statement.reads() && !table.isAppendOnly() ? statement.seen() : null,
             statement.files(),
             statement.partitions(),
+            statement.schema(),
+            demands.completes(),
+            demands.streamMerges() && watches(statement),
             decision.leader(),
             Receipts.of(
                 List.of(id, statement.fingerprint(id)),

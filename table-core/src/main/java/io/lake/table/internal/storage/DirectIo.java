@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.sun.nio.file.ExtendedOpenOption;
 import io.lake.table.spi.common.Threads;
-import io.lake.table.spi.storage.InputFile;
+import io.lake.table.spi.storage.Storage.InputFile;
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;

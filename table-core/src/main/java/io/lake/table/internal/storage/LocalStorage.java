@@ -3,8 +3,8 @@ package io.lake.table.internal.storage;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import io.lake.table.spi.storage.InputFile;
 import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.storage.Storage.InputFile;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.OutputStream;

@@ -1,7 +1,7 @@
 package io.lake.table.internal.storage;
 
-import io.lake.table.spi.storage.InputFile;
 import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.storage.Storage.InputFile;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.List;

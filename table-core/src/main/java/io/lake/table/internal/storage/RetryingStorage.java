@@ -1,8 +1,8 @@
 package io.lake.table.internal.storage;
 
 import io.lake.table.spi.common.Threads;
-import io.lake.table.spi.storage.InputFile;
 import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.storage.Storage.InputFile;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;

@@ -22,7 +22,6 @@ import io.lake.table.spi.table.TableDefinition;
 import io.lake.table.spi.write.ChangeEncoder;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -44,7 +43,7 @@ public final class BadRowLine {
 
   private final TableDefinition table;
   private final ObjectNode members;
-  private final Map<String, JsonNode> byLetters = new HashMap<>();
+  private final Map<String, JsonNode> byEssence = new HashMap<>();
   private final DatumOutput row = new DatumOutput();
   private final int[] offsets;
 
@@ -55,7 +54,7 @@ public final class BadRowLine {
     members.remove(REASON);
     members
         .properties()
-        .forEach(member -> byLetters.put(letters(member.getKey()), member.getValue()));
+        .forEach(member -> byEssence.put(Schemas.essenceOf(member.getKey()), member.getValue()));
     List<Schema.Field> columns = Schemas.allNullable(table.schema()).getFields();
     offsets = new int[columns.size()];
     for (Schema.Field column : columns) {
@@ -138,7 +137,7 @@ public final class BadRowLine {
   }
 
   private @Nullable JsonNode memberFor(String column) {
-    return members.has(column) ? members.get(column) : byLetters.get(letters(column));
+    return members.has(column) ? members.get(column) : byEssence.get(Schemas.essenceOf(column));
   }
 
   private static ObjectNode parse(String line) {
@@ -147,11 +146,6 @@ public final class BadRowLine {
     } catch (JsonProcessingException edited) {
       return JSON.createObjectNode().put(TEXT, line);
     }
-  }
-
-  /** An input may spell {@code order_id} as {@code Order ID}. */
-  private static String letters(String name) {
-    return name.toLowerCase(Locale.ROOT).replaceAll("[^\\p{L}\\p{M}\\p{N}]", "");
   }
 
   private static byte @Nullable [] encode(Schema.Field column, @Nullable JsonNode value) {

@@ -11,7 +11,6 @@ import io.lake.table.spi.data.DatumInput;
 import io.lake.table.spi.data.DatumOutput;
 import io.lake.table.spi.storage.Storage;
 import io.lake.table.spi.table.TableDefinition;
-import io.lake.table.spi.write.Change;
 import java.io.IOException;
 import java.util.List;
 import org.apache.avro.Schema;
@@ -49,10 +48,10 @@ final class BaseFileBuffer extends RowFileBuffer {
    * A row that an UPDATE has changed brings its record key, by which an erasure finds its earlier
    * versions.
    */
-  void add(Change change, DatumOutput scratch) {
+  void add(Bytes recordKey, Bytes row, DatumOutput scratch) {
     scratch.clear();
-    scratch.writeBytes(change.key());
-    rows.add(scratch.view(head), change.row());
+    scratch.writeBytes(recordKey);
+    rows.add(scratch.view(head), row);
   }
 
   @Override

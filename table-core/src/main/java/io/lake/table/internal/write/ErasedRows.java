@@ -28,7 +28,7 @@ public final class ErasedRows {
     }
     return table.isAppendOnly()
         ? keys.covers(fingerprints.of(change.row()), Bytes.NONE, null)
-        : covers(change.hash(), change.key(), change.isKeyOnlyDelete() ? null : change.ordering());
+        : covers(change.hash(), change.key(), change.isUnordered() ? null : change.ordering());
   }
 
   /** Under a partition index, a key may be erased in one partition or in all. */

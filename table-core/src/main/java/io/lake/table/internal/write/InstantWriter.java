@@ -48,8 +48,6 @@ public final class InstantWriter implements RowWriter, Closeable {
 
   private record Gathering(Predicate<FileGroupId> shared, Threads.IoConsumer<LogPart> gatherer) {}
 
-  private final TableDefinition table;
-  private final ParquetBlocks parquet;
   private final String stagingDirectory;
   private final String writeToken;
   private final Storage storage;
@@ -76,6 +74,8 @@ public final class InstantWriter implements RowWriter, Closeable {
   private @Nullable TombstoneBuffer erasures;
   private @Nullable BadRowBuffer badRows;
   private ErasedRows erased;
+  private TableDefinition table;
+  private FileColumns columns;
 
   private final List<WrittenFile> stagedFiles = new ArrayList<>();
   private final List<TombstoneFile> stagedTombstones = new ArrayList<>();
@@ -98,7 +98,7 @@ public final class InstantWriter implements RowWriter, Closeable {
       throw new IllegalArgumentException("Readers would ignore logs with the token " + writeToken);
     }
     this.table = table;
-    this.parquet = new ParquetBlocks(table);
+    this.columns = new FileColumns(table);
     this.stagingDirectory = stagingDirectory;
     this.writeToken = writeToken;
     this.storage = storage;
@@ -107,6 +107,17 @@ public final class InstantWriter implements RowWriter, Closeable {
     this.stager = buffers.stager;
     this.erased = new ErasedRows(table, new ErasedKeys());
     buffers.join(this);
+  }
+
+  /** Takes rows of this definition's schema from now on, even in the open instant. */
+  public void changeSchema(TableDefinition changed) throws IOException {
+    table = changed;
+    columns = new FileColumns(changed);
+    keepOut(erased.keys);
+    if (open != null) {
+      flush();
+      open = new LogBlocks(instant(), columns.parquet);
+    }
   }
 
   /** Takes the table's erasures so far. */
@@ -157,7 +168,7 @@ public final class InstantWriter implements RowWriter, Closeable {
     if (lastInstant != null && !instant.isAfter(lastInstant)) {
       throw new IllegalStateException("Instant " + instant + " does not follow " + lastInstant);
     }
-    open = new LogBlocks(instant, parquet);
+    open = new LogBlocks(instant, columns.parquet);
     lastInstant = instant;
   }
 
@@ -197,7 +208,7 @@ public final class InstantWriter implements RowWriter, Closeable {
       baseFileCache.put(change.partition(), file);
     }
     long before = file.bytes();
-    file.add(change, scratch);
+    file.add(change.key(), columns.rowOf(change), scratch);
     account(file, before);
     return true;
   }
@@ -300,7 +311,7 @@ public final class InstantWriter implements RowWriter, Closeable {
   private void addToLog(FileGroupId group, byte kind, Change change) throws IOException {
     LogBuffer log = logOf(group);
     long before = log.bytes();
-    log.add(kind, change, scratch);
+    log.add(kind, change, kind == LogBuffer.DELETE ? Bytes.NONE : columns.rowOf(change), scratch);
     account(log, before);
   }
 
@@ -324,7 +335,7 @@ public final class InstantWriter implements RowWriter, Closeable {
     String stagedPath = stagingDirectory + "/" + nextName(".base");
     BaseFileBuffer file =
         new BaseFileBuffer(
-            partition, name, stagedPath, table, instant() + "_" + unique + "_", buffers);
+            partition, name, stagedPath, columns.table, instant() + "_" + unique + "_", buffers);
     buffers.count(file.bytes());
     return file;
   }

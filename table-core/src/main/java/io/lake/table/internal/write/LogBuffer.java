@@ -58,12 +58,12 @@ final class LogBuffer extends RowFileBuffer {
     return group;
   }
 
-  void add(byte kind, Change change, DatumOutput scratch) {
+  void add(byte kind, Change change, Bytes row, DatumOutput scratch) {
     scratch.clear();
     scratch.writeByte(kind);
     LogPosition.writeColumn(change.logPosition(), scratch);
     MetaColumns.write(change.key(), scratch);
-    rows.add(scratch.view(new Bytes()), kind == DELETE ? Bytes.NONE : change.row());
+    rows.add(scratch.view(new Bytes()), row);
   }
 
   /** Creates a log file of about this length. */

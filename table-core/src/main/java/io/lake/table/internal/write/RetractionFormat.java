@@ -58,8 +58,8 @@ public final class RetractionFormat {
       out.writeFixedLong(change.hashLow());
       out.writeBytes(change.key());
       out.writeBytes(change.partition());
-      out.writeByte(change.isKeyOnlyDelete() ? 0 : 1);
-      if (!change.isKeyOnlyDelete()) {
+      out.writeByte(change.isUnordered() ? 0 : 1);
+      if (!change.isUnordered()) {
         out.writeBytes(change.ordering());
       }
     }

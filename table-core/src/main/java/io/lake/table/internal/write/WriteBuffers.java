@@ -28,6 +28,7 @@ public final class WriteBuffers {
   final SpillArea spills;
   final Stager stager = new Stager("lake-log-writer");
   private final long ownBudget;
+  private final Path spillDirectory;
   private final long heap = Runtime.getRuntime().maxMemory();
   private final List<InstantWriter> writers = new ArrayList<>();
   private long filling;
@@ -38,7 +39,17 @@ public final class WriteBuffers {
 
   public WriteBuffers(long budget, Path spillDirectory) {
     this.ownBudget = budget;
+    this.spillDirectory = spillDirectory;
     this.spills = new SpillArea(spillDirectory);
+  }
+
+  /** As it was given, and so maybe {@link #SHARE_OF_HEAP}. */
+  public long givenBudget() {
+    return ownBudget;
+  }
+
+  public Path spillDirectory() {
+    return spillDirectory;
   }
 
   long budget() {

@@ -307,7 +307,15 @@ public final class CommitSession implements Closeable {
         .thenApply(order -> order.map(TableWriter.Order::new));
   }
 
-  /** Whether it is not too early to ask for that. */
+  /**
+   * Takes a writer's word on an order that {@link TableWriter.Order#needsVote needs a vote}, and
+   * answers whether all writers are to apply it.
+   */
+  public CompletableFuture<Boolean> vote(TableWriter.Order order, int writers, boolean agrees) {
+    return statements.vote(order.order, writers, agrees);
+  }
+
+  /** Whether a writer can have its orders at once. */
   public boolean hasOrdersFor(long barrier) {
     return statements.isReady(barrier);
   }
@@ -315,10 +323,20 @@ public final class CommitSession implements Closeable {
   /** Reserves, in memory only, the time for the rows that will follow a barrier. */
   public void beforeBarrier(long checkpointId) {
     filesClaimed = true;
+    rewrites.schema().beforeBarrier(checkpointId);
     if (!hasEnded()) {
       turn.beforeBarrier(checkpointId, owner.times());
       timeAfterBarrier.put(checkpointId, owner.times().reserve());
     }
+  }
+
+  /** What holds for the rows that follow a barrier. */
+  public TableWriter.Interval intervalAfter(long checkpointId) {
+    return new TableWriter.Interval(
+        timeAfter(checkpointId),
+        timeAfterBarrier.firstEntry().getValue(),
+        rewrites.schema().changes(),
+        isMergeBehind());
   }
 
   /** The instant of the rows that follow a barrier. */
@@ -357,6 +375,7 @@ public final class CommitSession implements Closeable {
       owner.times().settleBefore(turn.published(checkpointId).orElse(next));
       timeAfterBarrier.headMap(checkpointId).clear();
       statements.published(checkpointId);
+      rewrites.schema().published(checkpointId);
     }
   }
 

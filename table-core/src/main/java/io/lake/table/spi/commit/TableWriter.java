@@ -3,6 +3,9 @@ package io.lake.table.spi.commit;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.lake.LakeException;
+import io.lake.table.internal.complete.RowCompleter;
+import io.lake.table.internal.complete.StoredRows;
 import io.lake.table.internal.journal.Fields;
 import io.lake.table.internal.journal.Journal;
 import io.lake.table.internal.key.PartitionPaths;
@@ -19,9 +22,11 @@ import io.lake.table.internal.write.LogPart;
 import io.lake.table.internal.write.StagedWork;
 import io.lake.table.internal.write.WriteBuffers;
 import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.ColumnRule;
 import io.lake.table.spi.data.DatumInput;
 import io.lake.table.spi.data.DatumOutput;
 import io.lake.table.spi.data.KeyHash;
+import io.lake.table.spi.data.Schemas;
 import io.lake.table.spi.storage.Storage;
 import io.lake.table.spi.table.FileGroupId;
 import io.lake.table.spi.table.InstantTime;
@@ -41,6 +46,7 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.IntPredicate;
 import java.util.function.Predicate;
+import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
 /** One task's writing to one table. What it stages goes to the job's {@link CommitLedger}. */
@@ -49,7 +55,7 @@ public final class TableWriter implements Closeable {
   public static final class Order implements Serializable {
     private static final long serialVersionUID = 1L;
 
-    private final StatementOrder order;
+    final StatementOrder order;
 
     Order(StatementOrder order) {
       this.order = order;
@@ -72,6 +78,14 @@ public final class TableWriter implements Closeable {
      */
     public boolean reads() {
       return order.seen() != null;
+    }
+
+    /**
+     * Whether the stream builds on stored rows, so that the statement is refused if the stream has
+     * changed one of its keys.
+     */
+    public boolean needsVote() {
+      return order.needsVote();
     }
 
     /** Tests whether the statement overwrites a partition. */
@@ -100,6 +114,26 @@ public final class TableWriter implements Closeable {
     }
   }
 
+  /**
+   * What holds for the rows between two barriers.
+   *
+   * @param publishedBefore the table has the rows of all earlier instants
+   * @param schemaChanges how often the schema has changed in the session
+   * @param slowDown whether a copy-on-write table's merges are so far behind that writers should
+   *     slow down
+   */
+  public record Interval(
+      InstantTime instant, InstantTime publishedBefore, int schemaChanges, boolean slowDown)
+      implements Serializable {}
+
+  /**
+   * Sets aside, or refuses, a row that cannot be completed. It gets the values that the row has.
+   */
+  public interface Rejections {
+    void reject(Map<String, @Nullable Object> values, boolean retraction, LakeException reason)
+        throws IOException;
+  }
+
   /** Takes changes that are valid during the call. It may reorder the array. */
   public interface Changes {
     void accept(Change[] changes, int count) throws Exception;
@@ -114,11 +148,15 @@ public final class TableWriter implements Closeable {
   }
 
   private final Storage storage;
-  private final TableDefinition table;
   private final long epoch;
   private final String writeToken;
   private final WriteBuffers buffers;
   private final InstantWriter rows;
+  private final StoredRows stored;
+  private int schemaChanges;
+
+  /** Whether the job's own rows need stored ones. */
+  private boolean completes;
 
   /**
    * @param epoch that of the table's {@link CommitSession}
@@ -159,12 +197,13 @@ public final class TableWriter implements Closeable {
       ErasedKeys erased,
       WriteBuffers buffers) {
     this.storage = storage;
-    this.table = table;
     this.epoch = epoch;
     this.writeToken = writeToken;
     this.buffers = buffers;
     this.rows = new InstantWriter(storage, table, Staging.directoryOf(epoch), writeToken, buffers);
     rows.keepOut(erased);
+    this.stored =
+        new StoredRows(storage, table, rows, buffers.givenBudget(), buffers.spillDirectory());
   }
 
   private static ErasedKeys erasedKeysOf(Storage storage) throws IOException {
@@ -182,9 +221,75 @@ public final class TableWriter implements Closeable {
     return rows;
   }
 
+  /**
+   * What makes whole rows of the job's upserts. Ask once, before the first instant.
+   *
+   * @param schema that of the upserts: the table's as the job was planned, or a part of it
+   * @param shards those whose keys this writer has
+   */
+  public RowWriter.Completer completer(
+      Schema schema, Intent intent, IntPredicate shards, Rejections rejections) throws IOException {
+    stored.followSchema();
+    RowCompleter completer = new RowCompleter(stored, schema, intent.update(), rejections::reject);
+    completes =
+        !stored.table().isAppendOnly()
+            && (completer.lacksColumns()
+                || ColumnRule.mergesRows(stored.table().schema())
+                || intent.has(Intent.Trait.PARTIAL_ROWS)
+                || intent.has(Intent.Trait.CHANGE_EVENTS));
+    if (completes) {
+      stored.remember(shards);
+      stored.makeReadable();
+    }
+    return completer;
+  }
+
+  /** Begins the instant of an interval, in the table's present schema. */
+  public void begin(Interval interval) throws IOException {
+    if (interval.schemaChanges() != schemaChanges) {
+      schemaChanges = interval.schemaChanges();
+      stored.followSchema();
+    }
+    stored.begin(interval.instant(), interval.publishedBefore());
+    rows.begin(interval.instant());
+  }
+
+  /** Prepares for a statement that is announced. */
+  public void expect(Order order, IntPredicate shards) {
+    if (order.order.completes()) {
+      stored.remember(shards);
+    }
+  }
+
+  /** What makes whole rows of a statement's upserts, until {@link #endStatement}. */
+  public RowWriter.Completer beginStatement(Order order, Rejections rejections) throws IOException {
+    stored.followSchema();
+    if (order.order.completes()) {
+      stored.makeReadable();
+    }
+    return new RowCompleter(
+        stored,
+        Schemas.parseRecord(order.order.schema()),
+        order.intent().update(),
+        rejections::reject);
+  }
+
+  /**
+   * Goes back to the job's own rows.
+   *
+   * @param stream the job's own, which must from now on keep what the statement has put into
+   *     columns that it lacks
+   */
+  public void endStatement(RowWriter.Completer stream) {
+    completes |= stored.isReadable() && stream.lacksColumns();
+    if (!completes) {
+      stored.close();
+    }
+  }
+
   /** The keys that the table has now. */
   public StoredKeys storedKeys() throws IOException {
-    return TableKeys.of(storage, table);
+    return TableKeys.of(storage, stored.table());
   }
 
   /**
@@ -224,7 +329,7 @@ public final class TableWriter implements Closeable {
   }
 
   private LaterChanges changesSince(Order order) throws IOException {
-    return new LaterChanges(storage, table, requireNonNull(order.order.seen()));
+    return new LaterChanges(storage, stored.table(), requireNonNull(order.order.seen()));
   }
 
   /**
@@ -244,8 +349,7 @@ public final class TableWriter implements Closeable {
             Change key = changes[i];
             boolean own = shards.test(key.hash().shard());
             Bytes bound = own && !readmits ? remover.remove(key) : null;
-            if (!key.isKeyOnlyDelete()
-                && (bound == null || bound.compare(key.ordering().copy()) < 0)) {
+            if (!key.isUnordered() && (bound == null || bound.compare(key.ordering().copy()) < 0)) {
               bound = key.ordering();
             }
             ErasedKeys.Kind kind =
@@ -271,6 +375,7 @@ public final class TableWriter implements Closeable {
   /** Abandons an unfinished instant. */
   @Override
   public void close() {
+    stored.close();
     rows.close();
   }
 

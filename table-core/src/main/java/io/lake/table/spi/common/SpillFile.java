@@ -7,6 +7,7 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.channels.ClosedByInterruptException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -25,6 +26,7 @@ public final class SpillFile implements Closeable {
   private final Path directory;
   private final String purpose;
   private volatile @Nullable FileChannel channel;
+  private boolean mapped;
 
   /**
    * @param purpose what it holds, for messages
@@ -68,6 +70,19 @@ public final class SpillFile implements Closeable {
     }
   }
 
+  /** Zeroed memory that is off the heap, and which nobody may touch once the file is closed. */
+  public ByteBuffer map(long position, int length) throws IOException {
+    // Written out, as a full disk would otherwise show as a fault at some later access.
+    byte[] zeros = new byte[Math.min(length, BYTES_AT_ONCE)];
+    for (int done = 0; done < length; done += zeros.length) {
+      write(position + done, zeros, 0, Math.min(zeros.length, length - done));
+    }
+    mapped = true;
+    return requireNonNull(channel)
+        .map(FileChannel.MapMode.READ_WRITE, position, length)
+        .order(ByteOrder.nativeOrder());
+  }
+
   /** Deletes the file. A later write makes a new one. */
   @Override
   public void close() {
@@ -75,6 +90,7 @@ public final class SpillFile implements Closeable {
     channel = null;
     try {
       if (file != null) {
+        freeMappedSpace(file);
         file.close();
       }
     } catch (IOException e) {
@@ -91,5 +107,17 @@ public final class SpillFile implements Closeable {
             StandardOpenOption.DELETE_ON_CLOSE);
     channel = file;
     return file;
+  }
+
+  /** A mapping keeps its file's space until it is collected. */
+  private void freeMappedSpace(FileChannel file) {
+    try {
+      if (mapped) {
+        file.truncate(0);
+      }
+    } catch (IOException stillMapped) {
+      // Windows refuses, and then frees the space later.
+    }
+    mapped = false;
   }
 }

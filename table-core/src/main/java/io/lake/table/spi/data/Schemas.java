@@ -4,7 +4,10 @@ import io.lake.LakeException;
 import io.lake.table.spi.common.Text;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.function.Function;
 import org.apache.avro.LogicalTypes;
 import org.apache.avro.Schema;
@@ -26,6 +29,15 @@ public final class Schemas {
   /** The nullable strings that precede the user's columns in every data file. */
   public static final List<String> META_COLUMNS =
       List.of(COMMIT_TIME, COMMIT_SEQNO, RECORD_KEY, PARTITION_PATH, FILE_NAME);
+
+  /** The property that names the SQL type of an Avro int or map that is not a plain one. */
+  public static final String SQL_TYPE = "lake.type";
+
+  /**
+   * The property with the fractional digits of a time or timestamp, where its Avro type implies
+   * others.
+   */
+  public static final String PRECISION = "lake.precision";
 
   private Schemas() {}
 
@@ -86,7 +98,48 @@ public final class Schemas {
   public static Schema withFields(Schema row, List<Schema.Field> fields) {
     List<Schema.Field> copies =
         fields.stream().map(field -> new Schema.Field(field, field.schema())).toList();
-    return Schema.createRecord(row.getName(), null, row.getNamespace(), false, copies);
+    Schema record = Schema.createRecord(row.getName(), null, row.getNamespace(), false, copies);
+    record.addAllProps(row);
+    return record;
+  }
+
+  /** A copy of a record in which a property has another value, or with null none. */
+  public static Schema withProperty(Schema row, String property, @Nullable Object value) {
+    Schema record =
+        Schema.createRecord(
+            row.getName(),
+            row.getDoc(),
+            row.getNamespace(),
+            false,
+            row.getFields().stream()
+                .map(field -> new Schema.Field(field, field.schema()))
+                .toList());
+    Map<String, Object> properties = new LinkedHashMap<>(row.getObjectProps());
+    properties.compute(property, (name, before) -> value);
+    properties.forEach(record::addProp);
+    return record;
+  }
+
+  /** A field with another's documentation and properties, less those that are named. */
+  public static Schema.Field copy(
+      Schema.Field field, String storedName, Schema type, String... leftOut) {
+    boolean nullFirst = type.isUnion() && valueBranch(type) == 1;
+    Schema.Field copy =
+        new Schema.Field(
+            storedName, type, field.doc(), nullFirst ? Schema.Field.NULL_DEFAULT_VALUE : null);
+    Map<String, Object> properties = new LinkedHashMap<>(field.getObjectProps());
+    properties.keySet().removeAll(List.of(leftOut));
+    properties.forEach(copy::addProp);
+    return copy;
+  }
+
+  /** The bits of the SQL integer that an Avro int stands for. */
+  public static int bitsOf(Schema integer) {
+    return switch (Objects.requireNonNullElse(integer.getProp(SQL_TYPE), "")) {
+      case "TINYINT" -> Byte.SIZE;
+      case "SMALLINT" -> Short.SIZE;
+      default -> Integer.SIZE;
+    };
   }
 
   /** Appends those of the named columns that the row lacks; the same schema if it lacks none. */
@@ -135,6 +188,16 @@ public final class Schemas {
 
   public static String nameOf(Schema.Field field) {
     return nameOf(field.name());
+  }
+
+  /** A name in letters, digits and underscores, with no accents. */
+  public static String plainName(String name) {
+    return LooseNames.plain(name);
+  }
+
+  /** What all the ways to write a name have in common. */
+  public static String essenceOf(String name) {
+    return LooseNames.essence(nameOf(name));
   }
 
   /** Takes a name in either spelling. Hudi stores the letters of any alphabet as they are. */

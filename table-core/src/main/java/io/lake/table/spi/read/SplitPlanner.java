@@ -9,6 +9,7 @@ import io.lake.table.spi.table.InstantTime;
 import io.lake.table.spi.table.TableDefinition;
 import java.io.IOException;
 import java.util.List;
+import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
 /** One state of a table, which a read plans as {@link Split splits}. */
@@ -66,6 +67,14 @@ public final class SplitPlanner {
   /** Whether Hudi's DeltaStreamer has recorded a source's position in the table. */
   public boolean hasStreamerCheckpoint() throws IOException {
     return snapshot.hasStreamerCheckpoint();
+  }
+
+  /**
+   * Refuses a read whose columns have been renamed, dropped or filled between its planning and this
+   * snapshot.
+   */
+  public void requireColumns(Schema planned) {
+    snapshot.requireColumns(planned);
   }
 
   public LookupKeys lookupKeys() {

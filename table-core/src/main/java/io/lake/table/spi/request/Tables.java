@@ -10,7 +10,6 @@ import io.lake.table.internal.key.PathRules;
 import io.lake.table.internal.layout.TableProperties;
 import io.lake.table.internal.owner.Committer;
 import io.lake.table.internal.owner.Holders;
-import io.lake.table.internal.owner.SchemaCommits;
 import io.lake.table.internal.owner.TableOwner;
 import io.lake.table.internal.owner.WriteAccess;
 import io.lake.table.internal.request.Commands;
@@ -111,6 +110,16 @@ public final class Tables {
     return Optional.of(newest.map(properties::definition).orElseGet(properties::definition));
   }
 
+  /** The newest schema of a table that Lake has made or adopted. */
+  public static Optional<Schema> schemaOf(Storage storage) throws IOException {
+    Optional<Schema> committed = Journal.read(storage).flatMap(journal -> journal.state().schema());
+    return committed.isPresent()
+        ? committed
+        : TableProperties.read(storage)
+            .filter(properties -> properties.tableId() != null)
+            .flatMap(TableProperties::createSchema);
+  }
+
   /**
    * The paths of the files of rows that were set aside, oldest first. Each name starts with its
    * commit's instant.
@@ -175,6 +184,8 @@ public final class Tables {
 
     /**
      * @param id the same for every attempt of the statement, and for nothing else
+     * @param table as the statement was planned. The table gains any columns that this has more
+     * @param rows the schema of the changes
      * @param seen the table's last time when the statement began
      * @param saved what an earlier attempt's {@link #save} gave, to go on from there
      */
@@ -182,11 +193,14 @@ public final class Tables {
         Storage storage,
         String id,
         TableDefinition table,
+        Schema rows,
         Intent intent,
         InstantTime seen,
         byte @Nullable [] saved)
         throws IOException {
-      sender = new StatementSender(storage, id, table, intent, seen, saved, Clock.systemUTC());
+      alter(storage, table.schema());
+      sender =
+          new StatementSender(storage, id, table, rows, intent, seen, saved, Clock.systemUTC());
     }
 
     public void add(Bytes change) throws IOException {
@@ -222,11 +236,12 @@ public final class Tables {
     }
   }
 
-  /** Commits a schema that has more columns or wider types. */
-  public static void widen(Storage storage, Schema schema) throws IOException {
-    try (TableOwner owner = takeOver(storage, "ALTER TABLE")) {
-      SchemaCommits.commitForCommand(owner, schema);
-    }
+  /**
+   * Gives the table a schema that safe changes lead to, beside its job if one runs. It returns once
+   * readers see that.
+   */
+  public static void alter(Storage storage, Schema schema) throws IOException {
+    new Commands(storage, Clock.systemUTC()).alter(schema);
   }
 
   /**

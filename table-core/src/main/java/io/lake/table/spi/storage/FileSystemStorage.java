@@ -1,6 +1,7 @@
 package io.lake.table.spi.storage;
 
 import io.lake.table.spi.common.Threads;
+import io.lake.table.spi.storage.Storage.InputFile;
 import java.io.ByteArrayInputStream;
 import java.io.EOFException;
 import java.io.FileNotFoundException;

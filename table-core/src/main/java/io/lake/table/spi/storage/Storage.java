@@ -1,5 +1,7 @@
 package io.lake.table.spi.storage;
 
+import java.io.Closeable;
+import java.io.EOFException;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.NoSuchFileException;
@@ -83,5 +85,14 @@ public interface Storage {
     try (OutputStream out = create(path)) {
       out.write(content);
     }
+  }
+
+  /** An open file, read by position from one thread at a time. */
+  interface InputFile extends Closeable {
+
+    long length() throws IOException;
+
+    /** Reads exactly {@code length} bytes, or throws {@link EOFException}. */
+    void readFully(long position, byte[] target, int offset, int length) throws IOException;
   }
 }

@@ -65,7 +65,11 @@ public record Intent(
      * The input is unbounded, so the job takes requests from those who would otherwise wait for
      * good.
      */
-    ENDLESS
+    ENDLESS,
+    /** A row may leave out columns, which keep their stored values. */
+    PARTIAL_ROWS,
+    /** Among those may be the ordering field. */
+    UNORDERED_ROWS
   }
 
   public static Intent of(Kind kind) {
@@ -98,7 +102,11 @@ public record Intent(
   }
 
   public Intent with(Trait trait) {
-    return withTraits(Stream.concat(traits.stream(), Stream.of(trait)).collect(Collectors.toSet()));
+    return with(Set.of(trait));
+  }
+
+  public Intent with(Set<Trait> more) {
+    return withTraits(Stream.concat(traits.stream(), more.stream()).collect(Collectors.toSet()));
   }
 
   /** Whether it erases keys or readmits them. */

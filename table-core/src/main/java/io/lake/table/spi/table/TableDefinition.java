@@ -1,5 +1,6 @@
 package io.lake.table.spi.table;
 
+import io.lake.table.internal.datum.ColumnHistory;
 import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.KeyHash;
 import io.lake.table.spi.data.Schemas;
@@ -144,9 +145,25 @@ public record TableDefinition(
     return partitionFields.stream().map(this::storedName).toList();
   }
 
-  /** The columns that base files hold. */
+  /** The columns that base files hold, of a pending schema too. */
   public Schema baseFileSchema() {
-    return droppedColumns().isEmpty() ? schema : Schemas.without(schema, droppedColumns());
+    if (droppedColumns().isEmpty()) {
+      return schema;
+    }
+    Schema next =
+        ColumnHistory.next(schema).map(all -> Schemas.without(all, droppedColumns())).orElse(null);
+    return ColumnHistory.withNext(Schemas.without(schema, droppedColumns()), next);
+  }
+
+  /**
+   * Whether files have been rewritten for a change of columns since a time, so that the files of
+   * that time may lack some.
+   */
+  public boolean isRewrittenAfter(InstantTime time) {
+    return ColumnHistory.rewrittenAt(schema)
+        .map(InstantTime::new)
+        .filter(time::isBefore)
+        .isPresent();
   }
 
   public TableDefinition withDroppedPartitionColumns(boolean drop) {

@@ -4,7 +4,7 @@ import io.lake.table.internal.datum.FieldNames;
 import io.lake.table.internal.datum.JavaValues;
 import io.lake.table.internal.parquet.ParquetReader;
 import io.lake.table.spi.data.DatumInput;
-import io.lake.table.spi.storage.InputFile;
+import io.lake.table.spi.storage.Storage.InputFile;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,7 +1,7 @@
 package io.lake.table.spi.values;
 
 import io.lake.table.spi.data.ColumnException;
-import io.lake.table.spi.storage.InputFile;
+import io.lake.table.spi.storage.Storage.InputFile;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;

@@ -1,5 +1,7 @@
 package io.lake.table.spi.values;
 
+import io.lake.table.internal.complete.RowMerger;
+import io.lake.table.internal.datum.ColumnHistory;
 import io.lake.table.internal.datum.JavaValues;
 import io.lake.table.internal.datum.Projection;
 import io.lake.table.internal.datum.ScalarValues;
@@ -11,6 +13,7 @@ import io.lake.table.internal.key.Widenings;
 import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.DatumInput;
 import io.lake.table.spi.data.DatumOutput;
+import io.lake.table.spi.data.Schemas;
 import io.lake.table.spi.table.TableDefinition;
 import java.util.List;
 import java.util.Map;
@@ -85,5 +88,31 @@ public final class Values {
   /** Undoes Hive's escaping of a value in a path. */
   public static String unescape(String text) {
     return PathEscaping.unescape(text);
+  }
+
+  /** Refuses rules that the table's columns cannot have. */
+  public static void checkRules(TableDefinition table) {
+    RowMerger unused = new RowMerger(table, table.schema(), false);
+  }
+
+  /**
+   * The schema with one more column. If it takes the name of an earlier one, it does not take its
+   * values.
+   */
+  public static Schema withColumn(Schema row, Schema.Field column) {
+    return ColumnHistory.add(row, column);
+  }
+
+  public static Schema withRenamedColumn(Schema row, String from, String to) {
+    return ColumnHistory.rename(row, from, to);
+  }
+
+  public static Schema withDroppedColumn(Schema row, String name) {
+    return ColumnHistory.drop(row, name);
+  }
+
+  /** The names that the schema's columns have given up, by being renamed or dropped. */
+  public static List<String> formerNames(Schema row) {
+    return ColumnHistory.retired(row).stream().map(Schemas::nameOf).toList();
   }
 }

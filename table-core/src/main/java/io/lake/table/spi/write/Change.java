@@ -8,6 +8,8 @@ import io.lake.table.spi.data.KeyHash;
 import io.lake.table.spi.data.LogPosition;
 import io.lake.table.spi.table.FileGroupId;
 import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,7 +18,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The layout is a kind byte, the key's hash, the ids of its table and schema, then key,
  * partition path and ordering value with a length each, the log position likewise if there is one,
- * and last the row as an Avro datum.
+ * and last the row as an Avro datum. In a partial row, that follows a byte for its {@link Part},
+ * one for whether it has an ordering value, and the bits of the omitted columns with a length.
  */
 public final class Change {
   private static final byte UPSERT = 0;
@@ -25,6 +28,8 @@ public final class Change {
   private static final byte BAD_ROW = 3;
   private static final byte BAD_UPDATE = 4;
   private static final byte UNLESS_STORED = 5;
+  private static final byte PARTIAL = 6;
+  private static final int KINDS = 7;
 
   // Flags in the kind byte: two of a delete, and two of an upsert.
   private static final int RETRACTION = 0x10;
@@ -34,14 +39,29 @@ public final class Change {
   private static final int POSITIONED = 0x80;
   private static final int FLAGS = RETRACTION | PROMPT | SECOND_HALF;
 
+  /** What a partial row does to the columns that it has. Requests hold the order. */
+  public enum Part {
+    SETS,
+    /** The same, but the omitted values exist and are unknown, so the key must have a row. */
+    UPDATES,
+    /** Takes back what an earlier row with these values did. */
+    RETRACTS
+  }
+
+  private static final List<Part> PARTS = List.of(Part.values());
+
   private final DatumInput input = new DatumInput();
+  private final Bytes omitted = new Bytes();
   private final Bytes key = new Bytes();
   private final Bytes partition = new Bytes();
   private final Bytes ordering = new Bytes();
   private final Bytes logPosition = new Bytes();
   private final Bytes row = new Bytes();
   private int start;
+  private int afterPosition;
   private byte kind;
+  private @Nullable Part part;
+  private boolean unordered;
   private long hashHigh;
   private long hashLow;
   private int tableId;
@@ -88,6 +108,16 @@ public final class Change {
     if (row != null) {
       out.writeRaw(row);
     }
+  }
+
+  /** Makes a partial row of the change that has just been written with no row. */
+  static void appendPart(DatumOutput change, Part part, BitSet omitted, Bytes values) {
+    boolean unordered = change.array()[0] == KEY_ONLY_DELETE;
+    change.array()[0] = PARTIAL;
+    change.writeByte(part.ordinal());
+    change.writeByte(unordered ? 1 : 0);
+    change.writeBytes(Bytes.of(omitted.toByteArray()));
+    change.writeRaw(values);
   }
 
   /**
@@ -148,9 +178,14 @@ public final class Change {
     return out.view(new Bytes());
   }
 
-  /** Makes a retraction of an encoded delete, in place. */
+  /**
+   * Makes a retraction of an encoded delete, in place. A partial row stays, as it takes nothing
+   * from the rest of its key's row.
+   */
   public static Bytes toRetraction(Bytes delete, boolean prompt) {
-    delete.array()[delete.offset()] |= (byte) (prompt ? RETRACTION | PROMPT : RETRACTION);
+    if ((delete.array()[delete.offset()] & KINDS) != PARTIAL) {
+      delete.array()[delete.offset()] |= (byte) (prompt ? RETRACTION | PROMPT : RETRACTION);
+    }
     return delete;
   }
 
@@ -167,7 +202,8 @@ public final class Change {
   }
 
   private static Bytes flagUpsert(Bytes change, int flag) {
-    if ((change.array()[change.offset()] & ~POSITIONED & 0xFF) == UPSERT) {
+    int kind = change.array()[change.offset()] & ~POSITIONED & 0xFF;
+    if (kind == UPSERT || kind == PARTIAL) {
       change.array()[change.offset()] |= (byte) flag;
     }
     return change;
@@ -175,11 +211,11 @@ public final class Change {
 
   /** A copy of an encoded upsert or delete that has an encoded {@link LogPosition} too. */
   public static Bytes withLogPosition(Bytes change, byte[] position) {
-    Bytes row = new Change().wrap(change).row();
+    int rest = new Change().wrap(change).afterPosition;
     DatumOutput out = new DatumOutput(change.length() + position.length + 2);
-    out.writeRaw(change.array(), change.offset(), row.offset() - change.offset());
+    out.writeRaw(change.array(), change.offset(), rest - change.offset());
     out.writeBytes(Bytes.of(position));
-    out.writeRaw(row);
+    out.writeRaw(change.array(), rest, change.end() - rest);
     out.array()[0] |= (byte) POSITIONED;
     return out.view(new Bytes());
   }
@@ -229,6 +265,15 @@ public final class Change {
     } else {
       input.readBytes(logPosition);
     }
+    afterPosition = input.position();
+    part = null;
+    unordered = (kind & ~FLAGS) == KEY_ONLY_DELETE;
+    if ((kind & KINDS) == PARTIAL) {
+      kind &= ~KINDS;
+      part = PARTS.get(input.readByte());
+      unordered = input.readByte() != 0;
+      input.readBytes(omitted);
+    }
     row.set(encoded.array(), input.position(), input.remaining());
     return this;
   }
@@ -248,9 +293,22 @@ public final class Change {
     return kind == SECOND_HALF;
   }
 
-  /** Whether this is a delete with no ordering value, which removes the key whatever it holds. */
-  public boolean isKeyOnlyDelete() {
-    return (kind & ~FLAGS) == KEY_ONLY_DELETE;
+  /**
+   * Whether this is a delete or a partial row with no ordering value, which applies whatever the
+   * key holds.
+   */
+  public boolean isUnordered() {
+    return unordered;
+  }
+
+  /** Null unless this is a partial row. */
+  public @Nullable Part part() {
+    return part;
+  }
+
+  /** A bit for each column that {@link #row} has no bytes for, lowest bit first. */
+  public Bytes omitted() {
+    return part == null ? Bytes.NONE : omitted;
   }
 
   /** Whether this is the old row of an update, which is a delete only if no new row follows. */

@@ -9,6 +9,7 @@ import io.lake.table.internal.key.PathRules;
 import io.lake.table.internal.key.RecordKeys;
 import io.lake.table.spi.common.Text;
 import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.ColumnRule;
 import io.lake.table.spi.data.DatumInput;
 import io.lake.table.spi.data.DatumOutput;
 import io.lake.table.spi.data.KeyHash;
@@ -16,6 +17,7 @@ import io.lake.table.spi.data.Schemas;
 import io.lake.table.spi.location.TableLocation;
 import io.lake.table.spi.table.TableDefinition;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.avro.Schema;
@@ -39,6 +41,7 @@ public final class ChangeEncoder {
   private static final String DELETE_MARKER = "_hoodie_is_deleted";
 
   private static final Bytes NOTHING = new Bytes();
+  private static final BitSet NONE_OMITTED = new BitSet();
 
   private final TableDefinition table;
   private final int tableId;
@@ -53,6 +56,8 @@ public final class ChangeEncoder {
   private final int orderingColumn;
   private final int markerColumn;
   private final int[] partitionColumns;
+  private final boolean firstRow;
+  private final List<Schema.Field> unretractable;
 
   /** Columns whose presence shows that a delete carries the whole row, and so means its nulls. */
   private final int[] payloadColumns;
@@ -99,6 +104,14 @@ public final class ChangeEncoder {
     Schema.Field marker = schema.getField(DELETE_MARKER);
     markerColumn = marker != null && isBoolean(marker) ? marker.pos() : -1;
     partitionColumns = positions(table.partitionFields());
+    firstRow = ColumnRule.keepsFirstRow(schema);
+    unretractable =
+        schema.getFields().stream()
+            .filter(
+                column ->
+                    ColumnRule.of(column).merge().accumulates()
+                        && ColumnRule.of(column).merge() != ColumnRule.Merge.SUM)
+            .toList();
     payloadColumns =
         schema.getFields().stream()
             .filter(field -> !table.keyFields().contains(Schemas.nameOf(field)))
@@ -142,22 +155,34 @@ public final class ChangeEncoder {
 
   /** Encodes an insert or an update. */
   public Bytes upsert(Bytes row, int[] offsets) {
+    return encode(row, offsets, null, NONE_OMITTED);
+  }
+
+  /**
+   * Encodes a row that leaves its key's other columns as they are.
+   *
+   * @param row a datum with no bytes for the omitted columns
+   */
+  public Bytes partial(Bytes row, int[] offsets, BitSet omitted, Change.Part part) {
+    if (part == Change.Part.RETRACTS) {
+      requireRetractable(omitted);
+    }
+    return encode(row, offsets, part, omitted);
+  }
+
+  private Bytes encode(Bytes row, int[] offsets, Change.@Nullable Part part, BitSet omitted) {
     if (markerColumn >= 0
         && offsets[markerColumn] >= 0
         && row.array()[offsets[markerColumn]] != 0) {
       return delete(row, offsets);
     }
     Bytes key = keys == null ? NOTHING : keys.keyOf(row, offsets);
-    if (row.length() > MAX_ROW_BYTES) {
-      throw new LakeException(
-          (keys == null ? "A row" : "The row with key " + Text.quote(key.toString()))
-              + " takes "
-              + row.length()
-              + " bytes, and the limit is "
-              + (MAX_ROW_BYTES >> 20)
-              + " MB. Store large values elsewhere and keep a reference to them in the row.");
-    }
-    if (orderingColumn >= 0 && offsets[orderingColumn] < 0) {
+    requireSize(row, key);
+    boolean retracts = part == Change.Part.RETRACTS;
+    if (orderingColumn >= 0
+        && offsets[orderingColumn] < 0
+        && !omitted.get(orderingColumn)
+        && !retracts) {
       throw new LakeException(
           "The ordering column '"
               + table.orderingField()
@@ -165,23 +190,78 @@ public final class ChangeEncoder {
               + Text.quote(key.toString())
               + ", so the row's age is unknown. Give such rows a value, but leave it null in a delete that has only its key.");
     }
-    PartitionPaths.Partition partition = partitions.partitionOf(row, offsets);
-    // A delete is spared this check, as it makes no directory.
-    if (partition.refusal() != null) {
-      throw new LakeException(partition.refusal());
-    }
     KeyHash hash = KeyHash.of(key);
+    Bytes path = NOTHING;
+    if (part == null || tellsPartition(omitted, retracts)) {
+      PartitionPaths.Partition partition = partitions.partitionOf(row, offsets);
+      // A delete is spared this check, as it makes no directory.
+      if (partition.refusal() != null) {
+        throw new LakeException(partition.refusal());
+      }
+      hash = keysPerPartition ? hash.within(partition.hash()) : hash;
+      path = partition.path();
+    }
     out.clear();
     Change.write(
         out,
         tableId,
         schemaId,
-        keysPerPartition ? hash.within(partition.hash()) : hash,
+        hash,
         key,
-        partition.path(),
+        path,
         orderingOf(row, offsets, key),
-        row);
+        part == null ? row : null);
+    if (part != null) {
+      Change.appendPart(out, part, omitted, row);
+    }
     return out.view(encoded);
+  }
+
+  /** Refuses a row that is past the limit. The key is empty if the table has none. */
+  public static void requireSize(Bytes row, Bytes key) {
+    if (row.length() > MAX_ROW_BYTES) {
+      throw new LakeException(
+          (key.length() == 0 ? "A row" : "The row with key " + Text.quote(key.toString()))
+              + " takes "
+              + row.length()
+              + " bytes, and the limit is "
+              + (MAX_ROW_BYTES >> 20)
+              + " MB. Store large values elsewhere and keep a reference to them in the row.");
+    }
+  }
+
+  /** If not, the writer finds the partition once the row is whole. */
+  private boolean tellsPartition(BitSet omitted, boolean retracts) {
+    for (int column : partitionColumns) {
+      if (omitted.get(column)) {
+        if (keysPerPartition && keys != null) {
+          throw new LakeException(
+              "A row leaves out the partition column '"
+                  + Schemas.nameOf(table.schema().getFields().get(column))
+                  + "'. Keys in this table are unique only within a partition, so every row must name one.");
+        }
+        return false;
+      }
+    }
+    return keysPerPartition || !retracts;
+  }
+
+  private void requireRetractable(BitSet omitted) {
+    String obstacle = firstRow ? "keeps the first row of each key" : null;
+    for (Schema.Field column : unretractable) {
+      if (!omitted.get(column.pos())) {
+        obstacle =
+            "merges " + Text.quote(Schemas.nameOf(column)) + " by " + ColumnRule.of(column).merge();
+      }
+    }
+    if (obstacle != null) {
+      throw new LakeException(
+          "The input takes a row back (-U or -D), but the table "
+              + Text.quote(table.name())
+              + " "
+              + obstacle
+              + ", which cannot be undone. Send it inserts only. To remove a key, use DELETE or 'delete.field'.");
+    }
   }
 
   /** Encodes a delete. One with no ordering value removes the key whatever it holds. */

@@ -5,12 +5,54 @@ import io.lake.table.spi.table.FileGroupId;
 import io.lake.table.spi.table.InstantTime;
 import java.io.IOException;
 import java.util.Collection;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Stages changes to one table, an instant at a time, where no reader sees them. The caller says
  * which file group a key lives in. Not thread-safe.
  */
 public interface RowWriter {
+  /** Makes whole rows, in the table's present columns, of the upserts of one job or statement. */
+  interface Completer {
+    /** For upserts that are such rows already. */
+    Completer NONE = new Completer() {};
+
+    /** Whether an upsert has to be {@link #complete completed}. */
+    default boolean takes(Change upsert) {
+      return false;
+    }
+
+    /**
+     * What an upsert makes of its key's row, valid until the next call: a whole row, a delete if it
+     * takes back all that was left, or null if it changes nothing or is set aside.
+     *
+     * @param group where the key is live; null if it is not
+     * @param late whether the stored row has a greater ordering value
+     */
+    default @Nullable Change complete(Change upsert, @Nullable FileGroupId group, boolean late)
+        throws IOException {
+      return upsert;
+    }
+
+    /** Whether the table has columns that the upserts know nothing of. */
+    default boolean lacksColumns() {
+      return false;
+    }
+
+    /**
+     * The row that a live key would have if another writer's change had come before this one's last
+     * row: the stored one, with that change's values in the columns that this writer lacks.
+     *
+     * @param earlier a whole row or a delete
+     */
+    default @Nullable Change putBefore(Change earlier, FileGroupId group) throws IOException {
+      return null;
+    }
+
+    /** Must be told of every row that is written, since a later one may build on it. */
+    default void written(Change row) throws IOException {}
+  }
+
   /** Starts an instant, which must be later than the last so that no file name is used twice. */
   void begin(InstantTime instant);
 

@@ -3,7 +3,7 @@ package io.lake.table.internal.parquet;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lake.table.spi.data.Bytes;
-import io.lake.table.spi.storage.InputFile;
+import io.lake.table.spi.storage.Storage.InputFile;
 import io.lake.table.testing.RandomData;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;

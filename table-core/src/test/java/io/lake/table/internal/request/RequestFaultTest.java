@@ -166,7 +166,14 @@ class RequestFaultTest {
             () -> {
               try (StatementSender sender =
                   new StatementSender(
-                      storage, "statement", TABLE, Intent.INSERT, InstantTime.ZERO, null, clock)) {
+                      storage,
+                      "statement",
+                      TABLE,
+                      TABLE.schema(),
+                      Intent.INSERT,
+                      InstantTime.ZERO,
+                      null,
+                      clock)) {
                 for (long id = 1; id <= 2; id++) {
                   sender.add(
                       Bytes.of(EncodedRow.of(ROW, id).upsert(new ChangeEncoder(TABLE)).copy()));

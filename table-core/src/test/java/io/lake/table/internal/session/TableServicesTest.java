@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.lake.LakeException;
 import io.lake.table.internal.admin.Undo;
 import io.lake.table.internal.compact.Compactions;
+import io.lake.table.internal.compact.SchemaChanges;
 import io.lake.table.internal.layout.TableProperties;
-import io.lake.table.internal.owner.SchemaCommits;
 import io.lake.table.internal.owner.Staging;
 import io.lake.table.internal.owner.TableOwner;
 import io.lake.table.internal.retention.Inventory;
@@ -110,7 +110,7 @@ class TableServicesTest {
           .singleElement()
           .satisfies(
               plan ->
-                  assertThat(plan.fileSchema().getFields())
+                  assertThat(plan.columns().schema().getFields())
                       .extracting(field -> field.name())
                       .containsExactly("id", "batch"));
       new Compactions(owner).finishPending(1 << 20);
@@ -146,7 +146,7 @@ class TableServicesTest {
     }
     try (TableOwner owner =
         TableOwner.takeOverForCommand(storage, TestJob.holder("alter"), clock)) {
-      SchemaCommits.commitForCommand(owner, wider.table().schema());
+      new SchemaChanges(owner).begin(wider.table().schema());
     }
     try (TestJob job =
         new TestJob("job", storage, clock, Job.Services.DEFAULT, wider, unpublished)) {

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.lake.table.spi.common.Threads;
-import io.lake.table.spi.storage.InputFile;
 import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.storage.Storage.InputFile;
 import io.lake.table.testing.MemoryStorage;
 import io.lake.table.testing.WatchedStorage;
 import java.io.IOException;

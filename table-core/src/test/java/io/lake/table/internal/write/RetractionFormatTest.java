@@ -29,7 +29,7 @@ class RetractionFormatTest {
     Change first = new Change().wrap(Bytes.of(deletes.get(0)));
     assertThat(first.hash()).isEqualTo(new KeyHash(1, 2));
     assertThat(first.key() + " " + first.partition() + " " + first.ordering()).isEqualTo("a p 9");
-    assertThat(new Change().wrap(Bytes.of(deletes.get(1))).isKeyOnlyDelete()).isTrue();
+    assertThat(new Change().wrap(Bytes.of(deletes.get(1))).isUnordered()).isTrue();
     assertThat(HexFormat.of().formatHex(RetractionFormat.encode(deletes))).isEqualTo(VERSION_1);
   }
 

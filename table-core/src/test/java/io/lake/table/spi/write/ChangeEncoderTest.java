@@ -52,8 +52,8 @@ class ChangeEncoderTest {
   void aNullOrderingValueFailsARowAndMakesADeleteKeyOnly() {
     assertThatThrownBy(() -> row("x", 7L, "eu", null, null).upsert(global))
         .hasMessageContainingAll("'ts' is null", "key '7'");
-    assertThat(row(null, 7L, null, null, null).delete(global).isKeyOnlyDelete()).isTrue();
-    assertThat(row(null, 7L, null, 0L, null).delete(global).isKeyOnlyDelete()).isFalse();
+    assertThat(row(null, 7L, null, null, null).delete(global).isUnordered()).isTrue();
+    assertThat(row(null, 7L, null, 0L, null).delete(global).isUnordered()).isFalse();
   }
 
   @Test

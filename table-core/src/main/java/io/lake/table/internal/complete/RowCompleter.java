@@ -1,0 +1,116 @@
+package io.lake.table.internal.complete;
+
+import io.lake.LakeException;
+import io.lake.table.internal.datum.ColumnMapping;
+import io.lake.table.internal.datum.Projection;
+import io.lake.table.internal.key.Defaults;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.DatumOutput;
+import io.lake.table.spi.table.FileGroupId;
+import io.lake.table.spi.table.TableDefinition;
+import io.lake.table.spi.write.Change;
+import io.lake.table.spi.write.RowWriter;
+import java.io.IOException;
+import java.util.Map;
+import org.apache.avro.Schema;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Completes the upserts of one job or statement, through any change of the table's schema. Not
+ * thread-safe.
+ */
+public final class RowCompleter implements RowWriter.Completer {
+  /** Sets aside, or refuses, a row that cannot be completed. */
+  public interface Rejections {
+    void reject(Map<String, @Nullable Object> values, boolean retraction, LakeException reason)
+        throws IOException;
+  }
+
+  private final StoredRows rows;
+  private final Schema schema;
+  private final boolean replaces;
+  private final Rejections rejections;
+  private TableDefinition table;
+  private RowMerger merger;
+
+  /**
+   * For {@link #putBefore}: takes the stored row's columns that this writer knows, and puts them on
+   * another row.
+   */
+  private record Replay(Projection known, RowMerger onto) {}
+
+  private @Nullable Replay replay;
+
+  /** Takes the schema and the flag as a {@link RowMerger} does. */
+  public RowCompleter(StoredRows rows, Schema schema, boolean replaces, Rejections rejections) {
+    this.rows = rows;
+    this.schema = schema;
+    this.replaces = replaces;
+    this.rejections = rejections;
+    this.table = rows.table();
+    this.merger = new RowMerger(table, schema, replaces);
+  }
+
+  @Override
+  public boolean takes(Change upsert) {
+    return merger().takes(upsert);
+  }
+
+  @Override
+  public @Nullable Change complete(Change upsert, @Nullable FileGroupId group, boolean late)
+      throws IOException {
+    // Rows are unreadable only while a new column has had no value but its default.
+    Bytes stored =
+        group != null && rows.isReadable() && merger().needsRow(upsert, late)
+            ? rows.get(upsert, group)
+            : null;
+    try {
+      return merger().merge(upsert, stored, late);
+    } catch (LakeException e) {
+      rejections.reject(merger.valuesOf(upsert), upsert.part() == Change.Part.RETRACTS, e);
+      return null;
+    }
+  }
+
+  @Override
+  public boolean lacksColumns() {
+    return merger().mapping().lacksAny();
+  }
+
+  @Override
+  public @Nullable Change putBefore(Change earlier, FileGroupId group) throws IOException {
+    TableDefinition ofEarlier = rows.table();
+    Bytes stored = rows.get(earlier, group);
+    ColumnMapping mapping = merger().mapping();
+    if (replay == null) {
+      Schema known = mapping.knownPart();
+      replay = new Replay(new Projection(table.schema(), known), new RowMerger(table, known, true));
+    }
+    DatumOutput own = new DatumOutput();
+    Change.write(
+        own, earlier.hash(), earlier.key(), Bytes.NONE, Bytes.NONE, replay.known().apply(stored));
+    Bytes below =
+        earlier.isDelete()
+            ? null
+            : ofEarlier.equals(table)
+                ? earlier.row()
+                : Defaults.upgrade(ofEarlier.schema(), table.schema()).apply(earlier.row());
+    return replay.onto().merge(new Change().wrap(own.view(new Bytes())), below, false);
+  }
+
+  @Override
+  public void written(Change row) throws IOException {
+    rows.written(row);
+  }
+
+  @SuppressWarnings(
+      "ReferenceEquality") // It is asked for each row, and a new schema brings a new object.
+  private RowMerger merger() {
+    if (table != rows.table()) {
+      table = rows.table();
+      merger = new RowMerger(table, schema, replaces);
+      replay = null;
+    }
+    return merger;
+  }
+}
