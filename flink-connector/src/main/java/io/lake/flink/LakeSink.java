@@ -10,17 +10,23 @@ import io.lake.flink.internal.plan.Changelog;
 import io.lake.flink.internal.plan.KeyOrder;
 import io.lake.flink.internal.plan.OwnReads;
 import io.lake.flink.internal.sink.ConvertRows;
+import io.lake.flink.internal.sink.InputColumns;
+import io.lake.flink.internal.sink.SinkInputs;
 import io.lake.flink.internal.sink.SinkPipeline;
 import io.lake.flink.internal.sink.SinkSettings;
 import io.lake.flink.internal.types.BadRows;
 import io.lake.flink.internal.types.Columns;
 import io.lake.flink.internal.types.RowTypeInformation;
+import io.lake.table.spi.common.Text;
 import io.lake.table.spi.location.TableLocation;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.apache.flink.api.common.functions.MapFunction;
 import org.apache.flink.api.dag.Transformation;
@@ -55,6 +61,7 @@ public final class LakeSink {
   /** Gives the rows from the sink's settings, by branch if they are a union. */
   private final Function<SinkSettings, List<DataStream<RowData>>> input;
 
+  private final List<LakeSink> others = new ArrayList<>();
   private final Map<String, String> options = new HashMap<>();
   private @Nullable TableLocation location;
   private @Nullable List<String> key;
@@ -97,6 +104,27 @@ public final class LakeSink {
     return new LakeSink(type, settings -> convert(records, new FromAvro<T>(type), type, settings));
   }
 
+  /**
+   * Adds a stream that sets other columns of the same table. Each stream has the key and its own
+   * columns, and leaves the rest as they are. Its {@code -D} clears its own columns, and removes
+   * the key once no stream has any left.
+   *
+   * @param other straight from one of the {@code for...} methods, as this sink has all the settings
+   */
+  public LakeSink with(LakeSink other) {
+    if (other.location != null
+        || other.key != null
+        || other.partitions != null
+        || other.uidPrefix != null
+        || !other.options.isEmpty()
+        || !other.others.isEmpty()) {
+      throw new LakeException(
+          "The stream given to with(...) has settings of its own. Make them on the first sink.");
+    }
+    others.add(other);
+    return this;
+  }
+
   /** The table's directory, as a local path or a URI. */
   public LakeSink path(String path) {
     location = TableLocation.of(path);
@@ -135,21 +163,72 @@ public final class LakeSink {
     SinkSettings settings =
         new SinkDeclaration(
                 location.with(options),
-                type,
+                allColumns(),
                 key,
                 partitions,
                 OptionParser.parse(options, LakeOptions.WRITE))
             .resolve(uidPrefix);
+    boolean shares = !others.isEmpty();
+    Prepared first = prepare(settings, shares);
+    SinkInputs inputs =
+        SinkPipeline.layOut(
+            first.rows(), first.columns(), first.settings(), null, UnaryOperator.identity());
+    DataStreamSink<?> end = inputs.end();
+    for (LakeSink other : others) {
+      Prepared next = other.prepare(inputs.forNextInput(settings), shares);
+      inputs.join(next.rows(), next.columns(), next.settings());
+    }
+    return end;
+  }
+
+  private record Prepared(DataStream<RowData> rows, InputColumns columns, SinkSettings settings) {}
+
+  private Prepared prepare(SinkSettings sink, boolean shares) {
+    SinkSettings settings =
+        sink.deleteField() == null || type.getFieldIndex(sink.deleteField()) >= 0
+            ? sink
+            : sink.withoutDeleteField();
+    if (!type.getFieldNames().containsAll(settings.definition().keyFields())
+        || (shares && settings.definition().isAppendOnly())) {
+      throw new LakeException(
+          "Each stream of a sink needs the table's key. Call key(...), and give every stream those columns.");
+    }
     DataStream<RowData> all =
         input.apply(settings).stream().reduce(DataStream::union).orElseThrow();
     DataStream<RowData> rows = KeyOrder.keep(all, type, settings.definition());
     OwnReads reads = OwnReads.of(rows, settings.location());
     reads.refuseEndlessJoin();
-    return SinkPipeline.attach(
+    return new Prepared(
         new Changelog(type, settings).holdForLookups(rows, reads),
-        type,
-        settings.withIntent(reads.qualify(settings.intent())),
-        null);
+        InputColumns.ofChanges(type, Set.of(), shares, settings.definition()),
+        settings.withIntent(reads.qualify(settings.intent())));
+  }
+
+  /**
+   * The columns of all streams. One that some stream lacks is nullable, as a row may come without
+   * it.
+   */
+  private RowType allColumns() {
+    List<RowType> types =
+        Stream.concat(Stream.of(this), others.stream()).map(sink -> sink.type).toList();
+    Map<String, RowType.RowField> columns = new LinkedHashMap<>();
+    for (RowType.RowField field :
+        types.stream().flatMap(each -> each.getFields().stream()).toList()) {
+      boolean inAll = types.stream().allMatch(each -> each.getFieldIndex(field.getName()) >= 0);
+      RowType.RowField earlier =
+          columns.putIfAbsent(
+              field.getName(),
+              inAll ? field : new RowType.RowField(field.getName(), field.getType().copy(true)));
+      if (earlier != null && !earlier.getType().copy(true).equals(field.getType().copy(true))) {
+        throw new LakeException(
+            "The column %s is %s in one stream and %s in another. Give it one type."
+                .formatted(
+                    Text.quote(field.getName()),
+                    earlier.getType().asSummaryString(),
+                    field.getType().asSummaryString()));
+      }
+    }
+    return new RowType(type.isNullable(), List.copyOf(columns.values()));
   }
 
   private static <T> List<DataStream<RowData>> convert(

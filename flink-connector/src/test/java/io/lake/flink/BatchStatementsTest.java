@@ -130,22 +130,19 @@ class BatchStatementsTest extends ConnectorTestBase {
   }
 
   @Test
-  void twoInsertsIntoOneTableAreRefusedInOneJobOnly() throws Exception {
+  void twoInsertsOfOneJobShareTheTable() throws Exception {
     declare(KEYLESS);
     String insert = "INSERT INTO t VALUES (1, 'a', 1, 'x')";
 
-    assertRefusal(
-            () ->
-                tables
-                    .createStatementSet()
-                    .addInsertSql(insert)
-                    .addInsertSql("INSERT INTO t (id) VALUES (2)")
-                    .execute())
-        .contains("twice", "UNION ALL");
-
+    tables
+        .createStatementSet()
+        .addInsertSql(insert)
+        .addInsertSql("INSERT INTO t (id) VALUES (2)")
+        .execute()
+        .await();
     tables.explainSql(insert);
     run(insert);
-    assertRows("1 a x");
+    assertRows("1 a x", "1 a x", "2 null null");
   }
 
   private LakeTable table() throws IOException {

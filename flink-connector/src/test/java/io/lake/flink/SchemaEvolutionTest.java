@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lake.flink.internal.sink.ExistingTable;
 import io.lake.flink.internal.types.AvroSchemas;
+import io.lake.flink.internal.types.SchemaEvolution;
 import io.lake.table.LakeTable;
 import io.lake.table.TableMaintenance;
 import io.lake.table.internal.admin.Verifier;
@@ -60,9 +61,9 @@ class SchemaEvolutionTest extends ConnectorTestBase {
         .containsExactly("3");
     assertThat(LakeTable.open(path).snapshotAsOf(past).columns())
         .containsExactly("id", "n", "d", "p");
-    assertRefusal(() -> run("INSERT INTO narrow VALUES (2, 2, 2.5, 7)"))
-        .contains(
-            "'added' is not declared", "'n' is BIGINT, not INT, and a type cannot be narrowed");
+    run("INSERT INTO narrow VALUES (2, 3, 3.5, 7)");
+    assertThat(query("SELECT * FROM wide WHERE d = 3.5 AND p = 7"))
+        .containsExactly("2, " + (key.isEmpty() ? "null" : "new") + ", 3, 3.500, 7");
   }
 
   @ParameterizedTest
@@ -76,7 +77,7 @@ class SchemaEvolutionTest extends ConnectorTestBase {
         "o DECIMAL(9, 2) | o DECIMAL(10, 3) | would change the ordering values",
         "v BIGINT | v DOUBLE | no widening that keeps every value",
         "v BIGINT | v STRING | no widening that keeps every value",
-        "v BIGINT | w BIGINT | cannot be dropped or renamed",
+        "v BIGINT | w BIGINT | with DROP or RENAME",
         "v BIGINT | v BIGINT, w INT NOT NULL | a new column cannot be NOT NULL",
         "s SMALLINT | s TINYINT | cannot be narrowed",
         "f FLOAT | f DOUBLE | no widening",
@@ -91,7 +92,10 @@ class SchemaEvolutionTest extends ConnectorTestBase {
     TableLocation location = TableLocation.of(path);
     WriteAccess.createIfAbsent(location.open(), definition(ddl));
 
-    assertRefusal(() -> ExistingTable.reconcile(location, definition(ddl.replace(from, to))))
+    assertRefusal(
+            () ->
+                ExistingTable.reconcile(
+                    location, definition(ddl.replace(from, to)), SchemaEvolution.Source.ALTER))
         .contains(reason);
   }
 
@@ -186,8 +190,6 @@ class SchemaEvolutionTest extends ConnectorTestBase {
 
     assertThat(query("SELECT * FROM t"))
         .containsExactlyInAnyOrder("new, 1, 5000000000", "null, 2, 5");
-    assertRefusal(() -> run("ALTER TABLE t DROP note")).contains("cannot be dropped");
-    assertRefusal(() -> run("ALTER TABLE t RENAME note TO remark")).contains("renamed");
     assertRefusal(() -> run("ALTER TABLE t MODIFY n INT")).contains("narrowed");
     assertRefusal(() -> run("ALTER TABLE t MODIFY n BIGINT NOT NULL")).contains("nullable");
     assertRefusal(() -> run("ALTER TABLE t DROP PRIMARY KEY")).contains("key");

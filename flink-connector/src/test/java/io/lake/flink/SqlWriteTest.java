@@ -149,7 +149,8 @@ class SqlWriteTest extends ConnectorTestBase {
     run("INSERT INTO t (v, dt, id) VALUES ('c', 'z', 3)");
     assertThat(query("SELECT * FROM t"))
         .containsExactlyInAnyOrder("2, 1, x, a", "4, 2, y, b", "6, 3, z, c");
-    assertRefusal(() -> run("INSERT INTO t (id, dt) VALUES (1, 'x')")).contains("leaves out v.");
+    run("INSERT INTO t PARTITION (dt = 'z') (id) VALUES (1)");
+    assertThat(query("SELECT * FROM t WHERE id = 1")).containsExactly("2, 1, z, a");
   }
 
   @Test
@@ -157,13 +158,12 @@ class SqlWriteTest extends ConnectorTestBase {
     startSession(Map.of("execution.runtime-mode", "batch"));
     declare(ORDERS);
     run("INSERT INTO t VALUES (1, 'a', 1, 'x')");
-    assertRefusal(() -> run("INSERT INTO t (id, ts) VALUES (1, 2)")).contains("leaves out v, dt.");
 
     declare(
         "rekeyed (id INT, v STRING, ts INT NOT NULL, dt STRING, PRIMARY KEY (id, ts) NOT ENFORCED) PARTITIONED BY (dt)");
     assertRefusal(() -> run("INSERT INTO rekeyed VALUES (1, 'b', 2, 'x')")).contains("id, ts");
     declare("narrower (id INT, dt STRING, PRIMARY KEY (id) NOT ENFORCED) PARTITIONED BY (dt)");
-    assertRefusal(() -> run("INSERT INTO narrower VALUES (1, 'x')")).contains("'v'");
+    assertRefusal(() -> run("INSERT INTO narrower VALUES (1, 'x')")).contains("'ts'", "NOT NULL");
     declare("ordered" + ORDERS.substring(1), "'ordering.field' = 'ts'");
     assertRefusal(() -> run("INSERT INTO ordered VALUES (1, 'b', 2, 'x')")).contains("ordering");
     assertThat(query("SELECT * FROM t")).containsExactly("1, a, 1, x");

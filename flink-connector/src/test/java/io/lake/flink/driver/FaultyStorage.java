@@ -1,8 +1,8 @@
 package io.lake.flink.driver;
 
 import io.lake.flink.driver.Faults.Operation;
-import io.lake.table.spi.storage.InputFile;
 import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.storage.Storage.InputFile;
 import java.io.FilterOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;

@@ -1,6 +1,7 @@
 package io.lake.flink.internal.catalog;
 
 import io.lake.LakeException;
+import io.lake.flink.internal.options.ColumnOptions;
 import io.lake.flink.internal.options.LakeOptions;
 import io.lake.flink.internal.options.OptionParser;
 import io.lake.flink.internal.options.SinkDeclaration;
@@ -10,6 +11,7 @@ import io.lake.flink.internal.sink.SinkSettings;
 import io.lake.flink.internal.sql.LakeTableFactory;
 import io.lake.flink.internal.types.AvroSchemas;
 import io.lake.flink.internal.types.Columns;
+import io.lake.flink.internal.types.SchemaEvolution;
 import io.lake.table.spi.common.Text;
 import io.lake.table.spi.location.TableLocation;
 import io.lake.table.spi.read.SplitPlanner;
@@ -20,6 +22,7 @@ import io.lake.table.spi.sync.options.SyncOptions;
 import io.lake.table.spi.table.TableDefinition;
 import io.lake.table.spi.values.Values;
 import java.io.IOException;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -27,13 +30,12 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
+import org.apache.avro.Schema;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.table.catalog.CatalogTable;
 import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.catalog.ResolvedCatalogTable;
 import org.apache.flink.table.factories.FactoryUtil;
-import org.apache.flink.table.types.logical.LogicalType;
-import org.apache.flink.table.types.logical.RowType;
 
 /** Translates between Flink's description of a table and the table with its declaration. */
 final class CatalogTables {
@@ -123,7 +125,20 @@ final class CatalogTables {
   }
 
   private static Declaration declaration(ResolvedCatalogTable table, Translation options) {
-    return Declaration.of(table).withOptions(options.withoutLayoutAliases(), options.options());
+    Map<String, String> stored = options.withoutLayoutAliases();
+    stored.keySet().removeIf(ColumnOptions::owns);
+    return Declaration.of(table).withOptions(stored, options.options());
+  }
+
+  /**
+   * Leaves out the rules of the columns that the schema has, which states them itself. The others
+   * wait for their columns.
+   */
+  static Map<String, String> withoutRules(Map<String, String> options, Schema table) {
+    Map<String, String> rest = new HashMap<>(options);
+    rest.keySet()
+        .removeIf(key -> ColumnOptions.owns(key) && !ColumnOptions.isForOtherColumn(key, table));
+    return rest;
   }
 
   /** Takes the options that are to remain, and the keys that the statement resets. */
@@ -134,9 +149,17 @@ final class CatalogTables {
     TableDefinition table = SplitPlanner.latest(storage).definition();
     Translation ported =
         Translation.forWriting(options, table.keyFields(), table.partitionFields());
-    Configuration parsed = OptionParser.parse(ported.options(), LakeOptions.SQL);
+    Map<String, String> due = new HashMap<>(ported.options());
+    due.keySet().removeIf(key -> ColumnOptions.isForOtherColumn(key, table.schema()));
+    Configuration parsed = OptionParser.parse(due, LakeOptions.SQL);
     if (Tables.isLakesOwn(storage)) {
-      options = ported.withoutLayoutAliases();
+      options = withoutRules(ported.withoutLayoutAliases(), table.schema());
+      if (!Collections.disjoint(reset, ColumnOptions.of(table.schema()).keySet())) {
+        throw new LakeException(
+            "The columns of "
+                + Text.quote(location.path())
+                + " keep the merge functions, orders and defaults that they were added with. To change them, add a new column.");
+      }
       if (!Objects.equals(parsed.get(LakeOptions.ORDERING_FIELD), table.orderingField())
           || (ported.unorderedBy().isPresent() && table.orderingField() != null)
           || !ported.key().equals(table.keyFields())
@@ -153,7 +176,8 @@ final class CatalogTables {
           new SinkDeclaration(location, AvroSchemas.toRowType(table.schema()), null, null, parsed)
               .resolve(null);
       if (Tables.isWritable(storage)) {
-        TableDefinition unused = ExistingTable.reconcile(location, sink.definition());
+        ExistingTable.Reconciled unused =
+            ExistingTable.reconcile(location, sink.definition(), SchemaEvolution.Source.ALTER);
       }
     }
     Declaration before = Declaration.read(storage);
@@ -169,67 +193,6 @@ final class CatalogTables {
       memory.forget(key);
     }
     storage.replace(Declaration.PATH, before.withOptions(options, ported.options()).encode());
-  }
-
-  /**
-   * {@code ALTER TABLE ... ADD}, {@code MODIFY} and {@code DROP}, under the rules for a sink's
-   * declaration.
-   */
-  static void replaceColumns(
-      TableLocation location, CatalogTable before, ResolvedCatalogTable after) throws IOException {
-    RowType type = LakeTableFactory.rowType(after);
-    List<String> key = LakeTableFactory.primaryKey(after);
-    // The catalog may show another key than the table's, or none.
-    boolean sameKey =
-        key.equals(
-            before
-                .getUnresolvedSchema()
-                .getPrimaryKey()
-                .map(shown -> shown.getColumnNames())
-                .orElse(List.of()));
-    Map<String, String> options = storable(after.getOptions());
-    Translation ported = Translation.forWriting(options, key, after.getPartitionKeys());
-    SinkDeclaration declared =
-        new SinkDeclaration(
-            location,
-            type,
-            sameKey ? null : key,
-            after.getPartitionKeys(),
-            OptionParser.parse(ported.options(), LakeOptions.SQL));
-    TableDefinition table = ExistingTable.reconcile(location, declared.resolve(null).definition());
-    requireKept(location, AvroSchemas.toRowType(table.schema()), type, key);
-
-    Storage storage = location.open();
-    boolean widens = !table.schema().equals(SplitPlanner.latest(storage).definition().schema());
-    if (widens) {
-      Tables.widen(storage, table.schema());
-    }
-    storage.replace(
-        Declaration.PATH, Declaration.of(after).withOptions(options, ported.options()).encode());
-    if (widens) {
-      new SyncOptions(options).syncAfter("its columns are changed", location);
-    }
-  }
-
-  /**
-   * A sink may declare another nullability, but here the statement would seem to have changed it.
-   */
-  private static void requireKept(
-      TableLocation location, RowType stored, RowType declared, List<String> key) {
-    for (RowType.RowField column : stored.getFields()) {
-      LogicalType wanted = declared.getTypeAt(declared.getFieldIndex(column.getName()));
-      LogicalType kept = Declaration.fit(wanted, column.getType());
-      if (!wanted.equals(key.contains(column.getName()) ? kept.copy(false) : kept)) {
-        throw new LakeException(
-            "The column "
-                + Text.quote(column.getName())
-                + " of "
-                + Text.quote(location.path())
-                + " can only be "
-                + kept.asSummaryString()
-                + ", as what is nullable and what is NOT NULL cannot change. Declare it so, or copy the rows into a new table.");
-      }
-    }
   }
 
   static Map<String, String> storable(Map<String, String> given) {
@@ -262,7 +225,7 @@ final class CatalogTables {
   }
 
   private static Map<String, String> fixedOptions(TableDefinition table) {
-    Map<String, String> options = new HashMap<>();
+    Map<String, String> options = new HashMap<>(ColumnOptions.of(table.schema()));
     if (table.type() != LakeOptions.TABLE_TYPE.defaultValue()) {
       options.put(LakeOptions.TABLE_TYPE.key(), table.type().toString());
     }

@@ -181,7 +181,7 @@ final class LakeCatalog extends TablesOnlyCatalog {
           || !after.getUnresolvedSchema().equals(before.getUnresolvedSchema())
           || !after.getPartitionKeys().equals(before.getPartitionKeys())
           || !Objects.equals(after.getComment(), before.getComment())) {
-        alterColumns(path, table);
+        alterColumns(path, table, List.of());
       } else {
         alterOptions(path, table, List.of());
       }
@@ -198,7 +198,7 @@ final class LakeCatalog extends TablesOnlyCatalog {
         if (change instanceof TableChange.ResetOption option) {
           reset.add(option.getKey());
         } else if (!(change instanceof TableChange.SetOption)) {
-          alterColumns(path, table);
+          alterColumns(path, table, changes);
           return;
         }
       }
@@ -210,7 +210,8 @@ final class LakeCatalog extends TablesOnlyCatalog {
     run(() -> CatalogTables.replaceOptions(warehouse.location(path), table.getOptions(), reset));
   }
 
-  private void alterColumns(ObjectPath path, CatalogBaseTable table) throws TableNotExistException {
+  private void alterColumns(ObjectPath path, CatalogBaseTable table, List<TableChange> changes)
+      throws TableNotExistException {
     if (!(table instanceof ResolvedCatalogTable resolved)
         || resolved.getDistribution().isPresent()) {
       throw new LakeException(
@@ -219,7 +220,7 @@ final class LakeCatalog extends TablesOnlyCatalog {
               + " cannot become a view or have buckets. Change its columns or its options.");
     }
     CatalogTable before = (CatalogTable) getTable(path);
-    run(() -> CatalogTables.replaceColumns(warehouse.location(path), before, resolved));
+    run(() -> ColumnChanges.apply(warehouse.location(path), before, resolved, changes));
   }
 
   @Override

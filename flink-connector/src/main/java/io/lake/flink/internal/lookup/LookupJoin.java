@@ -74,6 +74,7 @@ public record LookupJoin(TableLocation location, TableDefinition table, RowType 
               + Text.quote(location.path())
               + " has been replaced by one with another key. Run the query again.");
     }
+    latest.requireColumns(readSchema());
     return latest;
   }
 

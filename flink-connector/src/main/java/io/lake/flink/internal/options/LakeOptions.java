@@ -3,6 +3,7 @@ package io.lake.flink.internal.options;
 import static org.apache.flink.configuration.ConfigOptions.key;
 
 import io.lake.flink.internal.sink.SinkTuning;
+import io.lake.table.spi.data.ColumnRule;
 import io.lake.table.spi.location.TableLocation;
 import io.lake.table.spi.read.CommitFollower;
 import io.lake.table.spi.table.TableDefinition;
@@ -54,6 +55,32 @@ public final class LakeOptions {
           .noDefaultValue()
           .withDescription(
               "The column whose greatest value wins among the rows of a key. Without one, the last arrival wins. An existing table keeps its own.");
+
+  public static final ConfigOption<Boolean> FIRST_ROW =
+      key("merge.first-row")
+          .booleanType()
+          .defaultValue(false)
+          .withDescription(
+              "Whether a key keeps its first row, and later ones are dropped. An existing table keeps its own.");
+
+  /** These stand for a key with any column's name, which {@link ColumnOptions} reads. */
+  private static final List<ConfigOption<?>> BY_COLUMN =
+      List.of(
+          key("column.<name>.merge")
+              .enumType(ColumnRule.Merge.class)
+              .defaultValue(ColumnRule.Merge.LAST_VALUE)
+              .withDescription(
+                  "What the column's stored value and a new one make. An existing column keeps its own."),
+          key("column.<name>.orders")
+              .stringType()
+              .noDefaultValue()
+              .withDescription(
+                  "The columns, with commas between them, that this one orders in the place of `ordering.field`. An existing column keeps its own order."),
+          key("column.<name>.default")
+              .stringType()
+              .noDefaultValue()
+              .withDescription(
+                  "What the column holds in rows that have never set it, those from before it was added included. An existing column keeps its own."));
 
   public static final ConfigOption<String> DELETE_FIELD =
       key(TableSettings.DELETE_FIELD)
@@ -178,13 +205,14 @@ public final class LakeOptions {
                   TABLE_NAME,
                   TABLE_TYPE,
                   ORDERING_FIELD,
+                  FIRST_ROW,
                   DELETE_FIELD,
                   INDEX_SCOPE,
                   HIVE_STYLE,
                   URL_ENCODE,
                   DROP_PARTITION_COLUMNS,
                   SINK_PARALLELISM),
-              SinkTuning.OPTIONS.stream())
+              Stream.concat(BY_COLUMN.stream(), SinkTuning.OPTIONS.stream()))
           .toList();
 
   /** What a source takes besides the path, in SQL and in the DataStream API. */

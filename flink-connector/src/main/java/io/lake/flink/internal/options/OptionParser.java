@@ -30,7 +30,7 @@ public final class OptionParser {
     declared.keySet().removeIf(TableLocation::isSetting);
     // Nor does anyone but a sync target know its options, which it checks when a sink is planned.
     if (known.containsAll(SinkTuning.OPTIONS)) {
-      declared.keySet().removeIf(SyncOptions::owns);
+      declared.keySet().removeIf(key -> SyncOptions.owns(key) || ColumnOptions.owns(key));
     }
     declared.forEach((key, value) -> check(find(key, known), value, config));
     return config;

@@ -14,10 +14,12 @@ import io.lake.table.spi.sync.options.SyncMemory;
 import io.lake.table.spi.table.Intent;
 import io.lake.table.spi.table.TableDefinition;
 import io.lake.table.spi.table.TableSettings;
+import io.lake.table.spi.values.Values;
 import io.lake.table.spi.write.ChangeEncoder;
 import java.io.IOException;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.avro.Schema;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.ReadableConfig;
@@ -53,12 +55,15 @@ public record SinkDeclaration(
   private SinkSettings settings(@Nullable String uidPrefix) throws IOException {
     Storage storage = location.open();
     // A table that Hudi made may state its schema only in commits, and it is not needed here.
+    TableDefinition existing =
+        Tables.definitionWith(storage, () -> AvroSchemas.of(location.name(), type)).orElse(null);
     TableDefinition definition =
-        definition(
-            Tables.definitionWith(storage, () -> AvroSchemas.of(location.name(), type))
-                .orElse(null));
+        definition(existing, existing == null ? null : Tables.schemaOf(storage).orElse(null));
     // An encoder refuses key, partition and ordering columns that it cannot use.
     ChangeEncoder unused = new ChangeEncoder(definition, location);
+    if (existing == null) {
+      Values.checkRules(definition);
+    }
     SyncMemory memory = SyncMemory.read(storage);
     SinkTuning tuning = SinkTuning.from(options, memory);
     tuning.syncs().check(location, definition);
@@ -72,7 +77,7 @@ public record SinkDeclaration(
         Intent.INSERT);
   }
 
-  private TableDefinition definition(@Nullable TableDefinition existing) {
+  private TableDefinition definition(@Nullable TableDefinition existing, @Nullable Schema stored) {
     List<String> keyFields = keyFields(existing);
     if (keyFields.isEmpty()) {
       refuseOptionsOfKeyedTables();
@@ -82,6 +87,16 @@ public record SinkDeclaration(
             ? existing.name()
             : options.getOptional(LakeOptions.TABLE_NAME).orElse(location.name());
     Schema schema = AvroSchemas.of(name, withRequired(keyFields));
+    if (existing != null && stored != null && !keyFields.isEmpty()) {
+      // Rows that lack these leave them as they are, but the sink has to know them.
+      List<String> layout =
+          Stream.concat(
+                  existing.partitionFields().stream(), Stream.ofNullable(existing.orderingField()))
+              .distinct()
+              .toList();
+      schema = Schemas.withColumns(schema, layout, column -> Schemas.column(stored, column));
+    }
+    schema = ColumnOptions.apply(schema, stored, options);
     TableDefinition defaults =
         existing != null ? existing : TableDefinition.of(name, schema, keyFields, List.of(), null);
     return new TableDefinition(
@@ -160,7 +175,8 @@ public record SinkDeclaration(
     if (column.isEmpty()) {
       return null;
     }
-    int position = Schemas.column(table.schema(), column).pos();
+    int position =
+        Schemas.column(Schemas.project(table.schema(), type.getFieldNames()), column).pos();
     if (!type.getTypeAt(position).is(LogicalTypeRoot.BOOLEAN)) {
       throw new LakeException(
           "The 'delete.field' %s is of type %s. Name a BOOLEAN column."

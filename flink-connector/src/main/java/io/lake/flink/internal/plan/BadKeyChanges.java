@@ -1,10 +1,13 @@
 package io.lake.flink.internal.plan;
 
 import io.lake.LakeException;
+import io.lake.flink.internal.sink.InputColumns;
 import io.lake.flink.internal.sink.SinkSettings;
 import io.lake.flink.internal.types.RowEncoder;
 import io.lake.table.spi.data.KeyHash;
+import io.lake.table.spi.write.Change;
 import io.lake.table.spi.write.ChangeEncoder;
+import java.util.BitSet;
 import java.util.Objects;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
@@ -24,9 +27,13 @@ final class BadKeyChanges implements InterceptedOperator.Gate {
   private final RowEncoder rows;
   private final ChangeEncoder changes;
   private final int[] identityColumns;
+  private final BitSet leftOut;
   private @Nullable StreamRecord<RowData> before;
 
-  BadKeyChanges(OneInputStreamOperator<RowData, RowData> next, RowType type, SinkSettings sink) {
+  BadKeyChanges(
+      OneInputStreamOperator<RowData, RowData> next, InputColumns input, SinkSettings sink) {
+    RowType type = input.type();
+    leftOut = input.leftOutPositions();
     this.next = next;
     serializer = new RowDataSerializer(type);
     rows = new RowEncoder(type, sink.definition().schema());
@@ -69,7 +76,8 @@ final class BadKeyChanges implements InterceptedOperator.Gate {
 
   private boolean isBad(RowData row) {
     try {
-      changes.upsert(rows.encode(row), rows.offsets());
+      changes.partial(
+          rows.encodePart(row, leftOut, false), rows.offsets(), rows.omitted(), Change.Part.SETS);
       return false;
     } catch (LakeException bad) {
       return true;

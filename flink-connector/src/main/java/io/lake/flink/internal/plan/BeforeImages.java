@@ -2,6 +2,7 @@ package io.lake.flink.internal.plan;
 
 import static io.lake.flink.internal.plan.Upstream.is;
 
+import io.lake.flink.internal.reflect.FlinkInternals;
 import java.io.Serializable;
 import java.util.HashSet;
 import java.util.Set;

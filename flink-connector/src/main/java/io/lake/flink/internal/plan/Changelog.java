@@ -1,6 +1,8 @@
 package io.lake.flink.internal.plan;
 
 import io.lake.flink.internal.plan.FinalAnswerOperator.Supersedes;
+import io.lake.flink.internal.reflect.FlinkInternals;
+import io.lake.flink.internal.sink.InputColumns;
 import io.lake.flink.internal.sink.OperatorFactory;
 import io.lake.flink.internal.sink.SinkSettings;
 import io.lake.flink.internal.types.Columns;
@@ -39,6 +41,14 @@ public record Changelog(RowType type, SinkSettings sink) {
             last, identity().stream().mapToInt(type::getFieldIndex).toArray());
   }
 
+  /**
+   * Leaves out Flink's materializer, which would make one row of all those of a key that the table
+   * is to merge.
+   */
+  public static DataStream<RowData> withoutMaterializer(DataStream<RowData> rows) {
+    return Materializer.before(rows).map(Materializer::input).orElse(rows);
+  }
+
   /** Whether Flink merges these changes by the declared primary key. */
   public static boolean isMaterialized(DataStream<RowData> rows) {
     return Materializer.before(rows).isPresent();
@@ -67,7 +77,7 @@ public record Changelog(RowType type, SinkSettings sink) {
    *     keeps it unique; otherwise none
    */
   public DataStream<RowData> settle(
-      DataStream<RowData> rows, List<String> checkedKey, OwnReads reads) {
+      DataStream<RowData> rows, InputColumns columns, List<String> checkedKey, OwnReads reads) {
     Upstream query = Upstream.of(rows.getTransformation());
     BeforeImages images = new BeforeImages(rows.getTransformation());
     images.keepThoseOfSources();
@@ -76,7 +86,7 @@ public record Changelog(RowType type, SinkSettings sink) {
     Optional<Materializer> any = Materializer.before(rows);
     any.filter(step -> !step.isTheDefault()).ifPresent(Materializer::passUnseenRetractions);
     if (sink.tuning().setsBadRowsAside()) {
-      any.ifPresent(step -> step.keepRowsOfBadKeyChanges(type, sink));
+      any.ifPresent(step -> step.keepRowsOfBadKeyChanges(columns, sink));
     }
     Optional<Materializer> planned = any.filter(Materializer::isTheDefault);
     if (!hasFinalAnswer(rows)) {

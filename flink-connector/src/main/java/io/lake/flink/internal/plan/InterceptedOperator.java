@@ -1,5 +1,6 @@
 package io.lake.flink.internal.plan;
 
+import io.lake.flink.internal.reflect.FlinkInternals;
 import java.io.Serializable;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;

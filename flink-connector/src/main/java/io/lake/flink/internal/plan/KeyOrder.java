@@ -1,5 +1,6 @@
 package io.lake.flink.internal.plan;
 
+import io.lake.flink.internal.reflect.FlinkInternals;
 import io.lake.flink.internal.types.Columns;
 import io.lake.table.spi.table.TableDefinition;
 import java.util.Arrays;

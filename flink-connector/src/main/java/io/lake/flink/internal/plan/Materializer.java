@@ -1,9 +1,11 @@
 package io.lake.flink.internal.plan;
 
-import static io.lake.flink.internal.plan.FlinkInternals.classOf;
+import static io.lake.flink.internal.reflect.FlinkInternals.classOf;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.lake.flink.internal.reflect.FlinkInternals;
+import io.lake.flink.internal.sink.InputColumns;
 import io.lake.flink.internal.sink.SinkSettings;
 import java.io.Serializable;
 import java.util.Optional;
@@ -13,10 +15,10 @@ import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.operators.StreamOperatorFactory;
 import org.apache.flink.streaming.api.transformations.OneInputTransformation;
+import org.apache.flink.streaming.api.transformations.PartitionTransformation;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.runtime.generated.GeneratedRecordEqualiser;
 import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
-import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,12 +52,20 @@ record Materializer(DataStream<RowData> rows, OneInputTransformation<RowData, Ro
     return classOf(step).equals("SinkUpsertMaterializer");
   }
 
+  /** The rows that it takes, before their shuffle. */
+  DataStream<RowData> input() {
+    Transformation<RowData> input = ofInput(step);
+    return new DataStream<>(
+        rows.getExecutionEnvironment(),
+        input instanceof PartitionTransformation ? ofInput(input) : input);
+  }
+
   void passUnseenRetractions() {
     InterceptedOperator.install(step, UnseenRetractions::new);
   }
 
   /** Uses the step that checks the primary key for nulls, which is the last before the shuffle. */
-  void keepRowsOfBadKeyChanges(RowType type, SinkSettings sink) {
+  void keepRowsOfBadKeyChanges(InputColumns columns, SinkSettings sink) {
     Stream.<Transformation<?>>iterate(
             step, at -> at.getInputs().size() == 1, at -> at.getInputs().get(0))
         .filter(at -> classOf(at).equals("ConstraintEnforcer"))
@@ -63,7 +73,7 @@ record Materializer(DataStream<RowData> rows, OneInputTransformation<RowData, Ro
         .ifPresent(
             enforcer ->
                 InterceptedOperator.install(
-                    ofRows(enforcer), (next, output) -> new BadKeyChanges(next, type, sink)));
+                    ofRows(enforcer), (next, output) -> new BadKeyChanges(next, columns, sink)));
   }
 
   Settings settings() {
@@ -121,7 +131,7 @@ record Materializer(DataStream<RowData> rows, OneInputTransformation<RowData, Ro
   }
 
   @SuppressWarnings("unchecked") // The step's type says what it takes.
-  private static Transformation<RowData> ofInput(OneInputTransformation<RowData, ?> step) {
+  private static Transformation<RowData> ofInput(Transformation<?> step) {
     return (Transformation<RowData>) step.getInputs().get(0);
   }
 }

@@ -2,6 +2,7 @@ package io.lake.flink.internal.plan;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.lake.flink.internal.reflect.FlinkInternals;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.util.List;

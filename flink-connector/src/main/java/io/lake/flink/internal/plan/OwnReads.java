@@ -1,6 +1,7 @@
 package io.lake.flink.internal.plan;
 
 import io.lake.LakeException;
+import io.lake.flink.internal.reflect.FlinkInternals;
 import io.lake.flink.internal.source.ScanSettings;
 import io.lake.flink.internal.source.SnapshotScan;
 import io.lake.table.spi.common.Text;

@@ -2,6 +2,7 @@ package io.lake.flink.internal.plan;
 
 import static java.util.Objects.requireNonNull;
 
+import io.lake.flink.internal.reflect.FlinkInternals;
 import io.lake.flink.internal.sink.DirectDeletes;
 import io.lake.flink.internal.sink.SinkSettings;
 import io.lake.flink.internal.types.Columns;
@@ -31,10 +32,11 @@ import org.jspecify.annotations.Nullable;
  * Sends the sink the deletes that Flink's {@code ChangelogNormalize} drops because their key is not
  * in its state: an earlier job may have written that row. Its own output stays as it is.
  *
+ * @param encoder the uid of the operator that takes them
  * @param identity how many of the columns identify a row. The ordering column may follow.
  */
 record UnseenDeletes(
-    String table, RowType type, int[] columns, RowData.FieldGetter[] values, int identity)
+    String encoder, RowType type, int[] columns, RowData.FieldGetter[] values, int identity)
     implements Serializable {
   /** Does so if the rows come from such a step one by one, with its values in their identity. */
   static void recover(
@@ -42,6 +44,7 @@ record UnseenDeletes(
     int[] columns =
         Stream.concat(identity.stream(), Stream.ofNullable(sink.definition().orderingField()))
             .mapToInt(type::getFieldIndex)
+            .filter(at -> at >= 0)
             .toArray();
     Transformation<?> step = last;
     int[] origins = columns;
@@ -59,8 +62,7 @@ record UnseenDeletes(
         Columns.getters(source, IntStream.of(origins).filter(at -> at != ColumnOrigins.UNKNOWN));
     FlinkInternals.operatorOf(step)
         .ifPresent(
-            new UnseenDeletes(sink.location().path(), type, columns, values, identity.size())
-                ::watch);
+            new UnseenDeletes(sink.uid("encode"), type, columns, values, identity.size())::watch);
   }
 
   @SuppressWarnings("unchecked") // The step takes rows, keys them by rows and gives rows.
@@ -102,7 +104,7 @@ record UnseenDeletes(
         return;
       }
     }
-    DirectDeletes.send(table, row);
+    DirectDeletes.send(encoder, row);
   }
 
   private static Object widen(Object value, LogicalType to) {

@@ -2,6 +2,7 @@ package io.lake.flink.internal.plan;
 
 import static java.util.Objects.requireNonNull;
 
+import io.lake.flink.internal.reflect.FlinkInternals;
 import java.lang.reflect.Method;
 import org.apache.flink.api.common.state.MapState;
 import org.apache.flink.api.common.state.ValueState;

@@ -1,5 +1,6 @@
 package io.lake.flink.internal.plan;
 
+import io.lake.flink.internal.reflect.FlinkInternals;
 import io.lake.flink.internal.sink.JobChecks;
 import java.io.Serializable;
 import java.util.Collections;

@@ -21,27 +21,42 @@ final class AppendOperator extends WriteOperator {
   private final AtomicLong inserted = new AtomicLong();
   private final AtomicLong erased = new AtomicLong();
   private transient @Nullable TableWriter writer;
+  private transient RowWriter.Completer own = RowWriter.Completer.NONE;
 
-  AppendOperator(StreamOperatorParameters<byte[]> parameters, SinkSettings settings, String uid) {
+  AppendOperator(StreamOperatorParameters<byte[]> parameters, SharedSettings settings, String uid) {
     super(parameters, settings, uid);
   }
 
   @Override
-  void start(TableWriter files, Requests.Joined session, StateInitializationContext state) {
+  void start(TableWriter files, Requests.Joined session, StateInitializationContext state)
+      throws IOException {
     writer = files;
+    own = completer(shard -> true);
     SinkMetrics.register(getMetricGroup(), rowCounts());
   }
 
   @Override
   void apply(Change[] changes, int count) throws IOException {
+    append(changes, count, own);
+  }
+
+  private void append(Change[] changes, int count, RowWriter.Completer completer)
+      throws IOException {
     RowWriter rows = requireNonNull(writer).rows();
     int added = 0;
     for (int i = 0; i < count; i++) {
-      if (changes[i].isSetAside()) {
-        rows.setAside(changes[i].row());
-      } else if (!rows.append(changes[i])) {
+      Change change =
+          changes[i].isDelete() || !completer.takes(changes[i])
+              ? changes[i]
+              : completer.complete(changes[i], null, false);
+      if (change == null) {
+        continue;
+      }
+      if (change.isSetAside()) {
+        rows.setAside(change.row());
+      } else if (!rows.append(change)) {
         erased.incrementAndGet();
-      } else if (!changes[i].isDelete()) {
+      } else if (!change.isDelete()) {
         added++;
       }
     }
@@ -50,13 +65,16 @@ final class AppendOperator extends WriteOperator {
 
   /** The leader takes all rows, as another writer's input may have ended. */
   @Override
-  void applyStatement(TableWriter.Order order, boolean leader) throws Exception {
+  boolean applyStatement(TableWriter.Order order, boolean leader) throws Exception {
     TableWriter files = requireNonNull(writer);
     if (order.intent().changesErasures()) {
       files.applyErasure(order, shard -> leader, key -> null);
     } else if (leader) {
-      files.readStatement(order, 0, KeyHash.SHARDS - 1, this::apply);
+      RowWriter.Completer completer = files.beginStatement(order, this::setAsideForStatement);
+      files.readStatement(
+          order, 0, KeyHash.SHARDS - 1, (changes, count) -> append(changes, count, completer));
     }
+    return true;
   }
 
   @Override

@@ -16,19 +16,19 @@ public final class DirectDeletes {
 
   private DirectDeletes() {}
 
-  /** Does nothing if the table's encoder is in another task. */
-  public static void send(String table, RowData delete) {
-    Consumer<RowData> encoder = ENCODERS.get().get(table);
-    if (encoder != null) {
-      encoder.accept(delete);
+  /** Does nothing if the encoder with this uid is in another task. */
+  public static void send(String encoder, RowData delete) {
+    Consumer<RowData> receiver = ENCODERS.get().get(encoder);
+    if (receiver != null) {
+      receiver.accept(delete);
     }
   }
 
-  static void receive(String table, Consumer<RowData> encoder) {
-    ENCODERS.get().put(table, encoder);
+  static void receive(String encoder, Consumer<RowData> receiver) {
+    ENCODERS.get().put(encoder, receiver);
   }
 
-  static void stopReceiving(String table) {
-    ENCODERS.get().remove(table);
+  static void stopReceiving(String encoder) {
+    ENCODERS.get().remove(encoder);
   }
 }

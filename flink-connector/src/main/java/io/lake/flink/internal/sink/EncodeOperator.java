@@ -1,14 +1,11 @@
 package io.lake.flink.internal.sink;
 
-import io.lake.LakeException;
 import io.lake.flink.internal.types.BadRows;
 import io.lake.flink.internal.types.RowAddress;
-import io.lake.flink.internal.types.RowEncoder;
 import io.lake.index.internal.UpdatePairs;
 import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.table.Intent;
 import io.lake.table.spi.write.Change;
-import io.lake.table.spi.write.ChangeEncoder;
 import java.util.Arrays;
 import java.util.stream.IntStream;
 import org.apache.flink.runtime.io.network.partition.consumer.InputGate;
@@ -29,14 +26,14 @@ final class EncodeOperator extends SinkOperator<Bytes>
     implements OneInputStreamOperator<RowData, Bytes> {
   private static final long serialVersionUID = 1L;
 
-  private final transient RowEncoder rows;
-  private final transient ChangeEncoder changes;
+  private final transient RowChanges changes;
   private final transient ChangeOutput writers;
   private final transient UpdatePairs pairs;
   private final boolean keyed;
-  private final int[] identityColumns;
-  private final int[] deleteColumns;
-  private final int deleteFlag;
+
+  /** Whether each row counts, so that none may cancel another here. */
+  private final boolean accumulates;
+
   private final RowType type;
   private final SinkSettings settings;
   private final boolean splitUpdates;
@@ -56,11 +53,12 @@ final class EncodeOperator extends SinkOperator<Bytes>
 
   EncodeOperator(
       StreamOperatorParameters<Bytes> parameters,
-      RowType type,
+      InputColumns input,
       boolean carriers,
       SinkSettings settings) {
     super(parameters);
-    this.type = type;
+    this.type = input.type();
+    accumulates = input.retracts() && input.accumulatesIn(settings.definition());
     this.settings = settings;
     splitUpdates = settings.intent().has(Intent.Trait.SPLIT_UPDATES);
     insertsCreate = settings.intent().has(Intent.Trait.CHANGE_EVENTS);
@@ -70,8 +68,7 @@ final class EncodeOperator extends SinkOperator<Bytes>
         carriers || addressed
             ? ProjectedRowData.from(IntStream.range(0, type.getFieldCount()).toArray())
             : null;
-    rows = new RowEncoder(type, settings.definition().schema());
-    changes = new ChangeEncoder(settings.definition(), settings.location());
+    changes = new RowChanges(input, settings);
     keyed = !settings.definition().isAppendOnly();
     writers = new ChangeOutput(this, output, keyed);
     int channels =
@@ -79,21 +76,18 @@ final class EncodeOperator extends SinkOperator<Bytes>
             .mapToInt(InputGate::getNumberOfInputChannels)
             .sum();
     pairs = new UpdatePairs(channels <= 1, () -> System.nanoTime() / 1_000_000, writers::add);
-    identityColumns = changes.identityColumns();
-    deleteColumns = changes.deleteColumns();
-    deleteFlag = settings.deleteField() == null ? -1 : type.getFieldIndex(settings.deleteField());
   }
 
   @Override
   public void open() throws Exception {
     super.open();
     DirectDeletes.receive(
-        settings.location().path(), row -> pairs.add(encode(row, RowKind.DELETE)));
+        settings.uid("encode"), row -> pairs.add(changes.encode(row, RowKind.DELETE, null)));
   }
 
   @Override
   public void close() throws Exception {
-    DirectDeletes.stopReceiving(settings.location().path());
+    DirectDeletes.stopReceiving(settings.uid("encode"));
     super.close();
   }
 
@@ -106,13 +100,13 @@ final class EncodeOperator extends SinkOperator<Bytes>
       Bytes removal = RowAddress.removalOf(row, type.getFieldCount());
       writers.add(removal);
       if (settings.intent().update()) {
-        writers.add(Change.succeeding(removal, encode(columns, RowKind.INSERT)));
+        writers.add(Change.succeeding(removal, changes.encode(columns, RowKind.INSERT, null)));
       }
       return;
     }
     Bytes change =
         carried == null || row.isNullAt(type.getFieldCount())
-            ? encode(columns, kind)
+            ? changes.encode(columns, kind, carried == null ? null : BadRows.omissionsOf(row))
             : Change.badRow(row.getBinary(type.getFieldCount()));
     boolean annotated = carried != null && !Change.isBadRow(change);
     int position = type.getFieldCount() + BadRows.LOG_POSITION;
@@ -122,9 +116,11 @@ final class EncodeOperator extends SinkOperator<Bytes>
     }
     if (annotated && !row.isNullAt(refusal)) {
       pairs.add(Change.unlessStored(change, row.getBinary(refusal)));
+    } else if (accumulates) {
+      pairs.add(change);
     } else if (keyed
         && (kind == RowKind.UPDATE_AFTER || (splitUpdates && kind == RowKind.INSERT))) {
-      pairs.addAfter(Change.isBadRow(change) ? badUpdate(change, columns) : change);
+      pairs.addAfter(Change.isBadRow(change) ? changes.badUpdate(change, columns) : change);
     } else if (kind == RowKind.UPDATE_BEFORE && !Change.isBadRow(change)) {
       pairs.addBefore(change);
     } else if (kind == RowKind.DELETE && splitUpdates && !Change.isBadRow(change)) {
@@ -142,41 +138,6 @@ final class EncodeOperator extends SinkOperator<Bytes>
   @Override
   public void finish() {
     flush();
-  }
-
-  /** An update whose new row is set aside does not happen at all, so the stored row stays. */
-  private Bytes badUpdate(Bytes badRow, RowData row) {
-    try {
-      return Change.badUpdate(
-          badRow, changes.identity(rows.encodeColumns(row, identityColumns), rows.offsets()));
-    } catch (LakeException hasNoKey) {
-      return badRow;
-    }
-  }
-
-  private Bytes encode(RowData row, RowKind kind) {
-    boolean delete =
-        kind == RowKind.DELETE
-            || kind == RowKind.UPDATE_BEFORE
-            || (deleteFlag >= 0 && !row.isNullAt(deleteFlag) && row.getBoolean(deleteFlag));
-    try {
-      return delete
-          ? changes.delete(rows.encodeColumns(row, deleteColumns), rows.offsets())
-          : changes.upsert(rows.encode(row), rows.offsets());
-    } catch (LakeException e) {
-      if (!settings.tuning().setsBadRowsAside()) {
-        throw Failures.forFlink(e);
-      }
-      Intent intent = settings.intent();
-      if (intent.overwrite() != null || addressed || intent.has(Intent.Trait.REPLACES_TABLE)) {
-        throw Failures.forFlink(
-            new LakeException(
-                e.getMessage()
-                    + " The row is not set aside, since this statement replaces stored rows and would lose the one that it stands for. Correct it, or leave it out with WHERE.",
-                e));
-      }
-      return Change.badRow(BadRows.line(row, type, delete, e));
-    }
   }
 
   private void flush() {

@@ -5,24 +5,32 @@ import io.lake.flink.internal.types.SchemaEvolution;
 import io.lake.table.spi.location.TableLocation;
 import io.lake.table.spi.request.Tables;
 import io.lake.table.spi.table.TableDefinition;
+import io.lake.table.spi.values.Values;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import org.apache.avro.Schema;
 
 /** Validates a sink's declaration against the existing table. */
 public final class ExistingTable {
   private ExistingTable() {}
 
   /**
-   * The table's own definition, with the declared columns added and widened; the declared one for a
-   * new table.
+   * The table that a declaration makes.
+   *
+   * @param table the table's own definition, with the declared columns added and widened; the
+   *     declared one for a new table
+   * @param rows the part of its schema that is declared
    */
-  public static TableDefinition reconcile(TableLocation location, TableDefinition declared) {
+  public record Reconciled(TableDefinition table, Schema rows) {}
+
+  public static Reconciled reconcile(
+      TableLocation location, TableDefinition declared, SchemaEvolution.Source source) {
     TableDefinition table = location.read(Tables::definitionToWrite).orElse(null);
     if (table == null) {
-      return declared;
+      return new Reconciled(declared, declared.schema());
     }
-    SchemaEvolution evolution = new SchemaEvolution(table, declared.schema());
+    SchemaEvolution evolution = new SchemaEvolution(table, declared.schema(), source);
     List<String> differences = differences(table, declared);
     differences.addAll(evolution.refusals());
     if (!differences.isEmpty()) {
@@ -33,7 +41,9 @@ public final class ExistingTable {
               + String.join("; ", differences)
               + ". Declare it as it is, or write to a new path.");
     }
-    return table.withSchema(evolution.schema());
+    TableDefinition evolved = table.withSchema(evolution.schema());
+    Values.checkRules(evolved);
+    return new Reconciled(evolved, evolution.rows());
   }
 
   private static List<String> differences(TableDefinition table, TableDefinition declared) {

@@ -2,12 +2,14 @@ package io.lake.flink.internal.sink;
 
 import io.lake.LakeException;
 import io.lake.table.spi.common.Text;
+import io.lake.table.spi.table.Intent;
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.core.execution.CheckpointingMode;
 import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.operators.InputFormatOperatorFactory;
 import org.apache.flink.streaming.api.transformations.LegacySourceTransformation;
 import org.apache.flink.streaming.api.transformations.OneInputTransformation;
@@ -16,7 +18,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Refuses job settings under which the sink's guarantees would not hold. */
 public final class JobChecks {
-  private final DataStream<?> input;
+  private final StreamExecutionEnvironment environment;
+  private final SharedSettings settings;
   private final String path;
 
   /** The sink that was last attached to the same table in this environment. */
@@ -25,10 +28,11 @@ public final class JobChecks {
   private int runs;
   private int earlierRuns;
 
-  JobChecks(DataStream<?> input, String path) {
-    this.input = input;
-    this.path = path;
-    for (Transformation<?> step : input.getExecutionEnvironment().getTransformations()) {
+  JobChecks(StreamExecutionEnvironment environment, SharedSettings settings) {
+    this.environment = environment;
+    this.settings = settings;
+    this.path = settings.get().location().path();
+    for (Transformation<?> step : environment.getTransformations()) {
       if (step instanceof OneInputTransformation<?, ?> operator
           && operator.getOperatorFactory() instanceof WriterFactory writer) {
         JobChecks other = writer.checks();
@@ -49,13 +53,13 @@ public final class JobChecks {
       throw new LakeException(
           "This job writes to the table at "
               + Text.quote(path)
-              + " twice, and a table has one writer at a time. Combine the inputs with UNION ALL in one INSERT, or with union() before one sink.");
+              + " twice, and a table has one writer at a time. Combine the inputs with UNION ALL in one INSERT, or with union() or with(...) for one LakeSink. A statement set does that itself, unless its plan is compiled.");
     }
     checkCheckpoints();
   }
 
   private void checkCheckpoints() {
-    Configuration job = input.getExecutionEnvironment().getCheckpointConfig().toConfiguration();
+    Configuration job = environment.getCheckpointConfig().toConfiguration();
     boolean checkpointing = FlinkCompatibility.takesCheckpoints(job);
     if (checkpointing
         && job.get(CheckpointingOptions.CHECKPOINTING_CONSISTENCY_MODE)
@@ -63,7 +67,7 @@ public final class JobChecks {
       throw new LakeException(
           "A Lake sink cannot run with 'execution.checkpointing.mode' = 'AT_LEAST_ONCE': a checkpoint would commit rows that it then replays. Use EXACTLY_ONCE.");
     }
-    if (isUnbounded(input) && !checkpointing) {
+    if (settings.get().intent().has(Intent.Trait.ENDLESS) && !checkpointing) {
       throw new LakeException(
           "A Lake sink commits when a checkpoint completes, so with an unbounded input and no checkpoints it would never commit. Set 'execution.checkpointing.interval'.");
     }

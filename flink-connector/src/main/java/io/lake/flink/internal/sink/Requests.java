@@ -2,7 +2,6 @@ package io.lake.flink.internal.sink;
 
 import io.lake.table.spi.commit.FileTask;
 import io.lake.table.spi.commit.TableWriter;
-import io.lake.table.spi.table.InstantTime;
 import io.lake.table.spi.table.Job;
 import java.io.Serializable;
 import java.util.Arrays;
@@ -34,14 +33,15 @@ final class Requests {
     static final Joined OVER = new Joined(0, false, true, false);
   }
 
-  record TimeAfter(long epoch, long lastBarrier) implements Request<Interval> {}
-
-  /** What holds for the rows between two barriers. */
-  record Interval(InstantTime instant, boolean slowDown) implements Serializable {}
+  record TimeAfter(long epoch, long lastBarrier) implements Request<TableWriter.Interval> {}
 
   /** From a writer, once in each interval: what to do about a statement. */
   record OrdersFor(long epoch, long lastBarrier, int subtask, Moment moment)
       implements Request<Orders> {}
+
+  /** From a writer: answered with whether all of them are to apply a statement. */
+  record Vote(long epoch, TableWriter.Order order, int writers, boolean agrees)
+      implements Request<Boolean> {}
 
   /** When in its interval a writer asks. */
   enum Moment {

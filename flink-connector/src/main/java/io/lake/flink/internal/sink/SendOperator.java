@@ -10,11 +10,13 @@ import io.lake.table.spi.data.DatumInput;
 import io.lake.table.spi.data.DatumOutput;
 import io.lake.table.spi.request.Tables;
 import io.lake.table.spi.table.InstantTime;
+import io.lake.table.spi.table.Intent;
 import io.lake.table.spi.write.Change;
 import java.io.IOException;
 import java.util.Iterator;
 import java.util.List;
 import java.util.UUID;
+import org.apache.avro.Schema;
 import org.apache.flink.api.common.state.ListState;
 import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
@@ -37,6 +39,7 @@ final class SendOperator extends SinkOperator<Void> implements OneInputStreamOpe
   private static final int POSITION = -1;
 
   private final SinkSettings settings;
+  private final Schema rows;
   private final InstantTime seen;
   private final UUID plan;
   private final transient DatumInput in = new DatumInput();
@@ -51,12 +54,14 @@ final class SendOperator extends SinkOperator<Void> implements OneInputStreamOpe
    */
   SendOperator(
       StreamOperatorParameters<Void> parameters,
-      SinkSettings settings,
-      InstantTime seen,
+      SharedSettings shared,
+      InstantTime lastTime,
       UUID plan) {
     super(parameters);
-    this.settings = settings;
-    this.seen = seen;
+    this.settings = shared.get();
+    this.rows = shared.rows;
+    Intent.Basis basis = settings.intent().basis();
+    this.seen = basis == null ? lastTime : requireNonNull(basis.readAt());
     this.plan = plan;
   }
 
@@ -86,6 +91,7 @@ final class SendOperator extends SinkOperator<Void> implements OneInputStreamOpe
               settings.location().open(),
               id,
               settings.definition(),
+              rows,
               settings.intent(),
               seen,
               restored.hasNext() ? restored.next() : null);

@@ -23,19 +23,28 @@ final class SendPipeline {
   private SendPipeline() {}
 
   /** Refuses what a running job cannot take. */
-  static DataStream<Void> attach(
-      DataStream<Bytes> changes,
-      @Nullable DataStream<Tuple2<String, String>> positions,
-      SinkSettings settings,
-      Tables.RunningJob job) {
+  static void check(SinkSettings settings, Tables.RunningJob job) {
+    if (settings.intent().has(Intent.Trait.ENDLESS)) {
+      throw refusal(
+          settings, job, "A table has one endless writer at a time: stop that one first.");
+    }
     Intent.Basis basis = settings.intent().basis();
-    InstantTime seen = basis == null ? job.lastTime() : basis.readAt();
-    if (seen == null) {
+    if (basis != null && basis.readAt() == null) {
       throw refusal(
           settings,
           job,
           "A statement beside it must read one known snapshot of the table. If this one has a lookup join on the table, use a plain join or stop that job. If not, run it again.");
     }
+  }
+
+  static DataStream<Void> attach(
+      DataStream<Bytes> changes,
+      @Nullable DataStream<Tuple2<String, String>> positions,
+      SharedSettings shared,
+      Tables.RunningJob job) {
+    SinkSettings settings = shared.get();
+    check(settings, job);
+    InstantTime lastTime = job.lastTime();
     DataStream<Bytes> records = SinkPipeline.aligned(changes.global());
     if (positions != null) {
       SingleOutputStreamOperator<Bytes> moves =
@@ -54,7 +63,7 @@ final class SendPipeline {
                 Types.VOID,
                 new OperatorFactory<Bytes, Void>(
                     SendOperator.class,
-                    parameters -> new SendOperator(parameters, settings, seen, plan)))
+                    parameters -> new SendOperator(parameters, shared, lastTime, plan)))
             .uid(settings.uid("sender"))
             .forceNonParallel();
     SinkPipeline.runAlone(sent);

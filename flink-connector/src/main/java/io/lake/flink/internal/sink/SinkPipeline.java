@@ -1,8 +1,6 @@
 package io.lake.flink.internal.sink;
 
 import io.lake.LakeException;
-import io.lake.flink.internal.types.BadRows;
-import io.lake.flink.internal.types.RowTypeInformation;
 import io.lake.index.internal.ShardKeys;
 import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.request.Tables;
@@ -55,23 +53,30 @@ public final class SinkPipeline {
       RowType type,
       SinkSettings declared,
       @Nullable DataStream<Tuple2<String, String>> positions) {
-    return attach(input, type, declared, positions, UnaryOperator.identity());
+    return layOut(input, InputColumns.of(type), declared, positions, UnaryOperator.identity())
+        .end();
   }
 
-  /** The same, with steps that {@code afterCompactors} adds between the compactors and the end. */
-  public static DataStreamSink<?> attach(
+  /**
+   * The same but for the end, which follows the steps that {@code afterCompactors} adds. More
+   * inputs may join.
+   */
+  public static SinkInputs layOut(
       DataStream<RowData> input,
-      RowType type,
+      InputColumns columns,
       SinkSettings declared,
       @Nullable DataStream<Tuple2<String, String>> positions,
       UnaryOperator<DataStream<Void>> afterCompactors) {
-    boolean endless = JobChecks.isUnbounded(input);
-    Intent intent = endless ? declared.intent().with(Intent.Trait.ENDLESS) : declared.intent();
-    SinkSettings settings =
-        declared
-            .withDefinition(ExistingTable.reconcile(declared.location(), declared.definition()))
-            .withIntent(
-                positions == null || intent.input() != null ? intent : intent.withInput(""));
+    Intent intent = declared.intent();
+    SinkInputs inputs =
+        new SinkInputs(
+            input,
+            columns,
+            positions == null || intent.input() != null
+                ? declared
+                : declared.withIntent(intent.withInput("")));
+    SharedSettings shared = inputs.settings();
+    SinkSettings settings = shared.get();
     String name = "Lake " + settings.definition().name();
     String coordinator = settings.uid("writer");
     // Never left to the batch scheduler, which would hand out shards by size and not by key group.
@@ -84,28 +89,14 @@ public final class SinkPipeline {
               .formatted(ShardKeys.MAX_PARALLELISM, parallelism));
     }
 
-    boolean carriers =
-        RowTypeInformation.rowType(input.getType()).filter(BadRows::isCarrier).isPresent();
-    SingleOutputStreamOperator<Bytes> changes =
-        input
-            .transform(
-                name + ": encode",
-                new ChangeSerializer.Type(),
-                new OperatorFactory<RowData, Bytes>(
-                    EncodeOperator.class,
-                    parameters -> new EncodeOperator(parameters, type, carriers, settings)))
-            .uid(settings.uid("encode"));
-    // As wide as its input, so that no rebalance reorders the changes to a key.
-    inheritParallelism(changes, input);
-    Optional<Tables.RunningJob> owner =
-        endless ? Optional.empty() : settings.location().read(Tables::runningJob);
+    DataStream<Bytes> changes = inputs.changes();
+    Optional<Tables.RunningJob> owner = inputs.owner();
     if (owner.isPresent()) {
-      return end(
-          afterCompactors.apply(SendPipeline.attach(changes, positions, settings, owner.get())),
-          settings,
+      return endWith(
+          inputs,
+          afterCompactors.apply(SendPipeline.attach(changes, positions, shared, owner.get())),
           1);
     }
-
     boolean keyed = !settings.definition().isAppendOnly();
     SingleOutputStreamOperator<byte[]> staged =
         (keyed ? aligned(changes.keyBy(SinkPipeline::keyOf, Types.INT)) : changes)
@@ -113,14 +104,14 @@ public final class SinkPipeline {
                 name + ": writer",
                 PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO,
                 new WriterFactory(
-                    settings, coordinator, new JobChecks(input, settings.location().path())))
+                    shared, coordinator, new JobChecks(input.getExecutionEnvironment(), shared)))
             .uid(coordinator);
     if (keyed) {
       staged.setParallelism(parallelism).setMaxParallelism(ShardKeys.MAX_PARALLELISM);
     } else if (settings.parallelism() != null) {
       staged.setParallelism(parallelism);
     } else {
-      inheritParallelism(staged, changes);
+      inheritParallelism(staged, input);
     }
 
     DataStream<byte[]> work = aligned(staged.global());
@@ -172,15 +163,18 @@ public final class SinkPipeline {
             .setParallelism(parallelism);
 
     List.of(staged, committed, compacted).forEach(SinkPipeline::runAlone);
-    return end(afterCompactors.apply(compacted), settings, parallelism);
+    return endWith(inputs, afterCompactors.apply(compacted), parallelism);
   }
 
-  private static DataStreamSink<?> end(
-      DataStream<Void> last, SinkSettings settings, int parallelism) {
-    return last.sinkTo(new DiscardingSink<>())
-        .name("end")
-        .uid(settings.uid("end"))
-        .setParallelism(parallelism);
+  private static SinkInputs endWith(SinkInputs inputs, DataStream<Void> last, int parallelism) {
+    SinkSettings settings = inputs.settings().get();
+    inputs.endWith(
+        () ->
+            last.sinkTo(new DiscardingSink<>())
+                .name("end")
+                .uid(settings.uid(inputs.count() == 1 ? "end" : "end-" + inputs.count()))
+                .setParallelism(parallelism));
+    return inputs;
   }
 
   /** Makes an operator as wide as its input, even if the scheduler has yet to decide on that. */

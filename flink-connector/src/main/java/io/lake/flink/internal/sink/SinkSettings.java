@@ -27,6 +27,10 @@ public record SinkSettings(
     return Objects.requireNonNullElse(uidPrefix, "lake:" + location.path()) + ":" + role;
   }
 
+  SinkSettings withUidPrefix(String prefix) {
+    return new SinkSettings(location, definition, deleteField, tuning, parallelism, prefix, intent);
+  }
+
   SinkSettings withDefinition(TableDefinition other) {
     return new SinkSettings(location, other, deleteField, tuning, parallelism, uidPrefix, intent);
   }

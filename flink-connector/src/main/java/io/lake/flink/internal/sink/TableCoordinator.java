@@ -93,9 +93,10 @@ final class TableCoordinator implements OperatorCoordinator, CoordinationRequest
     } else if (request instanceof Requests.Join join) {
       return join(join);
     } else if (request instanceof Requests.TimeAfter time) {
-      CommitSession session = sessionOf(time.epoch());
       return CompletableFuture.completedFuture(
-          new Requests.Interval(session.timeAfter(time.lastBarrier()), session.isMergeBehind()));
+          sessionOf(time.epoch()).intervalAfter(time.lastBarrier()));
+    } else if (request instanceof Requests.Vote vote) {
+      return sessionOf(vote.epoch()).vote(vote.order(), vote.writers(), vote.agrees());
     } else if (request instanceof Requests.OrdersFor writer) {
       return ordersFor(writer);
     } else if (request instanceof Requests.Commit commit) {

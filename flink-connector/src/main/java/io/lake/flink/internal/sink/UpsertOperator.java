@@ -11,6 +11,7 @@ import io.lake.table.spi.commit.TableWriter;
 import io.lake.table.spi.table.Intent;
 import io.lake.table.spi.table.TableDefinition;
 import io.lake.table.spi.write.Change;
+import io.lake.table.spi.write.RowWriter;
 import io.lake.table.spi.write.StoredKeys;
 import java.util.List;
 import java.util.Map;
@@ -35,7 +36,7 @@ final class UpsertOperator extends WriteOperator {
   private transient @Nullable UpdateJoiner updates;
   private transient @Nullable StatementApplier statements;
 
-  UpsertOperator(StreamOperatorParameters<byte[]> parameters, SinkSettings settings, String uid) {
+  UpsertOperator(StreamOperatorParameters<byte[]> parameters, SharedSettings settings, String uid) {
     super(parameters, settings, uid);
   }
 
@@ -54,6 +55,7 @@ final class UpsertOperator extends WriteOperator {
             files.rows(),
             spillDirectory());
     upserter = index;
+    RowWriter.Completer unused = index.completeWith(completer(shards::contains));
 
     files.handOnSmallLogs(
         index::shares, log -> output.collect(GatherOperator.SMALL_LOGS, new StreamRecord<>(log)));
@@ -113,8 +115,9 @@ final class UpsertOperator extends WriteOperator {
   }
 
   @Override
-  void applyStatement(TableWriter.Order order, boolean leader) throws Exception {
-    requireNonNull(statements).apply(order);
+  boolean applyStatement(TableWriter.Order order, boolean leader) throws Exception {
+    return requireNonNull(statements)
+        .apply(order, this::setAsideForStatement, agrees -> vote(order, agrees));
   }
 
   @Override

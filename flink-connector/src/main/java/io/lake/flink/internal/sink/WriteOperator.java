@@ -3,6 +3,7 @@ package io.lake.flink.internal.sink;
 import static java.util.Objects.requireNonNull;
 
 import io.lake.LakeException;
+import io.lake.flink.internal.types.BadRows;
 import io.lake.table.spi.commit.CommitSession;
 import io.lake.table.spi.commit.TableWriter;
 import io.lake.table.spi.common.Text;
@@ -15,8 +16,10 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.IntPredicate;
 import java.util.function.LongSupplier;
 import java.util.stream.Stream;
+import org.apache.avro.Schema;
 import org.apache.flink.runtime.state.StateInitializationContext;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.api.operators.StreamOperatorParameters;
@@ -45,6 +48,7 @@ abstract class WriteOperator extends SinkOperator<byte[]>
   private static final long EARLY_POLL_MILLIS = 100;
 
   final SinkSettings settings;
+  private final Schema rowSchema;
   private final transient OwnerClient owner;
   private final transient Change[] changes =
       Stream.generate(Change::new).limit(ROWS_AT_ONCE).toArray(Change[]::new);
@@ -73,9 +77,10 @@ abstract class WriteOperator extends SinkOperator<byte[]>
   /** What a writer that is slowed down may take before it pauses again. */
   private long allowedBytes;
 
-  WriteOperator(StreamOperatorParameters<byte[]> parameters, SinkSettings settings, String uid) {
+  WriteOperator(StreamOperatorParameters<byte[]> parameters, SharedSettings settings, String uid) {
     super(parameters);
-    this.settings = settings;
+    this.settings = settings.get();
+    this.rowSchema = settings.rows;
     this.owner = new OwnerClient(environment(), uid);
   }
 
@@ -89,8 +94,11 @@ abstract class WriteOperator extends SinkOperator<byte[]>
   /** Prepares for a statement that a later interval will hold. */
   void expect(TableWriter.Order order) throws Exception {}
 
-  /** Writes this writer's share of a statement to the open instant. */
-  abstract void applyStatement(TableWriter.Order order, boolean leader) throws Exception;
+  /**
+   * Writes this writer's share of a statement to the open instant, and returns false if the writers
+   * have voted it down.
+   */
+  abstract boolean applyStatement(TableWriter.Order order, boolean leader) throws Exception;
 
   /** Whether applying a change now would replace a row. */
   boolean replacesRow(Change change) throws Exception {
@@ -234,8 +242,7 @@ abstract class WriteOperator extends SinkOperator<byte[]>
       return;
     }
     openInstant();
-    applyStatement(order, order.isLeader(subtask));
-    if (order.isLeader(subtask)) {
+    if (applyStatement(order, order.isLeader(subtask)) && order.isLeader(subtask)) {
       output.collect(new StreamRecord<>(requireNonNull(writer).receipt(order)));
     }
   }
@@ -283,6 +290,38 @@ abstract class WriteOperator extends SinkOperator<byte[]>
     }
   }
 
+  /** What makes whole rows of the job's own. */
+  final RowWriter.Completer completer(IntPredicate shards) throws IOException {
+    return requireNonNull(writer)
+        .completer(
+            rowSchema,
+            settings.intent(),
+            shards,
+            (values, retraction, reason) -> {
+              if (!settings.tuning().setsBadRowsAside() || settings.intent().overwrite() != null) {
+                throw reason;
+              }
+              setAside(
+                  Bytes.of(BadRows.lineOfPart(values, retraction, reason)),
+                  requireNonNull(writer).rows());
+            });
+  }
+
+  /** A statement's row must not fail the job, and other writers have applied their share. */
+  final void setAsideForStatement(
+      Map<String, @Nullable Object> values, boolean retraction, LakeException reason)
+      throws IOException {
+    setAside(
+        Bytes.of(BadRows.lineOfPart(values, retraction, reason)), requireNonNull(writer).rows());
+  }
+
+  /** Returns whether all writers are to apply a statement. */
+  final boolean vote(TableWriter.Order order, boolean agrees) throws IOException {
+    return owner.call(
+        new Requests.Vote(
+            epoch, order, getRuntimeContext().getTaskInfo().getNumberOfParallelSubtasks(), agrees));
+  }
+
   private void applyFirst(int count) throws Exception {
     try {
       apply(changes, count);
@@ -320,8 +359,8 @@ abstract class WriteOperator extends SinkOperator<byte[]>
   final RowWriter openInstant() throws Exception {
     RowWriter files = requireNonNull(writer).rows();
     if (!files.isOpen()) {
-      Requests.Interval interval = owner.call(new Requests.TimeAfter(epoch, lastBarrier));
-      files.begin(interval.instant());
+      TableWriter.Interval interval = owner.call(new Requests.TimeAfter(epoch, lastBarrier));
+      writer.begin(interval);
       allowedBytes = 0;
       // With no checkpoints, this interval would never end.
       slowDown = interval.slowDown() && lastBarrier != CommitSession.NO_BARRIER;

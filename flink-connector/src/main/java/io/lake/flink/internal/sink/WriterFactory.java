@@ -16,15 +16,15 @@ final class WriterFactory extends OperatorFactory<Bytes, byte[]>
     implements CoordinatedOperatorFactory<byte[]> {
   private static final long serialVersionUID = 1L;
 
-  private final SinkSettings settings;
+  private final SharedSettings settings;
   private final UUID plan = UUID.randomUUID();
   private final transient @Nullable JobChecks checks;
 
-  WriterFactory(SinkSettings settings, String uid, JobChecks checks) {
+  WriterFactory(SharedSettings settings, String uid, JobChecks checks) {
     super(
         WriteOperator.class,
         parameters ->
-            settings.definition().isAppendOnly()
+            settings.get().definition().isAppendOnly()
                 ? new AppendOperator(parameters, settings, uid)
                 : new UpsertOperator(parameters, settings, uid));
     this.settings = settings;
@@ -39,7 +39,7 @@ final class WriterFactory extends OperatorFactory<Bytes, byte[]>
   @Override
   public OperatorCoordinator.Provider getCoordinatorProvider(
       String operatorName, OperatorID operatorId) {
-    return new TableCoordinator.Factory(operatorId, settings, plan);
+    return new TableCoordinator.Factory(operatorId, settings.get(), plan);
   }
 
   /**

@@ -44,6 +44,7 @@ final class ScanSource extends TableSource<List<LakeSplit>> implements SnapshotS
     SplitPlanner asked = settings.mode().snapshot(settings.location().open());
     SplitPlanner snapshot =
         latest == null || settings.mode().asOf() != null ? asked : asked.asOf(latest.text());
+    snapshot.requireColumns(settings.readSchema());
     // The largest go first, so that the readers finish together.
     List<Split> plan =
         snapshot.plan(settings.mode().narrow(settings.request(), snapshot)).stream()

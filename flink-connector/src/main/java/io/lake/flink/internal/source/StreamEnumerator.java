@@ -225,6 +225,7 @@ final class StreamEnumerator implements SplitEnumerator<LakeSplit, StreamState> 
       return List.of();
     }
     SplitPlanner snapshot = step.snapshot();
+    snapshot.requireColumns(settings.readSchema());
     ScanRequest request = step.narrow().apply(settings.request());
     List<Split> plan = snapshot.plan(request.inLanes(queues.size()));
     List<String> order = settings.needs().order();

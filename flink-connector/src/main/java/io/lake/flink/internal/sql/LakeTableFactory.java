@@ -69,12 +69,13 @@ public class LakeTableFactory implements DynamicTableSourceFactory, DynamicTable
     boolean keyIsChecked =
         context.getConfiguration().get(ExecutionConfigOptions.TABLE_EXEC_SINK_UPSERT_MATERIALIZE)
             != ExecutionConfigOptions.UpsertMaterialize.NONE;
-    return new LakeTableSink(
-        declaration,
-        declaration.resolve(null),
-        table,
-        keyIsChecked ? primaryKey(table) : List.of(),
-        replacement);
+    return TargetColumns.keptApart(
+        new LakeTableSink(
+            declaration,
+            declaration.resolve(null),
+            table,
+            keyIsChecked ? primaryKey(table) : List.of(),
+            replacement));
   }
 
   /** An ordering field that is left out comes from the table, and would drop rows as late. */

@@ -12,6 +12,8 @@ import io.lake.flink.internal.plan.Changelog;
 import io.lake.flink.internal.plan.KeyOrder;
 import io.lake.flink.internal.plan.LastStep;
 import io.lake.flink.internal.plan.OwnReads;
+import io.lake.flink.internal.sink.InputColumns;
+import io.lake.flink.internal.sink.SinkInputs;
 import io.lake.flink.internal.sink.SinkPipeline;
 import io.lake.flink.internal.sink.SinkSettings;
 import io.lake.flink.internal.types.Columns;
@@ -19,6 +21,7 @@ import io.lake.flink.internal.types.RowAddress;
 import io.lake.table.LakeTable;
 import io.lake.table.TableMaintenance;
 import io.lake.table.spi.common.Text;
+import io.lake.table.spi.data.ColumnRule;
 import io.lake.table.spi.location.TableLocation;
 import io.lake.table.spi.request.Tables;
 import io.lake.table.spi.sync.options.SyncOptions;
@@ -27,7 +30,6 @@ import io.lake.table.spi.table.TableDefinition;
 import io.lake.table.spi.values.Values;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -97,6 +99,12 @@ final class LakeTableSink
   /** False for an UPDATE that leaves the delete field as it is stored, which may be true. */
   private boolean marksDeletes = true;
 
+  /** Whether this is an UPDATE that leaves the ordering field as it is stored. */
+  private boolean keepsOrdering;
+
+  /** Flink makes all sinks of a statement set before it lays out any. */
+  private long createdAt = System.nanoTime();
+
   /** The planner says so, except when it runs a compiled plan. */
   private boolean knownInsertOnly;
 
@@ -123,6 +131,9 @@ final class LakeTableSink
     }
     if (offered.containsOnly(RowKind.INSERT) || settings.definition().isAppendOnly()) {
       return ChangelogMode.insertOnly();
+    }
+    if (ColumnRule.accumulates(settings.definition().schema())) {
+      return ChangelogMode.all();
     }
     // Under a partition index, a delete must say which partition it means.
     return settings.definition().indexScope() == TableDefinition.IndexScope.GLOBAL
@@ -167,6 +178,9 @@ final class LakeTableSink
     }
     requireLatestRows("UPDATE");
     rowLevel = Intent.UPDATE;
+    keepsOrdering =
+        updated.stream()
+            .noneMatch(column -> column.getName().equals(settings.definition().orderingField()));
     marksDeletes =
         updated.stream().anyMatch(column -> column.getName().equals(settings.deleteField()));
     return new StoredColumns(ddl.getResolvedSchema(), settings.definition().isAppendOnly());
@@ -205,16 +219,19 @@ final class LakeTableSink
   @Override
   @SuppressWarnings("deprecation") // Its successor is not in Flink 1.20.
   public SinkRuntimeProvider getSinkRuntimeProvider(Context context) {
-    if (rowLevel.equals(Intent.INSERT) && !overwrite && !settings.definition().isAppendOnly()) {
-      context.getTargetColumns().ifPresent(this::requireEveryColumn);
-    }
+    InputColumns columns = columnsOf(context.getTargetColumns().orElse(new int[0][]));
+    boolean accumulates = columns.retracts() && columns.accumulatesIn(settings.definition());
     boolean mayUpdate =
-        !context.isBounded() && !knownInsertOnly && !settings.definition().isAppendOnly();
+        !context.isBounded()
+            && !knownInsertOnly
+            && !settings.definition().isAppendOnly()
+            && !accumulates;
     // The provider states no parallelism: the planner would add a shuffle before the sink's own.
     return new DataStreamSinkProvider() {
       @Override
       public DataStreamSink<?> consumeDataStream(
-          ProviderContext provider, DataStream<RowData> rows) {
+          ProviderContext provider, DataStream<RowData> planned) {
+        DataStream<RowData> rows = accumulates ? Changelog.withoutMaterializer(planned) : planned;
         requireWholeIdentity(rows);
         if (mayUpdate) {
           requirePrimaryKey(rows);
@@ -222,6 +239,7 @@ final class LakeTableSink
         SinkSettings sink = provider.generateUid("lake").map(declaration::resolve).orElse(settings);
         return attach(
             settings.tuning().setsBadRowsAside() ? Changelog.withoutNotNullCheck(rows) : rows,
+            columns,
             marksDeletes ? sink : sink.withoutDeleteField(),
             mayUpdate);
       }
@@ -236,6 +254,8 @@ final class LakeTableSink
     copy.overwrite = overwrite;
     copy.rowLevel = rowLevel;
     copy.marksDeletes = marksDeletes;
+    copy.keepsOrdering = keepsOrdering;
+    copy.createdAt = createdAt;
     return copy;
   }
 
@@ -245,7 +265,10 @@ final class LakeTableSink
   }
 
   private DataStreamSink<?> attach(
-      DataStream<RowData> input, SinkSettings sink, boolean mayUpdate) {
+      DataStream<RowData> input, InputColumns columns, SinkSettings declared, boolean mayUpdate) {
+    Optional<SinkInputs> earlier =
+        SinkInputs.find(input.getExecutionEnvironment(), declared.location(), createdAt);
+    SinkSettings sink = earlier.map(inputs -> inputs.forNextInput(declared)).orElse(declared);
     DataStream<RowData> rows = KeyOrder.keep(input, declaration.type(), sink.definition());
     OwnReads reads = OwnReads.of(rows, sink.location());
     reads.refuseEndlessJoin();
@@ -257,18 +280,20 @@ final class LakeTableSink
     if (replacement != null) {
       traits.add(Intent.Trait.REPLACES_TABLE);
     }
-    return SinkPipeline.attach(
+    DataStream<RowData> settled =
         mayUpdate
-            ? changelog.settle(rows, checkedKey, reads)
-            : changelog.holdForLookups(rows, reads),
-        declaration.type(),
+            ? changelog.settle(rows, columns, checkedKey, reads)
+            : changelog.holdForLookups(rows, reads);
+    SinkSettings qualified =
         sink.withIntent(
             reads
                 .qualify(intent())
                 .withTraits(traits)
-                .withWholeUpdates(Changelog.hasWholeUpdates(rows))),
-        null,
-        ending);
+                .withWholeUpdates(Changelog.hasWholeUpdates(rows)));
+    earlier.ifPresent(inputs -> inputs.join(settled, columns, qualified));
+    return earlier
+        .orElseGet(() -> SinkPipeline.layOut(settled, columns, qualified, null, ending))
+        .end();
   }
 
   private static UnaryOperator<DataStream<Void>> swap(
@@ -381,23 +406,17 @@ final class LakeTableSink
     }
   }
 
-  private void requireEveryColumn(int[][] listed) {
-    if (listed.length == 0) {
-      return;
+  private InputColumns columnsOf(int[][] listed) {
+    TableDefinition table = settings.definition();
+    if (!rowLevel.equals(Intent.INSERT)) {
+      return new InputColumns(declaration.type(), Set.of(), false, keepsOrdering);
     }
-    List<String> missing = new ArrayList<>(declaration.type().getFieldNames());
-    missing.removeAll(partition.keySet());
-    List<String> columns = ddl.getResolvedSchema().getColumnNames();
-    Stream.of(listed)
-        .filter(path -> path.length == 1)
-        .forEach(path -> missing.remove(columns.get(path[0])));
-    if (!missing.isEmpty()) {
-      throw new LakeException(
-          "The INSERT into "
-              + Text.quote(settings.location().path())
-              + " leaves out "
-              + String.join(", ", missing)
-              + ". A row replaces its key's whole row, so their stored values would become null. List every column, with NULL where that is meant.");
+    if (!overwrite && !table.isAppendOnly()) {
+      TargetColumns.refuseFields(listed, ddl.getResolvedSchema());
     }
+    Set<String> leftOut =
+        TargetColumns.leftOut(
+            listed, ddl.getResolvedSchema(), declaration.type(), partition.keySet());
+    return InputColumns.ofChanges(declaration.type(), leftOut, !leftOut.isEmpty(), table);
   }
 }

@@ -15,12 +15,6 @@ public final class AvroSchemas {
   /** How many values a schema may describe, nested ones included. */
   public static final int MAX_FIELDS = 50_000;
 
-  /** Names the SQL type of an Avro int or map that is not a plain one. */
-  static final String SQL_TYPE = "lake.type";
-
-  /** The fractional digits of a time or timestamp, where Avro's type implies others. */
-  static final String PRECISION = "lake.precision";
-
   private AvroSchemas() {}
 
   /** The schema of a table's columns. Refuses, by column, what a Hudi table cannot hold. */

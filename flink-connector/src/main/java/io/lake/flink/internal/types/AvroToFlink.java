@@ -57,7 +57,7 @@ final class AvroToFlink {
       throw refuse(column, "a union other than of null and one type");
     }
     Schema schema = Schemas.valueType(declared);
-    String marker = Objects.requireNonNullElse(schema.getProp(AvroSchemas.SQL_TYPE), "");
+    String marker = Objects.requireNonNullElse(schema.getProp(Schemas.SQL_TYPE), "");
     String logical = schema.getLogicalType() == null ? "" : schema.getLogicalType().getName();
     // Types are made with their nullability, as copy() is deep.
     return switch (schema.getType()) {
@@ -103,7 +103,7 @@ final class AvroToFlink {
   }
 
   private static int precision(Schema schema, int ofUnit) {
-    return schema.getObjectProp(AvroSchemas.PRECISION) instanceof Integer digits
+    return schema.getObjectProp(Schemas.PRECISION) instanceof Integer digits
             && digits >= 0
             && digits <= ofUnit
         ? digits

@@ -3,12 +3,15 @@ package io.lake.flink.internal.types;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import io.lake.LakeException;
+import io.lake.table.spi.write.Change;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.reflect.Array;
+import java.nio.ByteBuffer;
 import java.time.LocalDate;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -34,23 +37,35 @@ import org.jspecify.annotations.Nullable;
  * named here.
  *
  * <p>A step before the sink that cannot even make a row hands the line on in a <em>carrier</em>: a
- * row with three more columns. The first has the line, and is null in a good row.
+ * row with four more columns. The first has the line, and is null in a good row.
  */
 public final class BadRows {
   public static final String REASON = "_lake_reason";
   public static final String DELETE = "_lake_delete";
 
+  /** Is true for a row that was to leave the columns that it lacks as they are. */
+  public static final String PARTIAL = "_lake_partial";
+
+  /** Is true for a row that was to take back its values. */
+  public static final String RETRACTION = "_lake_retraction";
+
   /** Stands in for the columns of a record that cannot be taken apart. */
   public static final String TEXT = "_lake_text";
 
   /** How many more columns a carrier has. */
-  public static final int CARRIED = 3;
+  public static final int CARRIED = 4;
 
   /** Among those, the one for a row that is bad only if it would replace a stored one. */
   public static final int REFUSAL = 1;
 
   /** Among those, the one for a change event's encoded position in its database's log. */
   public static final int LOG_POSITION = 2;
+
+  /**
+   * Among those, the one for what a partial row omits: a {@link Change.Part}, and a bit for each
+   * column.
+   */
+  private static final int OMISSIONS = 3;
 
   // No table has a column of this name.
   private static final String CARRIER = "lake bad row";
@@ -62,7 +77,8 @@ public final class BadRows {
 
   public static RowType carrierOf(RowType type) {
     List<RowType.RowField> fields = new ArrayList<>(Columns.allNullable(type).getFields());
-    for (String name : List.of(CARRIER, CARRIER + " if stored", "lake log position")) {
+    for (String name :
+        List.of(CARRIER, CARRIER + " if stored", "lake log position", "lake omissions")) {
       fields.add(new RowType.RowField(name, new VarBinaryType(VarBinaryType.MAX_LENGTH)));
     }
     return new RowType(false, fields);
@@ -97,14 +113,60 @@ public final class BadRows {
     carrier.setField(carrier.getArity() - CARRIED + REFUSAL, refusal);
   }
 
-  public static byte[] line(RowData row, RowType type, boolean delete, LakeException reason) {
+  /** What a partial row leaves out, by position, and what it does to the rest. */
+  public record Omissions(Change.Part part, BitSet columns) {}
+
+  /** Makes a good row's carrier that of a partial row. */
+  public static void omit(GenericRowData carrier, Omissions omissions) {
+    byte[] bits = omissions.columns().toByteArray();
+    carrier.setField(
+        carrier.getArity() - CARRIED + OMISSIONS,
+        ByteBuffer.allocate(1 + bits.length)
+            .put((byte) omissions.part().ordinal())
+            .put(bits)
+            .array());
+  }
+
+  /** Null if the carrier's row is whole. */
+  public static @Nullable Omissions omissionsOf(RowData carrier) {
+    int at = carrier.getArity() - CARRIED + OMISSIONS;
+    if (carrier.isNullAt(at)) {
+      return null;
+    }
+    ByteBuffer encoded = ByteBuffer.wrap(carrier.getBinary(at));
+    return new Omissions(Change.Part.values()[encoded.get()], BitSet.valueOf(encoded));
+  }
+
+  /**
+   * The line of JSON that stands for a row which is set aside.
+   *
+   * @param omissions null unless the row is partial
+   */
+  public static byte[] line(
+      RowData row,
+      RowType type,
+      boolean delete,
+      @Nullable Omissions omissions,
+      LakeException reason) {
     Map<String, @Nullable Object> values;
     try {
       values = fields(row, type);
     } catch (ClassCastException | IndexOutOfBoundsException notOfItsType) {
-      values = Map.of(TEXT, row.toString());
+      return line(Map.of(TEXT, row.toString()), delete, reason);
     }
-    return line(values, delete, reason);
+    if (omissions == null) {
+      return line(values, delete, reason);
+    }
+    omissions.columns().stream().mapToObj(type.getFieldNames()::get).forEach(values::remove);
+    return lineOfPart(values, omissions.part() == Change.Part.RETRACTS, reason);
+  }
+
+  /** For the values that a partial row has. */
+  public static byte[] lineOfPart(
+      Map<String, @Nullable Object> values, boolean retraction, LakeException reason) {
+    Map<String, @Nullable Object> all = new LinkedHashMap<>(values);
+    all.put(retraction ? RETRACTION : PARTIAL, true);
+    return line(all, false, reason);
   }
 
   /** For a {@link Row}, or a record whose text is all that can be kept. */

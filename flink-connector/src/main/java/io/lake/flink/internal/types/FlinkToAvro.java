@@ -151,7 +151,7 @@ final class FlinkToAvro {
   /** A plain int of milliseconds, as Spark fails on Avro's time types. */
   private static Schema time(LogicalType type, String column) {
     Schema schema = marked(Schema.create(Schema.Type.INT), "TIME");
-    schema.addProp(AvroSchemas.PRECISION, precision(type, 3, column));
+    schema.addProp(Schemas.PRECISION, precision(type, 3, column));
     return schema;
   }
 
@@ -159,7 +159,7 @@ final class FlinkToAvro {
     Schema schema = Schema.create(Schema.Type.LONG);
     int precision = precision(type, 6, column);
     if (precision != 6) {
-      schema.addProp(AvroSchemas.PRECISION, precision);
+      schema.addProp(Schemas.PRECISION, precision);
     }
     return schema;
   }
@@ -191,7 +191,7 @@ final class FlinkToAvro {
   }
 
   private static Schema marked(Schema schema, String sqlType) {
-    schema.addProp(AvroSchemas.SQL_TYPE, sqlType);
+    schema.addProp(Schemas.SQL_TYPE, sqlType);
     return schema;
   }
 

@@ -5,6 +5,7 @@ import io.lake.table.spi.common.Text;
 import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.DatumOutput;
 import java.util.Arrays;
+import java.util.BitSet;
 import org.apache.avro.Schema;
 import org.apache.flink.table.data.ArrayData;
 import org.apache.flink.table.data.MapData;
@@ -20,19 +21,33 @@ public final class RowEncoder {
   private final ValueLayout root;
   private final ValueLayout[] columns;
   private final int[] offsets;
+  private final BitSet lacking = new BitSet();
+  private final BitSet omitted = new BitSet();
   private final DatumOutput out = new DatumOutput();
   private final Bytes view = new Bytes();
 
-  /** The type and the schema must have the same columns, in any order. */
+  /**
+   * The schema must have the type's columns, in any order. Only a partial row can do without its
+   * others.
+   */
   public RowEncoder(RowType type, Schema schema) {
     root = ValueLayout.of(type, schema);
-    requireComplete(root);
     columns = root.children;
+    for (int i = 0; i < columns.length; i++) {
+      if (columns[i].position == ValueLayout.ABSENT) {
+        lacking.set(i);
+      } else {
+        requireComplete(columns[i]);
+      }
+    }
     offsets = new int[columns.length];
   }
 
   /** The row as a datum of the schema. */
   public Bytes encode(RowData row) {
+    if (lacksColumns()) {
+      requireComplete(root);
+    }
     begin(row);
     for (int i = 0; i < columns.length; i++) {
       ValueLayout column = columns[i];
@@ -45,6 +60,44 @@ public final class RowEncoder {
     return out.view(view);
   }
 
+  /** Whether the schema has columns that the type has not. */
+  public boolean lacksColumns() {
+    return !lacking.isEmpty();
+  }
+
+  /**
+   * The row as a datum that has no bytes for the columns that are {@link #omitted}.
+   *
+   * @param leftOut positions in the row
+   * @param mayLackValues whether a null where the schema has no room for one is omitted too, as a
+   *     retraction may have only its key
+   */
+  public Bytes encodePart(RowData row, BitSet leftOut, boolean mayLackValues) {
+    begin(row);
+    omitted.clear();
+    for (int i = 0; i < columns.length; i++) {
+      ValueLayout column = columns[i];
+      offsets[i] = -1;
+      if (lacking.get(i) || leftOut.get(column.position)) {
+        omitted.set(i);
+      } else if (mayLackValues && !column.nullable && row.isNullAt(column.position)) {
+        if (column.tagged) {
+          out.writeByte(column.nullTag);
+        } else {
+          omitted.set(i);
+        }
+      } else if (writeBranch(row.isNullAt(column.position), column)) {
+        writeColumn(row, i);
+      }
+    }
+    return out.view(view);
+  }
+
+  /** The columns of the schema that the last part has no bytes for. */
+  public BitSet omitted() {
+    return omitted;
+  }
+
   /**
    * Only the values of some columns, any of which may be null. The result is no datum: find the
    * values through {@link #offsets}.
@@ -55,7 +108,7 @@ public final class RowEncoder {
     begin(row);
     Arrays.fill(offsets, -1);
     for (int index : indexes) {
-      if (!row.isNullAt(columns[index].position)) {
+      if (!lacking.get(index) && !row.isNullAt(columns[index].position)) {
         writeColumn(row, index);
       }
     }

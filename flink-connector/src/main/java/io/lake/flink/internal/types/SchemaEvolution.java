@@ -1,5 +1,6 @@
 package io.lake.flink.internal.types;
 
+import io.lake.table.spi.data.ColumnRule;
 import io.lake.table.spi.data.Schemas;
 import io.lake.table.spi.table.TableDefinition;
 import io.lake.table.spi.values.Values;
@@ -9,23 +10,54 @@ import org.apache.avro.Schema;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
+import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 
 /**
  * Works out what a declaration makes of a table's schema. Stored columns keep their places, their
- * nullability and, unless they are widened, their exact Avro types. New ones follow them.
+ * nullability, their rules and, unless they are widened, their exact Avro types. New ones follow
+ * them.
  */
 public final class SchemaEvolution {
-  private final List<String> refusals = new ArrayList<>();
-  private final Schema schema;
+  /** Who declares the columns. */
+  public enum Source {
+    /** A writer, which may not know every column, or the widest type of each. */
+    WRITER,
+    /**
+     * {@code ALTER TABLE}, which states them all, and may give a new column the name of an earlier
+     * one.
+     */
+    ALTER
+  }
 
-  public SchemaEvolution(TableDefinition table, Schema declared) {
-    schema =
-        record(
-            "",
-            new Typed(table.schema(), AvroSchemas.toRowType(table.schema()), 0),
-            new Typed(declared, AvroSchemas.toRowType(declared), 0));
+  private final List<String> refusals = new ArrayList<>();
+  private final List<String> lacking = new ArrayList<>();
+  private final List<String> added = new ArrayList<>();
+  private final Source source;
+  private final Schema schema;
+  private final Schema rows;
+
+  public SchemaEvolution(TableDefinition table, Schema declared, Source source) {
+    this.source = source;
+    schema = record("", Typed.of(table.schema()), Typed.of(declared));
+    if (!lacking.isEmpty() && !added.isEmpty()) {
+      refusals.add(
+          "its column '%s' is not declared, and '%s' is new. To rename a column, use ALTER TABLE; to add one, declare the others too"
+              .formatted(lacking.get(0), added.get(0)));
+    }
+    if (ColumnRule.keepsFirstRow(table.schema()) != ColumnRule.keepsFirstRow(declared)) {
+      refusals.add("its 'merge.first-row' is " + ColumnRule.keepsFirstRow(table.schema()));
+    }
     refusals.addAll(Values.objectionsToWidening(table, schema));
+    rows = refusals.isEmpty() ? declaredPart(Typed.of(schema), Typed.of(declared)) : schema;
+    refusals.addAll(Values.objectionsToWidening(table.withSchema(rows), schema));
+  }
+
+  /**
+   * The part of {@link #schema} that is declared, with the declared types where those are narrower.
+   */
+  public Schema rows() {
+    return rows;
   }
 
   /** The table's schema with every change that is allowed. */
@@ -42,6 +74,20 @@ public final class SchemaEvolution {
    * @param depth 0 for the table, 1 for a column
    */
   private record Typed(Schema avro, LogicalType flink, int depth) {
+    static Typed of(Schema row) {
+      return new Typed(row, AvroSchemas.toRowType(row), 0);
+    }
+
+    /** Another type in the place of the value's. */
+    Schema with(Schema value) {
+      if (!avro.isUnion()) {
+        return value;
+      }
+      List<Schema> branches = new ArrayList<>(avro.getTypes());
+      branches.set(Schemas.valueBranch(avro), value);
+      return Schema.createUnion(branches);
+    }
+
     Schema value() {
       return Schemas.valueType(avro);
     }
@@ -77,26 +123,43 @@ public final class SchemaEvolution {
               case MAP -> Schema.createMap(evolve(column, stored.element(), declared.element()));
               default -> scalar(column, stored, declared);
             };
-    if (!stored.avro.isUnion()) {
-      return value;
+    return stored.with(value);
+  }
+
+  private static Schema declaredPart(Typed stored, Typed declared) {
+    if (stored.describe().equals(declared.describe())) {
+      return stored.avro;
     }
-    List<Schema> branches = new ArrayList<>(stored.avro.getTypes());
-    branches.set(Schemas.valueBranch(stored.avro), value);
-    return Schema.createUnion(branches);
+    return stored.with(
+        switch (stored.flink.getTypeRoot()) {
+          case ROW ->
+              withFields(
+                  stored.value(),
+                  stored.value().getFields().stream()
+                      .filter(field -> declared.value().getField(field.name()) != null)
+                      .map(
+                          field ->
+                              retyped(
+                                  field,
+                                  declaredPart(
+                                      stored.field(field),
+                                      declared.field(declared.value().getField(field.name())))))
+                      .toList());
+          case ARRAY -> Schema.createArray(declaredPart(stored.element(), declared.element()));
+          case MAP -> Schema.createMap(declaredPart(stored.element(), declared.element()));
+          default -> declared.value();
+        });
   }
 
   private Schema record(String prefix, Typed stored, Typed declared) {
     Schema old = stored.value();
     List<Schema.Field> fields = new ArrayList<>();
     for (Schema.Field field : old.getFields()) {
+      String column = prefix + Schemas.nameOf(field);
       Schema.Field given = Schemas.find(declared.value(), field.name());
       Schema type = field.schema();
       if (given == null) {
-        refusals.add(
-            "its column '"
-                + prefix
-                + Schemas.nameOf(field)
-                + "' is not declared, and a column cannot be dropped or renamed");
+        lack(column, field);
       } else if (!given.name().equals(field.name())) {
         refusals.add(
             "Hudi has stored its column '"
@@ -104,40 +167,85 @@ public final class SchemaEvolution {
                 + field.name()
                 + "' under a name that Avro's specification does not allow, which Lake reads but does not write");
       } else {
-        type = evolve(prefix + Schemas.nameOf(field), stored.field(field), declared.field(given));
+        type = evolve(column, stored.field(field), declared.field(given));
+        if (!ColumnRule.of(given).equals(ColumnRule.of(field))) {
+          refusals.add(
+              "its column '"
+                  + column
+                  + "' keeps the merge function, the order and the default that it was added with. To change them, add a new column");
+        }
       }
-      fields.add(
-          type.equals(field.schema())
-              ? new Schema.Field(field, type)
-              : new Schema.Field(
-                  field.name(),
-                  type,
-                  field.doc(),
-                  type.isUnion() && Schemas.valueBranch(type) == 1
-                      ? Schema.Field.NULL_DEFAULT_VALUE
-                      : null));
+      fields.add(retyped(field, type));
     }
+    Schema record = withFields(old, fields);
     for (Schema.Field field : declared.value().getFields()) {
       if (Schemas.find(old, Schemas.nameOf(field)) == null) {
-        if (!Schemas.isNullable(field.schema())) {
-          refusals.add(
-              "it has no column '"
-                  + prefix
-                  + Schemas.nameOf(field)
-                  + "', and a new column cannot be NOT NULL, as stored rows have no value in it");
-        }
-        fields.add(new Schema.Field(field, field.schema()));
+        record = add(prefix + Schemas.nameOf(field), record, declared.field(field), field);
       }
     }
-    return fields.equals(old.getFields())
-        ? old
-        : Schema.createRecord(old.getName(), old.getDoc(), old.getNamespace(), false, fields);
+    return record;
+  }
+
+  private void lack(String column, Schema.Field field) {
+    if (source == Source.ALTER) {
+      refusals.add(
+          "its column '"
+              + column
+              + "' is not declared, and only a top-level column can be dropped or renamed, with DROP or RENAME");
+    } else if (!Schemas.isNullable(field.schema())) {
+      refusals.add(
+          "its column '"
+              + column
+              + "' is NOT NULL and not declared, so new rows would have no value in it");
+    } else {
+      lacking.add(column);
+    }
+  }
+
+  private Schema add(String column, Schema record, Typed type, Schema.Field field) {
+    added.add(column);
+    if (!Schemas.isNullable(field.schema())) {
+      refusals.add(
+          "it has no column '"
+              + column
+              + "', and a new column cannot be NOT NULL, as stored rows have no value in it");
+    }
+    List<String> formerNames = Values.formerNames(record);
+    if (!formerNames.contains(column)) {
+      return Values.withColumn(record, field);
+    }
+    if (source == Source.WRITER) {
+      refusals.add(
+          "its column '"
+              + column
+              + "' has been dropped or renamed, and only ALTER TABLE adds one of that name again");
+    }
+    // Avro names a decimal or a ROW after its column, and a renamed column still has that type.
+    RowType alone = RowType.of(new LogicalType[] {type.flink}, new String[] {column});
+    return Values.withColumn(
+        record,
+        retyped(
+            field,
+            AvroSchemas.of("again" + formerNames.size(), alone).getFields().get(0).schema()));
+  }
+
+  private static Schema.Field retyped(Schema.Field field, Schema type) {
+    return type.equals(field.schema()) ? field : Schemas.copy(field, field.name(), type);
+  }
+
+  private static Schema withFields(Schema record, List<Schema.Field> fields) {
+    return fields.equals(record.getFields()) ? record : Schemas.withFields(record, fields);
   }
 
   private Schema scalar(String column, Typed stored, Typed declared) {
     boolean widens = holds(declared, stored);
     if (widens && Values.widens(stored.value(), declared.value(), stored.depth > 1)) {
       return declared.value();
+    }
+    if (source == Source.WRITER
+        && holds(stored, declared)
+        && Values.widens(declared.value(), stored.value(), stored.depth > 1)) {
+      return stored.value();
     }
     String reason =
         widens

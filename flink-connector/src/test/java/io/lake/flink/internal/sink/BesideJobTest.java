@@ -141,7 +141,8 @@ class BesideJobTest extends BesideJobTestBase {
           sessions.submit(
               () -> {
                 try (Tables.Statement statement =
-                    new Tables.Statement(storage, "same", table, Intent.INSERT, seen, null)) {
+                    new Tables.Statement(
+                        storage, "same", table, table.schema(), Intent.INSERT, seen, null)) {
                   statement.move("input", position);
                   statement.add(Change.badRow("{}".getBytes(UTF_8)));
                   return statement.commit();

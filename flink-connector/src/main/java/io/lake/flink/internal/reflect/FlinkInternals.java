@@ -1,4 +1,4 @@
-package io.lake.flink.internal.plan;
+package io.lake.flink.internal.reflect;
 
 import io.lake.LakeException;
 import java.io.IOException;
@@ -22,14 +22,14 @@ import org.jspecify.annotations.Nullable;
  * transformation that is changed in place keeps its id in savepoints, and stays shared with other
  * sinks.
  */
-final class FlinkInternals {
+public final class FlinkInternals {
   private FlinkInternals() {}
 
-  static boolean has(Object owner, String name) {
+  public static boolean has(Object owner, String name) {
     return find(owner, name).isPresent();
   }
 
-  static <T> @Nullable T get(Object owner, String name, Class<T> type) {
+  public static <T> @Nullable T get(Object owner, String name, Class<T> type) {
     try {
       return type.cast(open(owner, name).get(owner));
     } catch (ReflectiveOperationException | ClassCastException e) {
@@ -37,7 +37,7 @@ final class FlinkInternals {
     }
   }
 
-  static void set(Object owner, String name, Object value) {
+  public static void set(Object owner, String name, Object value) {
     try {
       open(owner, name).set(owner, value);
     } catch (ReflectiveOperationException | IllegalArgumentException e) {
@@ -46,14 +46,14 @@ final class FlinkInternals {
   }
 
   /** Gives a step another factory, which chains as the old one did. */
-  static void replaceFactory(
+  public static void replaceFactory(
       Transformation<?> step, StreamOperatorFactory<?> old, StreamOperatorFactory<?> factory) {
     factory.setChainingStrategy(old.getChainingStrategy());
     set(step, "operatorFactory", factory);
   }
 
   /** The operator of a step that was given one ready made. */
-  static Optional<Object> operatorOf(Transformation<?> step) {
+  public static Optional<Object> operatorOf(Transformation<?> step) {
     return step instanceof OneInputTransformation<?, ?> one
             && one.getOperatorFactory() instanceof SimpleOperatorFactory<?> factory
         ? Optional.of(factory.getOperator())
@@ -61,7 +61,7 @@ final class FlinkInternals {
   }
 
   /** The simple name of that operator's class, which may not be in every Flink; else empty. */
-  static String classOf(Transformation<?> step) {
+  public static String classOf(Transformation<?> step) {
     return operatorOf(step).map(operator -> operator.getClass().getSimpleName()).orElse("");
   }
 
@@ -69,7 +69,7 @@ final class FlinkInternals {
    * Finds objects however deeply Flink or a user has wrapped them. All of an operator is sent to
    * the cluster by Java serialization, so that reaches them.
    */
-  static <T> List<T> partsOf(@Nullable Object whole, Class<T> type) {
+  public static <T> List<T> partsOf(@Nullable Object whole, Class<T> type) {
     List<T> parts = new ArrayList<>();
     try (ObjectOutputStream watcher =
         new ObjectOutputStream(OutputStream.nullOutputStream()) {
