@@ -165,6 +165,9 @@ final class BadRowsCommand extends TableCommand {
                 "--delete-field",
                 reload.hasDeletes() ? BadRows.DELETE : ""));
     tableLocation().settings().forEach((key, value) -> args.add("--storage=" + key + "=" + value));
+    if (reload.isPartial() && !ingestFlags.contains("--partial")) {
+      args.add("--partial");
+    }
     args.addAll(ingestFlags);
     IngestCommand ingest = new IngestCommand();
     new CommandLine(ingest)

@@ -102,6 +102,12 @@ final class IngestCommand extends Subcommand {
   private List<String> optional = new ArrayList<>();
 
   @Option(
+      names = "--partial",
+      description =
+          "Keep the stored values of the columns that a record leaves out. A null still sets null.")
+  private boolean partial;
+
+  @Option(
       names = "--add-columns",
       description =
           "Add the columns and nested fields that the table lacks, and widen types as needed.")
@@ -198,6 +204,7 @@ final class IngestCommand extends Subcommand {
             schema,
             ignored,
             optional,
+            partial,
             addColumns,
             encoding,
             new TextFormats(dateOrder, numbers()),

@@ -103,7 +103,9 @@ class IngestTest {
             table,
             "--schema",
             "id BIGINT, ts BIGINT")
-        .failedWith("name");
+        .succeeded();
+    assertThat(Run.rows(table))
+        .anyMatch(row -> row.contains("'ts':9") && !row.contains("'name':null"));
   }
 
   @Test

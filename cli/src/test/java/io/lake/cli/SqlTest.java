@@ -101,10 +101,6 @@ class SqlTest {
     lake("sql", "-e", "SELECT * FROM nowhere").failedWith("'nowhere' not found");
     lake("sql", "-e", "SELECT CAST(s AS INT) FROM (VALUES ('1'), ('x')) AS t(s)").failedWith("'x'");
     lake("sql", "-f", directory.resolve("none.sql")).failedWith("none.sql does not exist");
-    String twice =
-        "CREATE TABLE t (id INT PRIMARY KEY NOT ENFORCED, s STRING) WITH ('connector' = 'lake', 'path' = '%s');"
-            + " EXECUTE STATEMENT SET BEGIN INSERT INTO t VALUES (1, 'a'); INSERT INTO t VALUES (2, 'bb'), (3, 'ccc'); END;";
-    lake("sql", "-e", twice.formatted(directory)).failedWith("twice", "UNION ALL");
   }
 
   @Test

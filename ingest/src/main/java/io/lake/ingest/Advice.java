@@ -3,6 +3,7 @@ package io.lake.ingest;
 import io.lake.ingest.schema.ColumnNames;
 import io.lake.ingest.schema.SchemaText;
 import io.lake.table.spi.common.Text;
+import io.lake.table.spi.data.Schemas;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -51,7 +52,7 @@ final class Advice {
             : "with --transform")
         + ". To store null there, give --fill-null "
         + ColumnNames.forFlag(missing)
-        + ".";
+        + (plan.key().isEmpty() ? "." : "; to keep the stored values, --partial.");
   }
 
   static String toDropZeros(IngestPlan plan) {
@@ -78,7 +79,7 @@ final class Advice {
   /** Input from before the rename may still be waiting, and must keep its values. */
   private static String toRename(IngestPlan plan, String from, String to) {
     String flags =
-        plan.allowed().seen().contains(ColumnNames.essence(to))
+        plan.allowed().seen().contains(Schemas.essenceOf(to))
             ? query(plan, to, "COALESCE(" + quoted(from) + ", " + quoted(to) + ")")
                 + " --fill-null "
                 + ColumnNames.forFlag(List.of(from, to))

@@ -1,6 +1,5 @@
 package io.lake.ingest;
 
-import io.lake.ingest.schema.ColumnNames;
 import io.lake.ingest.schema.FormatGuess;
 import io.lake.ingest.schema.TextFormats;
 import io.lake.ingest.schema.TypeGuess;
@@ -18,7 +17,7 @@ import org.apache.flink.table.types.logical.LogicalTypeRoot;
  * @param widening the columns that may get a wider type
  * @param identifying the key, partition and ordering columns, whose numbers must keep their digits
  * @param inferred the columns whose types nobody has chosen
- * @param seen the {@link ColumnNames#essence} of each column of the input, once all of it is read
+ * @param seen the {@link Schemas#essenceOf} of each column of the input, once all of it is read
  * @param tried the kinds of misfit that planning again has not helped with
  */
 record AllowedChanges(
@@ -39,9 +38,12 @@ record AllowedChanges(
     OPEN
   }
 
-  /** A column that may be another's new name is worth a look at all input too, for the advice. */
+  /**
+   * The table may have gained the column since. One that may be another's new name is worth a look
+   * at all input too, for the advice.
+   */
   boolean allowsColumn(boolean mayBeRenamed) {
-    return (columns == Columns.OPEN || mayBeRenamed)
+    return (columns != Columns.GIVEN || mayBeRenamed)
         && !tried.contains(MisfitException.Kind.COLUMN);
   }
 

@@ -77,6 +77,11 @@ final class ColumnMatcher {
     return target != null && records.has(column) ? target : null;
   }
 
+  /** Whether the input has the column, in this record or another. */
+  boolean isInInput(Target target) {
+    return Arrays.asList(matched).contains(target);
+  }
+
   void matchNewColumns() {
     int known = matched.length;
     if (known == records.columns().size()) {
@@ -118,7 +123,9 @@ final class ColumnMatcher {
               .formatted(Text.quote(mark), origin));
     }
     // A record that names its own columns is judged by itself.
-    if (!missing.isEmpty() && (plan.input().readsChangeEvents() || !records.hasOpenColumns())) {
+    if (!missing.isEmpty()
+        && !plan.partial()
+        && (plan.input().readsChangeEvents() || !records.hasOpenColumns())) {
       throw new LakeException(
           origin
               + " lacks the table's "

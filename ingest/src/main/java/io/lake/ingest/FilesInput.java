@@ -28,7 +28,8 @@ final class FilesInput implements Input {
     this.request = request;
     Map<String, String> positions = new HashMap<>(committed);
     // A query may have made another key of half a row.
-    boolean keyed = !request.key().isEmpty() && request.transform() == null;
+    boolean keyed =
+        !request.key().isEmpty() && request.transform() == null && !request.accumulates();
     feed = new FileFeed(request.source(), request.table().settings(), keyed);
     files = feed.list();
     if (files.isEmpty() && positions.isEmpty() && !request.source().isContinuous()) {

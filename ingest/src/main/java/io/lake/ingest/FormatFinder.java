@@ -7,6 +7,7 @@ import io.lake.ingest.schema.ColumnFormats;
 import io.lake.ingest.schema.ColumnNames;
 import io.lake.ingest.schema.FormatGuess;
 import io.lake.ingest.schema.TextFormats;
+import io.lake.table.spi.data.Schemas;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -44,7 +45,7 @@ final class FormatFinder {
   }
 
   boolean isAmbiguous(String column, ColumnFormats columnFormats) {
-    FormatGuess guess = guesses.get(ColumnNames.essence(column));
+    FormatGuess guess = guesses.get(Schemas.essenceOf(column));
     return guess != null && guess.isAmbiguous(columnFormats.ofColumn(column));
   }
 
@@ -56,7 +57,7 @@ final class FormatFinder {
         if (column == byColumn.size()) {
           String name = records.columns().get(column);
           byColumn.add(
-              guesses.computeIfAbsent(ColumnNames.essence(name), unused -> new FormatGuess()));
+              guesses.computeIfAbsent(Schemas.essenceOf(name), unused -> new FormatGuess()));
           inKey.add(ColumnNames.find(input.keyColumns(), name) >= 0);
         }
         if (records.value(column) instanceof String text) {

@@ -132,6 +132,9 @@ record IngestPipeline(
     if (plan.input().readsChangeEvents()) {
       intent = intent.withTraits(Set.of(Intent.Trait.CHANGE_EVENTS));
     }
+    if (plan.partial()) {
+      intent = intent.with(Intent.Trait.PARTIAL_ROWS);
+    }
     SinkPipeline.attach(
         rows,
         plan.type(),

@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param deleteField a column of the input, which the table need not have
  * @param optional the columns that a whole file may lack
  * @param filled the columns that a record may leave out even if its key is stored
+ * @param partial whether any other that it leaves out keeps its stored value
  */
 record IngestPlan(
     InputSettings input,
@@ -31,7 +32,8 @@ record IngestPlan(
     List<String> partitions,
     @Nullable String deleteField,
     List<String> optional,
-    List<String> filled)
+    List<String> filled,
+    boolean partial)
     implements Serializable {
 
   /** Of the rows that {@link RecordRows} makes. A delete may have a null in any column. */

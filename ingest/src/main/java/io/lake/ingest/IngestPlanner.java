@@ -75,6 +75,16 @@ final class IngestPlanner {
                   ? "none is given. Name the key columns with --key."
                   : "the table at " + request.table() + " is append-only. Leave the option out."));
     }
+    if (request.partial() && key.isEmpty()) {
+      throw new LakeException(
+          "--partial needs a key, by which a record finds the row that it adds to. Name the key columns with --key, or use --fill-null.");
+    }
+    if (marksDeletes && request.accumulates()) {
+      throw new LakeException(
+          "The source has updates and deletes, and the table at "
+              + request.table()
+              + " would count each version of a row as one more. Give a source of inserts, or use SQL, which can retract from a sum.");
+    }
     if (marksDeletes && (key.isEmpty() || request.deleteField() != null)) {
       throw new LakeException(
           key.isEmpty()
@@ -167,7 +177,8 @@ final class IngestPlanner {
             resolve("--partition", partitions, type),
             deleteField(type),
             optionalColumns(optional, type),
-            nullable(request.optional(), type));
+            nullable(request.optional(), type),
+            request.partial());
     // A new table is fixed to its schema, so a run that cannot succeed must not create it, nor add
     // columns for good.
     boolean setsSchema = existing == null || !type.equals(AvroSchemas.toRowType(existing.schema()));

@@ -1,5 +1,6 @@
 package io.lake.ingest;
 
+import io.lake.flink.internal.options.ColumnOptions;
 import io.lake.flink.internal.options.LakeOptions;
 import io.lake.flink.internal.options.OptionParser;
 import io.lake.flink.internal.sink.BadRowMode;
@@ -7,7 +8,9 @@ import io.lake.flink.internal.sink.SinkTuning;
 import io.lake.ingest.input.Identity;
 import io.lake.ingest.input.Records;
 import io.lake.ingest.schema.TextFormats;
+import io.lake.table.spi.data.ColumnRule;
 import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.request.Tables;
 import io.lake.table.spi.table.TableDefinition;
 import java.util.List;
 import java.util.Map;
@@ -20,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param partitions null to take the existing table's, or else to have none
  * @param ignored input columns to leave out
  * @param optional table columns that the input may lack, and which are then null
+ * @param partial whether other columns that a record lacks keep their stored values
  * @param options the sink's options
  * @param isBeforeTransform whether the rows are for the query and not yet for the table
  */
@@ -34,6 +38,7 @@ public record IngestRequest(
     @Nullable String schema,
     List<String> ignored,
     List<String> optional,
+    boolean partial,
     boolean addColumns,
     @Nullable String encoding,
     TextFormats formats,
@@ -52,6 +57,7 @@ public record IngestRequest(
         schema,
         ignored,
         optional,
+        partial,
         addColumns,
         encoding,
         formats,
@@ -65,7 +71,7 @@ public record IngestRequest(
         schema != null && marksDeletes ? schema + ", " + Records.DELETED + " BOOLEAN" : schema;
     return new IngestRequest(
         source, transform, table, List.of(), null, null, null, columns, ignored, optional, false,
-        encoding, formats, options, true);
+        false, encoding, formats, options, true);
   }
 
   /** The part that says how a transform's result becomes the table's rows. */
@@ -81,6 +87,7 @@ public record IngestRequest(
         null,
         List.of(),
         schema == null ? optional : List.of(),
+        partial,
         addColumns,
         encoding,
         formats,
@@ -100,5 +107,13 @@ public record IngestRequest(
   boolean setsBadRowsAside() {
     return OptionParser.parse(options, LakeOptions.WRITE).get(SinkTuning.BAD_ROWS)
         == BadRowMode.SET_ASIDE;
+  }
+
+  /** Whether each row counts towards its key's result, so that none may be read twice. */
+  boolean accumulates() {
+    return table
+        .read(Tables::schemaOf)
+        .map(ColumnRule::accumulates)
+        .orElseGet(() -> ColumnOptions.accumulate(options));
   }
 }

@@ -15,11 +15,13 @@ import io.lake.ingest.schema.NumberText;
 import io.lake.ingest.schema.TextFormats;
 import io.lake.ingest.value.ValueText;
 import io.lake.table.spi.common.Text;
+import io.lake.table.spi.write.Change;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -51,6 +53,9 @@ final class RecordRows implements Closeable {
 
   /** The columns that the current record leaves out, and which the user has not declared null. */
   private final List<String> omitted = new ArrayList<>();
+
+  /** The columns that the current record leaves as they are stored. */
+  private final BitSet kept = new BitSet();
 
   private final Deque<RowData> ready = new ArrayDeque<>();
   private Records.@Nullable Event event;
@@ -140,6 +145,9 @@ final class RecordRows implements Closeable {
         }
       }
     }
+    if (plan.partial() || (event != null && !event.unsent().isEmpty())) {
+      members.put(BadRows.PARTIAL, true);
+    }
     members.put(BadRows.DELETE, delete);
     members.put(BadRows.REASON, reason.getMessage());
     return ValueText.of(members).getBytes(UTF_8);
@@ -217,6 +225,7 @@ final class RecordRows implements Closeable {
         }
       }
     }
+    kept.clear();
     requireValues(row, keySlots);
     if (keySlots.length == 1) {
       requireNotEmpty(row, keySlots, "Hudi has no empty key.");
@@ -227,6 +236,7 @@ final class RecordRows implements Closeable {
         columns.requireAllColumns(origin);
       }
       sawUpsert = true;
+      keepStoredValues(row);
       requireValues(row, requiredSlots);
       String why = "Hudi reads an empty partition value back as null. Write null or another value.";
       requireNotEmpty(row, partitionSlots, why);
@@ -234,17 +244,44 @@ final class RecordRows implements Closeable {
       // The value is the deleted row's, or a stand-in such as 0 that would make the delete stale.
       row.setField(plan.type().getFieldIndex(plan.ordering()), null);
     }
-    omitsColumns = upsert && records.hasOpenColumns() && lacking > 0;
+    omitsColumns = upsert && records.hasOpenColumns() && lacking > kept.cardinality();
     if (upsert && !changeEvent && (lacking > 0 || nested)) {
       noteOmissions(row);
     }
     return row;
   }
 
+  private void keepStoredValues(GenericRowData row) {
+    List<String> unsent = event == null ? List.of() : event.unsent();
+    if (!plan.partial() && unsent.isEmpty()) {
+      return;
+    }
+    for (Target target : columns.targets) {
+      // In a query's result, a column that is missing from just one row may stand for a null.
+      boolean leftOut =
+          plan.partial()
+              && !target.mayBeOmitted
+              && !(plan.transformed() && columns.isInInput(target));
+      if (target.stored
+          && !givenInRow[target.index]
+          && (leftOut || ColumnNames.find(unsent, target.name) >= 0)) {
+        kept.set(target.index);
+      }
+    }
+    if (!kept.isEmpty()) {
+      BadRows.omit(
+          row,
+          new BadRows.Omissions(unsent.isEmpty() ? Change.Part.SETS : Change.Part.UPDATES, kept));
+    }
+  }
+
   /** The refusal goes to the key's writer, which alone knows if a stored value would be lost. */
   private void noteOmissions(GenericRowData row) {
     for (Target target : columns.targets) {
-      if (!givenInRow[target.index] && !target.mayBeOmitted && !target.marksDeletes) {
+      if (!givenInRow[target.index]
+          && !kept.get(target.index)
+          && !target.mayBeOmitted
+          && !target.marksDeletes) {
         omitted.add(target.name);
       }
     }
@@ -266,7 +303,8 @@ final class RecordRows implements Closeable {
             + names
             + ", which may mean null or unchanged, and its key is stored. Send the whole row, or store null there with --fill-null "
             + names
-            + ", or in any column with --fill-null '*'.";
+            + ", or in any column with --fill-null '*'."
+            + (plan.partial() ? "" : " To keep the stored values, give --partial.");
     BadRows.doubt(
         row,
         plan.input().setsBadRowsAside()
@@ -384,7 +422,7 @@ final class RecordRows implements Closeable {
 
   private void requireValues(GenericRowData row, int[] required) {
     for (int slot : required) {
-      if (row.isNullAt(slot)) {
+      if (row.isNullAt(slot) && !kept.get(slot)) {
         String name = columns.targets[slot].name;
         String role =
             plan.key().contains(name)

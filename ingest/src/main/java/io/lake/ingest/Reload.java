@@ -6,6 +6,7 @@ import io.lake.LakeException;
 import io.lake.flink.internal.types.BadRows;
 import io.lake.ingest.schema.ColumnNames;
 import io.lake.ingest.value.ValueText;
+import io.lake.table.spi.data.ColumnRule;
 import io.lake.table.spi.data.RowCursor;
 import io.lake.table.spi.data.Schemas;
 import io.lake.table.spi.read.Split;
@@ -46,6 +47,9 @@ public final class Reload {
   public enum Obstacle {
     NO_COLUMNS(
         "could not be read as columns. Correct the text that `lake bad-rows list` shows, and ingest that."),
+    RETRACTION("would take values back, which a file cannot. Correct the stored row with UPDATE."),
+    NOT_PARTIAL(
+        "lacked columns, and would pass for partial among the others. Run the command again."),
     NO_KEY("would delete from a table with no key."),
     SUPERSEDED("would replace a later change, as the table has no ordering field."),
     IN_DOUBT(
@@ -67,6 +71,7 @@ public final class Reload {
   /** The time of the last change of the rows' keys, if it came after the oldest row. */
   private final Map<String, String> changedAt = new HashMap<>();
 
+  private final boolean partial;
   private boolean knowsDeletes = true;
 
   public Reload(Storage storage, List<SetAsideRow> chosen, boolean force) throws IOException {
@@ -75,7 +80,19 @@ public final class Reload {
     Intent.Basis before = Tables.basis(storage).withReadAt(seen);
     SplitPlanner snapshot = SplitPlanner.latest(storage);
     table = snapshot.definition();
-    boolean lastArrivalWins = !table.isAppendOnly() && table.orderingField() == null;
+    partial =
+        !table.isAppendOnly()
+            && chosen.stream().anyMatch(row -> row.members().containsKey(BadRows.PARTIAL));
+    boolean lastArrivalWins =
+        !table.isAppendOnly()
+            && table.orderingField() == null
+            && !ColumnRule.keepsFirstRow(table.schema())
+            && !(ColumnRule.accumulates(table.schema())
+                && table.schema().getFields().stream()
+                    .allMatch(
+                        column ->
+                            table.keyFields().contains(Schemas.nameOf(column))
+                                || ColumnRule.of(column).merge().accumulates()));
     basis = lastArrivalWins ? before : null;
     if (lastArrivalWins && !chosen.isEmpty()) {
       readChanges(snapshot, chosen);
@@ -104,6 +121,11 @@ public final class Reload {
     return basis;
   }
 
+  /** Whether the rows are to leave the columns that they lack as they are. */
+  public boolean isPartial() {
+    return partial;
+  }
+
   public boolean hasDeletes() {
     return rows.stream().anyMatch(SetAsideRow::delete);
   }
@@ -128,6 +150,7 @@ public final class Reload {
                   members
                       .keySet()
                       .removeIf(member -> ColumnNames.find(List.of(name), member) == 0));
+          members.remove(BadRows.PARTIAL);
           members.put(ORIGIN, file.getKey());
           if (marksDeletes) {
             members.put(BadRows.DELETE, row.delete());
@@ -149,6 +172,15 @@ public final class Reload {
   private @Nullable Obstacle obstacleTo(SetAsideRow row) {
     if (row.members().containsKey(BadRows.TEXT) || row.members().isEmpty()) {
       return Obstacle.NO_COLUMNS;
+    }
+    if (row.members().containsKey(BadRows.RETRACTION)) {
+      return Obstacle.RETRACTION;
+    }
+    if (partial
+        && !row.delete()
+        && !row.members().containsKey(BadRows.PARTIAL)
+        && !row.members().keySet().containsAll(Schemas.columnNames(table.schema()))) {
+      return Obstacle.NOT_PARTIAL;
     }
     if (row.delete() && table.isAppendOnly()) {
       return Obstacle.NO_KEY;

@@ -71,7 +71,8 @@ class DecodeMessagesTest {
             List.of(),
             null,
             List.of(),
-            List.of());
+            List.of(),
+            false);
     new DecodeMessages(
             new KafkaTopic(source, name, identity, 1),
             plan,

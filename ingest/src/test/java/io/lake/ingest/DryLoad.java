@@ -53,8 +53,8 @@ final class DryLoad {
     for (SourceFile file : files) {
       try (RecordRows recordRows = RecordRows.open(file, plan)) {
         for (RowData row = recordRows.next(); row != null; row = recordRows.next()) {
-          // The last three columns are a carrier's.
-          rows.add(row.toString().replaceFirst(",null(,(null|\\[[\\d, -]*])){2}\\)$", ")"));
+          // The last four columns are a carrier's.
+          rows.add(row.toString().replaceFirst(",null(,(null|\\[[\\d, -]*])){3}\\)$", ")"));
         }
       }
     }
@@ -75,6 +75,7 @@ final class DryLoad {
             schema,
             ignored,
             List.of(),
+            false,
             false,
             encoding,
             new TextFormats(null, TextFormats.Numbers.PLAIN),

@@ -1,6 +1,6 @@
 package io.lake.ingest.input;
 
-import io.lake.ingest.schema.ColumnNames;
+import io.lake.table.spi.data.Schemas;
 import java.io.IOException;
 import java.io.StringReader;
 import java.util.Comparator;
@@ -31,7 +31,7 @@ record CsvDialect(char separator, boolean spaceAfterSeparator, int titleRecords)
    * it most. Records above it pass for a title only if they have fewer values than it has.
    */
   static Optional<CsvDialect> detect(String start, List<String> keyColumns) {
-    Set<String> keys = keyColumns.stream().map(ColumnNames::essence).collect(Collectors.toSet());
+    Set<String> keys = keyColumns.stream().map(Schemas::essenceOf).collect(Collectors.toSet());
     return SEPARATORS
         .chars()
         .mapToObj(separator -> findHeader(start, (char) separator, keys))
@@ -51,9 +51,9 @@ record CsvDialect(char separator, boolean spaceAfterSeparator, int titleRecords)
         List<String> names =
             records.cells().stream().filter(cell -> cell != null && !cell.isBlank()).toList();
         Set<String> found =
-            names.stream().map(ColumnNames::essence).collect(Collectors.toCollection(HashSet::new));
+            names.stream().map(Schemas::essenceOf).collect(Collectors.toCollection(HashSet::new));
         if (Objects.requireNonNullElse(records.cells().get(0), "").isBlank()) {
-          found.add(ColumnNames.essence(INDEX));
+          found.add(Schemas.essenceOf(INDEX));
         }
         if (names.size() > widestTitle && found.containsAll(keys)) {
           boolean spaced =

@@ -1,6 +1,6 @@
 package io.lake.ingest.input;
 
-import io.lake.table.spi.storage.InputFile;
+import io.lake.table.spi.storage.Storage.InputFile;
 import java.io.IOException;
 import java.io.InputStream;
 

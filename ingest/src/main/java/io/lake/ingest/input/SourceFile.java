@@ -6,8 +6,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.lake.LakeException;
 import io.lake.table.spi.location.TableLocation;
-import io.lake.table.spi.storage.InputFile;
 import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.storage.Storage.InputFile;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;

@@ -5,7 +5,7 @@ import io.lake.ingest.schema.ColumnNames;
 import io.lake.table.spi.common.Threads;
 import io.lake.table.spi.data.ColumnException;
 import io.lake.table.spi.data.Schemas;
-import io.lake.table.spi.storage.InputFile;
+import io.lake.table.spi.storage.Storage.InputFile;
 import io.lake.table.spi.values.RecordFile;
 import java.io.EOFException;
 import java.io.IOException;

@@ -1,5 +1,6 @@
 package io.lake.ingest.schema;
 
+import io.lake.table.spi.data.Schemas;
 import java.io.Serializable;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -7,7 +8,7 @@ import java.util.stream.Stream;
 /**
  * The spelling of each column of an input.
  *
- * @param shown those that a column's own values show, by {@link ColumnNames#essence}
+ * @param shown those that a column's own values show, by {@link Schemas#essenceOf}
  */
 public record ColumnFormats(TextFormats usual, Map<String, TextFormats> shown)
     implements Serializable {
@@ -16,7 +17,7 @@ public record ColumnFormats(TextFormats usual, Map<String, TextFormats> shown)
   }
 
   public TextFormats ofColumn(String name) {
-    return shown.getOrDefault(ColumnNames.essence(name), usual);
+    return shown.getOrDefault(Schemas.essenceOf(name), usual);
   }
 
   public boolean hasDecimalCommas() {

@@ -7,48 +7,30 @@ import io.lake.table.spi.data.Schemas;
 import java.text.Normalizer;
 import java.util.Collection;
 import java.util.List;
-import java.util.Locale;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** Column names as people write them: {@code Order ID} is the column {@code order_id}. */
 public final class ColumnNames {
-  /** Marks on Latin letters. In an alphabet such as Thai, marks are vowels and tones. */
-  private static final Pattern ACCENTS =
-      Pattern.compile("(?<![\\p{L}\\p{M}&&[^\\p{ASCII}]])\\p{M}+");
-
-  private static final Pattern OUTER_PUNCTUATION =
-      Pattern.compile(
-          "^[^\\p{L}\\p{M}\\p{N}_]++|(?<=[\\p{L}\\p{M}\\p{N}_])[^\\p{L}\\p{M}\\p{N}_]++$");
-  private static final Pattern PUNCTUATION = Pattern.compile("[^\\p{L}\\p{M}\\p{N}_]+");
   private static final Pattern SPACES = Pattern.compile("(?U)[\\s\\p{Cc}]+");
 
   private ColumnNames() {}
 
   /**
-   * The name that a new table gives the column: its {@link #plain} form if every engine can show
-   * that, and otherwise the name as it is written.
+   * The name that a new table gives the column: its {@link Schemas#plainName plain} form if every
+   * engine can show that, and otherwise the name as it is written.
    */
   public static String forTable(String name) {
-    String plain = plain(name);
+    String plain = Schemas.plainName(name);
     return Schemas.storedName(plain).equals(plain)
         ? plain
         : SPACES.matcher(Normalizer.normalize(name, Normalizer.Form.NFC)).replaceAll(" ").strip();
   }
 
-  /** A spelling in letters, digits and underscores. */
-  public static String plain(String name) {
-    String bare = ACCENTS.matcher(Normalizer.normalize(name, Normalizer.Form.NFKD)).replaceAll("");
-    String trimmed =
-        OUTER_PUNCTUATION.matcher(Normalizer.normalize(bare, Normalizer.Form.NFC)).replaceAll("");
-    String joined = PUNCTUATION.matcher(trimmed).replaceAll("_");
-    return joined.isEmpty() || Character.isDigit(joined.charAt(0)) ? "_" + joined : joined;
-  }
-
   /** For a flag that splits at commas. */
   public static String forFlag(Collection<String> names) {
-    return names.stream().map(ColumnNames::plain).collect(Collectors.joining(","));
+    return names.stream().map(Schemas::plainName).collect(Collectors.joining(","));
   }
 
   /** As SQL and {@code --schema} take it. */
@@ -62,19 +44,12 @@ public final class ColumnNames {
     if (exact >= 0) {
       return exact;
     }
-    String wanted = essence(name);
+    String wanted = Schemas.essenceOf(name);
     int[] alike =
         IntStream.range(0, columns.size())
-            .filter(i -> essence(columns.get(i)).equals(wanted))
+            .filter(i -> Schemas.essenceOf(columns.get(i)).equals(wanted))
             .toArray();
     return alike.length == 1 ? alike[0] : -1;
-  }
-
-  /** What all spellings of a name have in common. */
-  public static String essence(String name) {
-    return plain(Schemas.nameOf(name))
-        .replaceAll("(?<=[^_])_+(?=[^_])", "")
-        .toLowerCase(Locale.ROOT);
   }
 
   /**
@@ -82,7 +57,7 @@ public final class ColumnNames {
    * commas.
    */
   public static LakeException adviseIgnoring(String position, ColumnException refusal) {
-    String flag = "with --ignore " + Text.quote(plain(refusal.column()));
+    String flag = "with --ignore " + Text.quote(Schemas.plainName(refusal.column()));
     return new LakeException(position + ": " + refusal.messageWith(flag), refusal);
   }
 

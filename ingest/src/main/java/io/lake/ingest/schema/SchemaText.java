@@ -3,6 +3,7 @@ package io.lake.ingest.schema;
 import io.lake.LakeException;
 import io.lake.ingest.value.Json;
 import io.lake.table.spi.common.Text;
+import io.lake.table.spi.data.Schemas;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -49,7 +50,7 @@ public final class SchemaText {
 
   /** In backticks if it needs them. */
   public static String nameOf(String column) {
-    return ColumnNames.plain(column).equals(column) ? column : ColumnNames.quoted(column);
+    return Schemas.plainName(column).equals(column) ? column : ColumnNames.quoted(column);
   }
 
   private static RowType.RowField column(String text) {
