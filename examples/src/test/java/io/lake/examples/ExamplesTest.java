@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.LocalDate;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
@@ -79,6 +80,27 @@ class ExamplesTest {
     }
   }
 
+  @Test
+  void theWideTableHasTheColumnsOfBothInputs() throws Exception {
+    try (CloseableIterator<Row> rows = run("wide-table.sql", session())) {
+      assertThat(CollectionUtil.iteratorToList(rows))
+          .containsExactlyInAnyOrder(
+              Row.of(1L, "Ada", "Oslo", new BigDecimal("30.00")),
+              Row.of(2L, "Bo", null, null),
+              Row.of(3L, null, null, new BigDecimal("8.00")));
+    }
+  }
+
+  @Test
+  void theRunningTotalOutlivesItsJobs() throws Exception {
+    try (CloseableIterator<Row> rows = run("running-total.sql", session())) {
+      assertThat(CollectionUtil.iteratorToList(rows))
+          .containsExactlyInAnyOrder(
+              Row.of("tea", 15L, new BigDecimal("3.90"), LocalDate.of(2026, 3, 1)),
+              Row.of("rye", 2L, new BigDecimal("6.00"), LocalDate.of(2026, 3, 2)));
+    }
+  }
+
   /** Applies changes to the totals until they are as expected. The timeout fails a wrong result. */
   private static void follow(
       Iterator<Row> changes, Map<Object, String> totals, Map<String, String> expected) {
@@ -101,7 +123,7 @@ class ExamplesTest {
   private CloseableIterator<Row> run(String name, TableEnvironment tables) throws Exception {
     String script =
         Files.readString(Path.of("sql", name)).replace("/tmp/lake-examples", directory.toString());
-    List<String> statements = Pattern.compile(";\n").splitAsStream(script).toList();
+    List<String> statements = Pattern.compile(";\n(?=\n|$)").splitAsStream(script).toList();
     for (String statement : statements.subList(0, statements.size() - 1)) {
       tables.executeSql(statement).await();
     }

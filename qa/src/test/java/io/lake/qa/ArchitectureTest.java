@@ -56,6 +56,7 @@ class ArchitectureTest {
               "internal.journal",
               "internal.scan",
               "internal.lookup",
+              "internal.complete",
               "internal.owner",
               "internal.compact",
               "internal.retention",

@@ -40,4 +40,25 @@ public final class Await {
         });
     return answer.get();
   }
+
+  /** Assertions that may not hold yet. */
+  public interface Check {
+    void run() throws Exception;
+  }
+
+  /** Repeats a check until it passes, and fails as it last did. */
+  public static void untilAsserted(Check check) throws Exception {
+    long deadline = System.nanoTime() + PATIENCE.toNanos();
+    while (true) {
+      try {
+        check.run();
+        return;
+      } catch (AssertionError notYet) {
+        if (System.nanoTime() > deadline) {
+          throw notYet;
+        }
+        Thread.sleep(4 * POLL.toMillis());
+      }
+    }
+  }
 }

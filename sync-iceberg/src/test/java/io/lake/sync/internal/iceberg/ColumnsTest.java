@@ -42,7 +42,7 @@ class ColumnsTest extends ViewTestBase {
       script.commit(commit -> commit.upsert("a", 3L, 8).upsert("a", 4L, 9));
     }
     sync();
-    Tables.widen(storage, EncodedRow.schema("id long, n " + type + "?, added string?"));
+    Tables.alter(storage, EncodedRow.schema("id long, n " + type + "?, added string?"));
     Table view = sync();
     assertThat(IcebergReader.rows(IcebergGenerics.read(view).where(Expressions.equal("n", -5))))
         .singleElement()

@@ -133,7 +133,7 @@ class RestCatalogTest extends ViewTestBase {
         }
       }
     }
-    Tables.widen(storage, new Batches(1).withNewColumn().table().schema());
+    Tables.alter(storage, new Batches(1).withNewColumn().table().schema());
     assertThat(syncAndCheck().schema().findField("added")).isNotNull();
     assertThat(requests).noneMatch(request -> request.startsWith("DELETE"));
   }
@@ -142,9 +142,9 @@ class RestCatalogTest extends ViewTestBase {
   void aTypeThatIcebergCannotWidenIsRegisteredAnew() throws IOException {
     writeARow();
     syncAndCheck();
-    Tables.widen(storage, EncodedRow.schema("id long, n double"));
+    Tables.alter(storage, EncodedRow.schema("id long, n double"));
     syncAndCheck();
-    Tables.widen(storage, EncodedRow.schema("id long, n double, added string?"));
+    Tables.alter(storage, EncodedRow.schema("id long, n double, added string?"));
     Table view = syncAndCheck();
     assertThat(view.schemas().get(view.currentSnapshot().schemaId()).findField("added"))
         .isNotNull();

@@ -147,7 +147,7 @@ class QueryTest {
     assertThat(checkAllModes(table)).isEqualTo(298);
     assertThat(server.manifestOf("as fresh_files")).hasSize(5);
 
-    Tables.widen(table.open(), EncodedRow.schema("id long, n double"));
+    Tables.alter(table.open(), EncodedRow.schema("id long, n double"));
     assertThat(check(table, Mode.FRESH)).isEqualTo(298);
     assertThat(check(table, Mode.MANIFEST)).isEqualTo(3);
     assertThat(server.manifestOf("as manifest")).singleElement().asString().endsWith(".bqdelta");

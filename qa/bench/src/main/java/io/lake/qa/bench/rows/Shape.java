@@ -15,5 +15,9 @@ public enum Shape {
   /** A row has 100 columns. */
   WIDE,
   /** A fifth of the rows are deletes. */
-  DELETES
+  DELETES,
+  /** Two streams each send half of the rows, and set different columns. */
+  PARTIAL,
+  /** Two columns are summed over a key's rows. */
+  SUM
 }

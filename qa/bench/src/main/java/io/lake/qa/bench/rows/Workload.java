@@ -38,6 +38,9 @@ public record Workload(Shape shape, long rows, long keys, int partitions, int la
 
   /** What a table must hold after all rows, from a plain array of each key's last row. */
   public Digest expected() {
+    if (shape == Shape.PARTIAL || shape == Shape.SUM) {
+      return MergedRows.digestOf(this);
+    }
     long[] last = new long[Math.toIntExact(shape == Shape.INSERT ? rows : keys)];
     Arrays.fill(last, -1);
     for (long n = 0; n < rows; n++) {

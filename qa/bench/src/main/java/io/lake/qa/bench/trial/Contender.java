@@ -1,17 +1,27 @@
 package io.lake.qa.bench.trial;
 
+import io.lake.qa.bench.rows.MergedRows;
 import io.lake.qa.bench.rows.Rows;
+import io.lake.qa.bench.rows.Shape;
 import io.lake.qa.bench.rows.Workload;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.apache.flink.table.types.logical.RowType;
 
 /** A sink, and how it is set up. Peers are tuned as their manuals advise; Lake is not tuned. */
 public enum Contender {
   LAKE_HEAP,
   LAKE_ROCKSDB,
   PAIMON_FIXED,
+  /**
+   * The same with the {@code lookup} changelog producer, which completes rows as they are written.
+   */
+  PAIMON_LOOKUP,
   PAIMON_DYNAMIC,
   PAIMON_CROSS,
   /** Upserts by equality deletes, and does not compact. */
@@ -42,7 +52,12 @@ public enum Contender {
             .formatted(Sql.columns(rows.type()), String.join(", ", workload.primaryKey()));
     if (isLake()) {
       Map<String, String> options = new HashMap<>(lakeOptions);
-      options.putAll(Map.of("connector", "lake", "path", path, "ordering.field", "version"));
+      options.putAll(Map.of("connector", "lake", "path", path));
+      if (workload.shape() == Shape.SUM) {
+        MergedRows.SUMS.forEach(column -> options.put("column." + column + ".merge", "sum"));
+      } else if (workload.shape() != Shape.PARTIAL) {
+        options.put("ordering.field", "version");
+      }
       return List.of(table + Sql.options(options));
     }
     Map<String, String> catalog =
@@ -53,7 +68,47 @@ public enum Contender {
         "CREATE CATALOG peer WITH " + Sql.options(catalog),
         "CREATE DATABASE IF NOT EXISTS peer.bench",
         "USE peer.bench",
-        table + Sql.options(isPaimon() ? paimonOptions(rows) : icebergOptions(rows)));
+        table
+            + Sql.options(
+                isPaimon() ? paimonOptions(rows, workload.shape()) : icebergOptions(rows)));
+  }
+
+  /** The statement that writes a workload to {@code t}. */
+  String insert(Workload workload) {
+    if (workload.shape() != Shape.PARTIAL) {
+      return "INSERT INTO t SELECT * FROM " + BenchConnector.TABLE;
+    }
+    List<String> streams = new ArrayList<>();
+    for (List<String> own : MergedRows.STREAMS) {
+      List<RowType.RowField> all = new Rows(workload).type().getFields();
+      Predicate<RowType.RowField> isSent =
+          column ->
+              own.contains(column.getName()) || workload.primaryKey().contains(column.getName());
+      String from =
+          " FROM %s WHERE %s = %d"
+              .formatted(BenchConnector.TABLE, MergedRows.STREAM_OF_ROW, streams.size());
+      String listed =
+          all.stream()
+              .filter(isSent)
+              .map(RowType.RowField::getName)
+              .collect(Collectors.joining(", "));
+      // Paimon's manual has one insert of a union, in which a null keeps the stored value.
+      String padded =
+          all.stream()
+              .map(
+                  column ->
+                      isSent.test(column)
+                          ? column.getName()
+                          : "CAST(NULL AS " + column.getType().asSerializableString() + ")")
+              .collect(Collectors.joining(", "));
+      streams.add(
+          isLake()
+              ? "INSERT INTO t (" + listed + ") SELECT " + listed + from + ";"
+              : "SELECT " + padded + from);
+    }
+    return isLake()
+        ? "EXECUTE STATEMENT SET BEGIN " + String.join(" ", streams) + " END"
+        : "INSERT INTO t " + String.join(" UNION ALL ", streams);
   }
 
   @Override
@@ -62,9 +117,19 @@ public enum Contender {
   }
 
   /** Compaction never holds up the writer, and no dictionary is tried in vain. */
-  private Map<String, String> paimonOptions(Rows rows) {
+  private Map<String, String> paimonOptions(Rows rows, Shape shape) {
     Map<String, String> options = new HashMap<>();
-    options.put("bucket", this == PAIMON_FIXED ? "1" : "-1");
+    options.put("bucket", this == PAIMON_FIXED || this == PAIMON_LOOKUP ? "1" : "-1");
+    if (this == PAIMON_LOOKUP) {
+      options.put("changelog-producer", "lookup");
+    }
+    if (shape == Shape.PARTIAL) {
+      options.put("merge-engine", "partial-update");
+    } else if (shape == Shape.SUM) {
+      options.put("merge-engine", "aggregation");
+      MergedRows.SUMS.forEach(
+          column -> options.put("fields." + column + ".aggregate-function", "sum"));
+    }
     options.put("num-sorted-run.stop-trigger", String.valueOf(Integer.MAX_VALUE));
     options.put("sort-spill-threshold", "10");
     options.put("parquet.enable.dictionary", "false");

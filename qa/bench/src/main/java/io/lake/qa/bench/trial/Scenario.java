@@ -6,6 +6,7 @@ import static io.lake.qa.bench.trial.Contender.LAKE_ROCKSDB;
 import static io.lake.qa.bench.trial.Contender.PAIMON_CROSS;
 import static io.lake.qa.bench.trial.Contender.PAIMON_DYNAMIC;
 import static io.lake.qa.bench.trial.Contender.PAIMON_FIXED;
+import static io.lake.qa.bench.trial.Contender.PAIMON_LOOKUP;
 
 import io.lake.qa.bench.rows.Shape;
 import io.lake.qa.bench.rows.Workload;
@@ -22,6 +23,8 @@ public enum Scenario {
   SKEWED,
   WIDE,
   DELETES,
+  PARTIAL,
+  SUM,
   /** Long enough for compaction to go round several times. */
   STEADY,
   /** Ten times {@link #UPSERT} in half the heap. */
@@ -61,6 +64,8 @@ public enum Scenario {
       case SKEWED -> workload(Shape.SKEWED, 10, 2);
       case WIDE -> workload(Shape.WIDE, 2, 0.4);
       case DELETES -> workload(Shape.DELETES, 10, 2);
+      case PARTIAL -> workload(Shape.PARTIAL, 10, 2);
+      case SUM -> workload(Shape.SUM, 10, 2);
       case STEADY -> workload(Shape.UPSERT, 50, 2);
       case LARGE -> workload(Shape.UPSERT, 100, 20);
       case LARGE_GROUP -> new Workload(Shape.INSERT, 6 * MILLION, 6 * MILLION, 1, 2);
@@ -72,6 +77,7 @@ public enum Scenario {
     return switch (this) {
       case UPSERT, INSERT ->
           List.of(LAKE_HEAP, PAIMON_FIXED, LAKE_ROCKSDB, PAIMON_DYNAMIC, ICEBERG);
+      case PARTIAL, SUM -> List.of(LAKE_HEAP, PAIMON_LOOKUP, LAKE_ROCKSDB, PAIMON_FIXED);
       case MOVE -> List.of(LAKE_HEAP, PAIMON_CROSS, LAKE_ROCKSDB);
       case TEXT_KEYS, SKEWED, WIDE, DELETES, STEADY ->
           List.of(LAKE_HEAP, PAIMON_FIXED, LAKE_ROCKSDB, PAIMON_DYNAMIC);

@@ -223,8 +223,7 @@ public final class Trial {
 
   private FinishedJob write(long firstRow, Map<String, String> lakeOptions) throws Exception {
     return cluster.run(
-        session(RuntimeExecutionMode.STREAMING, firstRow, lakeOptions),
-        "INSERT INTO t SELECT * FROM " + BenchConnector.TABLE);
+        session(RuntimeExecutionMode.STREAMING, firstRow, lakeOptions), sink.insert(written));
   }
 
   /** Runs a statement whose input has five times the stream's keys, each once. */
