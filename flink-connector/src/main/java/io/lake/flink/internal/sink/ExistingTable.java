@@ -30,6 +30,15 @@ public final class ExistingTable {
     if (table == null) {
       return new Reconciled(declared, declared.schema());
     }
+    return reconcile(location, table, declared, source);
+  }
+
+  /** The same for a table that is known. */
+  public static Reconciled reconcile(
+      TableLocation location,
+      TableDefinition table,
+      TableDefinition declared,
+      SchemaEvolution.Source source) {
     SchemaEvolution evolution = new SchemaEvolution(table, declared.schema(), source);
     List<String> differences = differences(table, declared);
     differences.addAll(evolution.refusals());

@@ -13,7 +13,7 @@ import org.apache.flink.runtime.metrics.scope.ScopeFormat;
 import org.apache.flink.runtime.operators.coordination.OperatorCoordinator;
 
 /** Equivalents of Flink 2 methods that also work on Flink 1.20. */
-final class FlinkCompatibility {
+public final class FlinkCompatibility {
   private FlinkCompatibility() {}
 
   /** The id of the operator with this uid. Savepoints depend on it, so Flink cannot change it. */
@@ -28,7 +28,7 @@ final class FlinkCompatibility {
   }
 
   /** False in batch mode, which ignores an interval that the cluster's configuration may set. */
-  static boolean takesCheckpoints(ReadableConfig job) {
+  public static boolean takesCheckpoints(ReadableConfig job) {
     return job.get(ExecutionOptions.RUNTIME_MODE) != RuntimeExecutionMode.BATCH
         && job.getOptional(CheckpointingOptions.CHECKPOINTING_INTERVAL)
             .filter(interval -> interval.toMillis() > 0)

@@ -16,7 +16,7 @@ import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
 /** Encodes one stream's rows as changes to a table, each valid until the next. Not thread-safe. */
-final class RowChanges {
+public final class RowChanges {
   private final InputColumns input;
   private final SinkSettings settings;
   private final RowEncoder rows;
@@ -33,9 +33,11 @@ final class RowChanges {
   private final BadRows.Omissions ofRetractions;
 
   /**
+   * An encoder for one stream.
+   *
    * @param settings with the schema that the rows are encoded in
    */
-  RowChanges(InputColumns input, SinkSettings settings) {
+  public RowChanges(InputColumns input, SinkSettings settings) {
     this.input = input;
     this.settings = settings;
     RowType type = input.type();
@@ -62,7 +64,7 @@ final class RowChanges {
    *
    * @param own what this row omits; null if nothing but what all do
    */
-  Bytes encode(RowData row, RowKind kind, BadRows.@Nullable Omissions own) {
+  public Bytes encode(RowData row, RowKind kind, BadRows.@Nullable Omissions own) {
     boolean takesBack = kind == RowKind.DELETE || kind == RowKind.UPDATE_BEFORE;
     boolean delete =
         (takesBack && !input.retracts())
@@ -87,7 +89,7 @@ final class RowChanges {
   }
 
   /** An update whose new row is set aside does not happen at all, so the stored row stays. */
-  Bytes badUpdate(Bytes badRow, RowData row) {
+  public Bytes badUpdate(Bytes badRow, RowData row) {
     try {
       return Change.badUpdate(
           badRow, changes.identity(rows.encodeColumns(row, identityColumns), rows.offsets()));

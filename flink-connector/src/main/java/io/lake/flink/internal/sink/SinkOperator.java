@@ -1,5 +1,7 @@
 package io.lake.flink.internal.sink;
 
+import java.io.File;
+import java.nio.file.Path;
 import org.apache.flink.api.common.TaskInfo;
 import org.apache.flink.runtime.checkpoint.CheckpointOptions;
 import org.apache.flink.runtime.checkpoint.SavepointType;
@@ -46,12 +48,19 @@ public abstract class SinkOperator<O> extends AbstractStreamOperator<O> {
   }
 
   /** What tells this attempt's files from all others, if subtasks are numbered from here on. */
-  final String writeToken(int firstNumber) {
+  protected final String writeToken(int firstNumber) {
     TaskInfo task = getRuntimeContext().getTaskInfo();
     return (firstNumber + task.getIndexOfThisSubtask())
         + "-"
         + task.getNumberOfParallelSubtasks()
         + "-"
         + task.getAttemptNumber();
+  }
+
+  /** One of the TaskManager's {@code io.tmp.dirs}, which its subtasks take in turn. */
+  protected final Path spillDirectory() {
+    File[] directories = environment().getIOManager().getSpillingDirectories();
+    int subtask = getRuntimeContext().getTaskInfo().getIndexOfThisSubtask();
+    return directories[subtask % directories.length].toPath();
   }
 }

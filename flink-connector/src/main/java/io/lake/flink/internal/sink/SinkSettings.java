@@ -31,7 +31,7 @@ public record SinkSettings(
     return new SinkSettings(location, definition, deleteField, tuning, parallelism, prefix, intent);
   }
 
-  SinkSettings withDefinition(TableDefinition other) {
+  public SinkSettings withDefinition(TableDefinition other) {
     return new SinkSettings(location, other, deleteField, tuning, parallelism, uidPrefix, intent);
   }
 

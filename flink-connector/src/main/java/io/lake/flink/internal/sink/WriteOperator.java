@@ -11,9 +11,7 @@ import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.DatumInput;
 import io.lake.table.spi.write.Change;
 import io.lake.table.spi.write.RowWriter;
-import java.io.File;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.IntPredicate;
@@ -346,13 +344,6 @@ abstract class WriteOperator extends SinkOperator<byte[]>
       throttledMillis.addAndGet(millis);
       Thread.sleep(millis);
     }
-  }
-
-  /** One of the TaskManager's {@code io.tmp.dirs}, which its subtasks take in turn. */
-  final Path spillDirectory() {
-    File[] directories = environment().getIOManager().getSpillingDirectories();
-    int subtask = getRuntimeContext().getTaskInfo().getIndexOfThisSubtask();
-    return directories[subtask % directories.length].toPath();
   }
 
   /** Begins the instant of this interval, unless it has begun. */

@@ -84,4 +84,14 @@ public final class LiveSchema {
     changes.incrementAndGet();
     barrierBeforeChange = lastBarrier;
   }
+
+  /**
+   * Commits at once a schema that needs no file rewritten, and returns whether the table has it.
+   */
+  public boolean widen(Schema schema, CompactionQueue queue) throws IOException {
+    if (!want(schema)) {
+      advance(queue);
+    }
+    return steps.isReached(schema);
+  }
 }

@@ -48,6 +48,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.Consumer;
+import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -499,6 +500,14 @@ public final class CommitSession implements Closeable {
       close();
       phase = Phase.DRAINED;
     }
+  }
+
+  /**
+   * Adds columns and widens types beside the job's writers, for the thread of {@link #maintain}.
+   * Returns false if a merge or another change has to end first.
+   */
+  public boolean widen(Schema schema) throws IOException {
+    return rewrites.schema().widen(schema, compactionQueue());
   }
 
   /** Whether the input has ended, the final compaction is done and the table is released. */

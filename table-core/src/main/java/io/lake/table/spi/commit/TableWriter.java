@@ -222,7 +222,8 @@ public final class TableWriter implements Closeable {
   }
 
   /**
-   * What makes whole rows of the job's upserts. Ask once, before the first instant.
+   * What makes whole rows of the job's upserts. Ask before the first instant, and later only if the
+   * intent has partial rows.
    *
    * @param schema that of the upserts: the table's as the job was planned, or a part of it
    * @param shards those whose keys this writer has
