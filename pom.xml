@@ -20,6 +20,7 @@
     <module>flink-connector</module>
     <module>examples</module>
     <module>ingest</module>
+    <module>replicate</module>
     <module>cli</module>
     <module>dist</module>
     <module>qa</module>
@@ -34,6 +35,8 @@
     <parquet.version>1.18.2</parquet.version>
     <hadoop.version>3.4.3</hadoop.version>
     <iceberg.version>1.12.0</iceberg.version>
+    <postgresql.version>42.7.15</postgresql.version>
+    <mariadb.version>3.5.10</mariadb.version>
     <slf4j.version>1.7.36</slf4j.version>
     <log4j.version>2.24.3</log4j.version>
     <lint.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -Xep:ArrayRecordComponent:OFF -Xep:EnumOrdinal:OFF -XepExcludedPaths:.*/generated-sources/.*</lint.flags>

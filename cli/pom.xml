@@ -20,7 +20,7 @@
   <dependencies>
     <dependency>
       <groupId>io.lake</groupId>
-      <artifactId>lake-ingest</artifactId>
+      <artifactId>lake-replicate</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>

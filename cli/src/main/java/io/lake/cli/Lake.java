@@ -36,6 +36,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
     subcommands = {
       DemoCommand.class,
       IngestCommand.class,
+      ReplicateCommand.class,
       ReadCommand.class,
       SqlCommand.class,
       TimelineCommand.class,

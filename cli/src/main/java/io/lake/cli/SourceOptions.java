@@ -90,7 +90,7 @@ final class SourceOptions {
     return first != null ? first : second;
   }
 
-  private static Duration interval(@Nullable String text) {
+  static Duration interval(@Nullable String text) {
     if (text == null) {
       return DEFAULT_INTERVAL;
     }

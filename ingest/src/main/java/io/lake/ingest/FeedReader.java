@@ -11,7 +11,6 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.apache.flink.api.connector.source.ReaderOutput;
-import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.api.connector.source.SourceSplit;
 import org.apache.flink.api.java.tuple.Tuple2;
 import org.apache.flink.core.io.InputStatus;
@@ -23,7 +22,7 @@ import org.slf4j.LoggerFactory;
 
 /** Ends every poll with its position, since a checkpoint may come between any two. */
 final class FeedReader
-    implements SourceReader<Either<Tuple2<RowData, Boolean>, Tuple2<String, String>>, SourceSplit> {
+    implements StatelessSource.Reader<Either<Tuple2<RowData, Boolean>, Tuple2<String, String>>> {
   private static final Logger LOG = LoggerFactory.getLogger(FeedReader.class);
   private static final int ROWS_PER_POLL = 1024;
   private static final long LONGEST_PAUSE_MILLIS = 30_000;
@@ -106,12 +105,6 @@ final class FeedReader
 
   @Override
   public void start() {}
-
-  @Override
-  public void addSplits(List<SourceSplit> splits) {}
-
-  @Override
-  public void notifyNoMoreSplits() {}
 
   @Override
   public List<SourceSplit> snapshotState(long checkpoint) {

@@ -120,6 +120,7 @@ class ArchitectureTest {
             "io.lake.index..",
             "io.lake.flink..",
             "io.lake.ingest..",
+            "io.lake.replicate..",
             "io.lake.cli.."));
   }
 
@@ -179,6 +180,7 @@ class ArchitectureTest {
             "io.lake.flink..",
             "io.lake.sync..",
             "io.lake.ingest..",
+            "io.lake.replicate..",
             "io.lake.cli..")
         .should()
         .dependOnClassesThat()
@@ -220,7 +222,8 @@ class ArchitectureTest {
   private static boolean isApi(JavaClass type) {
     return isVisible(type.getModifiers())
         && !resideInAPackage(INTERNAL).test(type)
-        && !resideInAnyPackage("io.lake.cli..", "io.lake.ingest..").test(type)
+        && !resideInAnyPackage("io.lake.cli..", "io.lake.ingest..", "io.lake.replicate..")
+            .test(type)
         && type.getEnclosingClass().map(ArchitectureTest::isApi).orElse(true);
   }
 

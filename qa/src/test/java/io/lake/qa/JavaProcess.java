@@ -58,9 +58,15 @@ public final class JavaProcess {
 
   /** The packaged {@code lake ingest}, in a new directory under this one. */
   public static JavaProcess ingest(Path parent, List<String> flags) throws IOException {
+    return lake(parent, "1g", "ingest", flags);
+  }
+
+  /** The same for any command. */
+  public static JavaProcess lake(Path parent, String heap, String command, List<String> flags)
+      throws IOException {
     List<String> arguments = new ArrayList<>(opening("java.lang", "java.util"));
     String jar = Project.ROOT.resolve("cli/target/lake-cli.jar").toString();
-    arguments.addAll(List.of("-Xmx1g", "-jar", jar, "ingest"));
+    arguments.addAll(List.of("-Xmx" + heap, "-jar", jar, command));
     arguments.addAll(flags);
     return new JavaProcess(Files.createTempDirectory(parent, "run"), arguments, false);
   }

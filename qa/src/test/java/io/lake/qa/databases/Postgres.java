@@ -1,33 +1,37 @@
-package io.lake.qa.kafka;
+package io.lake.qa.databases;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import io.lake.qa.Ports;
 import java.io.IOException;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
-import java.util.ArrayList;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
 import java.util.List;
 
-/** A real PostgreSQL from conda-forge, on 127.0.0.1, with logical replication. */
-final class Postgres {
-  private final Path directory;
-  private final int port;
-
-  /** Other users must be able to reach the directory. */
-  Postgres(Path directory) throws IOException, InterruptedException {
-    this.directory = directory;
-    try (ServerSocket free = Ports.reserve()) {
-      port = free.getLocalPort();
-    }
-    Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwxrwxrwx"));
+/** PostgreSQL with logical replication. Users other than {@code lake} need TLS and a password. */
+public final class Postgres extends Server {
+  public Postgres(Path directory) throws IOException, InterruptedException {
+    super(directory, "postgresql=17");
+    run(command("initdb", "-D", "data", "-U", "lake", "-A", "trust", "-E", "UTF8", "--no-sync"));
     run(
-        List.of(
-            "micromamba", "create", "-yq", "-p", "./server", "-c", "conda-forge", "postgresql=17"));
-    program("initdb", "-D", "data", "-U", "lake", "-A", "trust", "-E", "UTF8", "--no-sync");
+        command(
+            "openssl",
+            "req",
+            "-x509",
+            "-newkey",
+            "rsa:2048",
+            "-nodes",
+            "-subj",
+            "/CN=127.0.0.1",
+            "-addext",
+            "subjectAltName=IP:127.0.0.1",
+            "-keyout",
+            "data/server.key",
+            "-out",
+            "data/server.crt"));
+    Files.write(
+        directory.resolve("data/pg_hba.conf"),
+        List.of("host all lake 127.0.0.1/32 trust", "hostssl all all 127.0.0.1/32 scram-sha-256"));
     Files.write(
         directory.resolve("data/postgresql.conf"),
         List.of(
@@ -35,45 +39,54 @@ final class Postgres {
             "port = " + port,
             "unix_socket_directories = ''",
             "wal_level = logical",
+            "max_replication_slots = 30",
+            "ssl = on",
             "fsync = off"));
-    program("pg_ctl", "-D", "data", "-l", "log.txt", "start");
+    run(command("pg_ctl", "-D", "data", "-l", "log.txt", "start"));
   }
 
-  int port() {
-    return port;
+  public Path certificate() {
+    return directory.resolve("data/server.crt");
   }
 
   /** Runs statements, and returns the last one's rows with bars between their values. */
-  List<String> sql(String statements) throws IOException, InterruptedException {
-    String url = "postgresql://lake@127.0.0.1:" + port + "/postgres";
-    return program("psql", "-XqAt", "-v", "ON_ERROR_STOP=1", "-c", statements, url)
+  public List<String> sql(String statements) throws IOException, InterruptedException {
+    return run(command(
+            "psql", "-XqAt", "-v", "ON_ERROR_STOP=1", "-c", statements, url("lake", "postgres")))
         .lines()
         .toList();
   }
 
-  void stop() throws IOException, InterruptedException {
-    program("pg_ctl", "-D", "data", "-m", "immediate", "stop");
+  public void restart() throws IOException, InterruptedException {
+    run(command("pg_ctl", "-D", "data", "-l", "log.txt", "-m", "immediate", "restart"));
   }
 
-  private String program(String name, String... arguments)
-      throws IOException, InterruptedException {
-    List<String> command = new ArrayList<>();
-    // The server refuses to run as root.
-    if (System.getProperty("user.name").equals("root")) {
-      command.addAll(List.of("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"));
+  @Override
+  public String url(String user, String database) {
+    return "postgres://" + user + "@127.0.0.1:" + port + "/" + database;
+  }
+
+  @Override
+  public String schemaOf(String database) {
+    return "public";
+  }
+
+  @Override
+  public Connection connect(String database) throws SQLException {
+    return DriverManager.getConnection(
+        "jdbc:postgresql://127.0.0.1:" + port + "/" + database, "lake", "");
+  }
+
+  @Override
+  public Connection create(String database) throws SQLException {
+    try (Connection first = connect("postgres")) {
+      execute(first, "CREATE DATABASE " + database);
     }
-    command.add(directory.resolve("server/bin").resolve(name).toString());
-    command.addAll(List.of(arguments));
-    return run(command);
+    return connect(database);
   }
 
-  private String run(List<String> command) throws IOException, InterruptedException {
-    ProcessBuilder builder = new ProcessBuilder(command).directory(directory.toFile());
-    builder.environment().keySet().removeIf(name -> name.startsWith("PG"));
-    builder.environment().put("LC_ALL", "C");
-    Process process = builder.redirectErrorStream(true).start();
-    String output = new String(process.getInputStream().readAllBytes(), UTF_8);
-    assertThat(process.waitFor()).as("%s: %s", command, output).isZero();
-    return output;
+  @Override
+  public void stop() throws IOException, InterruptedException {
+    run(command("pg_ctl", "-D", "data", "-m", "immediate", "stop"));
   }
 }

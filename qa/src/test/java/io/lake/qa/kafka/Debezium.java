@@ -3,6 +3,7 @@ package io.lake.qa.kafka;
 import io.lake.qa.JavaProcess;
 import io.lake.qa.Ports;
 import io.lake.qa.Project;
+import io.lake.qa.databases.Postgres;
 import java.io.IOException;
 import java.net.ServerSocket;
 import java.nio.file.Files;

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lake.qa.Await;
 import io.lake.qa.JavaProcess;
+import io.lake.qa.databases.Postgres;
 import io.lake.table.LakeTable;
 import io.lake.table.Row;
 import java.io.IOException;

@@ -1,0 +1,5 @@
+/** Source tables and their values, as both ends of the job know them. */
+@NullMarked
+package io.lake.replicate.model;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,5 @@
+/** MySQL, through its binary log. */
+@NullMarked
+package io.lake.replicate.mysql;
+
+import org.jspecify.annotations.NullMarked;
