@@ -5,6 +5,7 @@ import io.lake.flink.internal.types.Initializer;
 import io.lake.ingest.input.MessageRecords;
 import io.lake.table.spi.location.TableLocation;
 import io.lake.table.spi.request.Tables;
+import io.lake.table.spi.status.TableStatus;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
@@ -15,7 +16,7 @@ import org.apache.flink.api.common.state.ListState;
 import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.api.java.tuple.Tuple2;
-import org.apache.flink.api.java.tuple.Tuple3;
+import org.apache.flink.api.java.tuple.Tuple4;
 import org.apache.flink.runtime.state.FunctionInitializationContext;
 import org.apache.flink.runtime.state.FunctionSnapshotContext;
 import org.apache.flink.streaming.api.checkpoint.CheckpointedFunction;
@@ -29,7 +30,8 @@ import org.apache.flink.util.Collector;
  */
 final class DecodeMessages
     extends RichFlatMapFunction<
-        Tuple3<Integer, Long, byte[]>, Either<Tuple2<RowData, Boolean>, Tuple2<String, String>>>
+        Tuple4<Integer, Long, byte[], Long>,
+        Either<Tuple2<RowData, Boolean>, Tuple2<String, String>>>
     implements CheckpointedFunction {
   private static final long serialVersionUID = 1L;
 
@@ -46,6 +48,7 @@ final class DecodeMessages
   private transient MessageRecords messages;
   private transient RecordRows rows;
   private transient boolean unconfirmed;
+  private transient long newestSecond;
 
   DecodeMessages(
       KafkaTopic topic, IngestPlan plan, TableLocation table, Map<String, String> planned) {
@@ -100,7 +103,7 @@ final class DecodeMessages
 
   @Override
   public void flatMap(
-      Tuple3<Integer, Long, byte[]> message,
+      Tuple4<Integer, Long, byte[], Long> message,
       Collector<Either<Tuple2<RowData, Boolean>, Tuple2<String, String>>> out)
       throws IOException {
     String name = names.computeIfAbsent(message.f0, topic::positionName);
@@ -108,6 +111,10 @@ final class DecodeMessages
       messages.offer(() -> topic.place(message.f0, message.f1), message.f2);
       rows.send(Long.MAX_VALUE, (row, omits) -> out.collect(Either.Left(Tuple2.of(row, omits))));
       out.collect(Either.Right(Tuple2.of(name, Long.toString(message.f1 + 1))));
+      if (message.f3 / 1000 > newestSecond) {
+        newestSecond = message.f3 / 1000;
+        out.collect(Either.Right(Tuple2.of(TableStatus.SOURCE_TIME, message.f3.toString())));
+      }
     }
     expected.put(name, message.f1 + 1);
     unconfirmed = true;

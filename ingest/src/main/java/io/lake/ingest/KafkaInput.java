@@ -20,7 +20,7 @@ import org.apache.flink.api.common.typeinfo.PrimitiveArrayTypeInfo;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.api.java.tuple.Tuple2;
-import org.apache.flink.api.java.tuple.Tuple3;
+import org.apache.flink.api.java.tuple.Tuple4;
 import org.apache.flink.connector.kafka.source.KafkaSource;
 import org.apache.flink.connector.kafka.source.KafkaSourceBuilder;
 import org.apache.flink.connector.kafka.source.enumerator.initializer.OffsetsInitializer;
@@ -119,8 +119,8 @@ final class KafkaInput implements Input {
   @Override
   public DataStream<Either<Tuple2<RowData, Boolean>, Tuple2<String, String>>> read(
       StreamExecutionEnvironment flink, IngestPlan plan) {
-    KafkaSourceBuilder<Tuple3<Integer, Long, byte[]>> source =
-        KafkaSource.<Tuple3<Integer, Long, byte[]>>builder()
+    KafkaSourceBuilder<Tuple4<Integer, Long, byte[], Long>> source =
+        KafkaSource.<Tuple4<Integer, Long, byte[], Long>>builder()
             .setProperties(topic.clientSettings())
             .setTopics(topic.name())
             .setStartingOffsets(new Offsets(starts))
@@ -159,21 +159,23 @@ final class KafkaInput implements Input {
     }
   }
 
-  /** A message's partition, offset and value. */
+  /** A message's partition, offset, value and timestamp. */
   private static final class Undecoded
-      implements KafkaRecordDeserializationSchema<Tuple3<Integer, Long, byte[]>> {
+      implements KafkaRecordDeserializationSchema<Tuple4<Integer, Long, byte[], Long>> {
     private static final long serialVersionUID = 1L;
 
     @Override
     public void deserialize(
-        ConsumerRecord<byte[], byte[]> message, Collector<Tuple3<Integer, Long, byte[]>> out) {
-      out.collect(Tuple3.of(message.partition(), message.offset(), valueOf(message)));
+        ConsumerRecord<byte[], byte[]> message,
+        Collector<Tuple4<Integer, Long, byte[], Long>> out) {
+      out.collect(
+          Tuple4.of(message.partition(), message.offset(), valueOf(message), message.timestamp()));
     }
 
     @Override
-    public TypeInformation<Tuple3<Integer, Long, byte[]>> getProducedType() {
+    public TypeInformation<Tuple4<Integer, Long, byte[], Long>> getProducedType() {
       return Types.TUPLE(
-          Types.INT, Types.LONG, PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO);
+          Types.INT, Types.LONG, PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO, Types.LONG);
     }
   }
 }

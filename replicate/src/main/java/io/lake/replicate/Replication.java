@@ -24,6 +24,7 @@ import io.lake.replicate.source.Origin;
 import io.lake.replicate.source.Progress;
 import io.lake.table.spi.common.Text;
 import io.lake.table.spi.request.Tables;
+import io.lake.table.spi.status.TableStatus;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -137,6 +138,7 @@ public final class Replication {
     } catch (Exception e) {
       throw new LakeException(FlinkFailures.explain(e), e);
     }
+    TableStatus.keep(origin.warehouse(), "", null);
     report(tables);
   }
 
@@ -156,6 +158,7 @@ public final class Replication {
             database -> {
               requireAlone(database);
               database.remove();
+              TableStatus.keep(origin.warehouse(), "", null);
               return database.footprint();
             });
     reporter.result(

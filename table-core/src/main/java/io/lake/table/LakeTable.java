@@ -93,6 +93,16 @@ public final class LakeTable {
     return new ChangeFeed(storage, point);
   }
 
+  /**
+   * The retained versions of one key's row, oldest first: one for each commit that changed it, and
+   * a {@link Row#deleted} one for each that removed it. Each has the columns of its time.
+   *
+   * @param key as for {@link Scan#keys}
+   */
+  public List<Row> history(List<?> key) throws IOException {
+    return new KeyHistory(storage, key).read();
+  }
+
   /** The tools to compact, clean, erase, save, restore and verify this table. */
   public TableMaintenance maintenance() {
     return new TableMaintenance(storage, location, syncs, false);

@@ -328,7 +328,8 @@ class AdoptionTest {
     InstantTime time = snapshot.settledUpTo().plusMillis(10);
     storage.write(
         Staging.pathOf(TimelineInstant.completed(time, Action.DELTA_COMMIT, time.plusMillis(1))),
-        MetadataFiles.commit("UPSERT", snapshot.definition().schema(), List.of()));
+        MetadataFiles.commit(
+            "UPSERT", Map.of("schema", snapshot.definition().schema().toString()), List.of()));
     assertThatThrownBy(
             () -> new TestJob("job", storage, clock, Job.Services.DEFAULT, input, checkpoint))
         .hasMessageContaining("lake adopt");

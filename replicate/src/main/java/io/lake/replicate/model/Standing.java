@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.lake.LakeException;
 import io.lake.table.spi.location.TableLocation;
 import io.lake.table.spi.request.Tables;
+import io.lake.table.spi.status.TableStatus;
 import io.lake.table.spi.storage.Storage;
 import java.io.IOException;
 import java.util.Locale;
@@ -24,9 +25,9 @@ public record Standing(
   public static final Standing NONE = new Standing(State.COPYING, "", "", 0, null);
 
   private static final String VERSION = "replica.version";
-  private static final String STATE = "source.state";
-  private static final String REASON = "source.reason";
-  private static final String TIME = "source.time";
+  private static final String STATE = TableStatus.SOURCE_STATE;
+  private static final String REASON = TableStatus.SOURCE_REASON;
+  private static final String TIME = TableStatus.SOURCE_TIME;
   private static final String GENERATION = "replica.generation";
   private static final String POSITION = "replica.position";
   private static final String SHAPE = "replica.shape";

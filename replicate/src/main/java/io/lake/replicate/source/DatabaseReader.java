@@ -8,9 +8,11 @@ import io.lake.ingest.StatelessSource;
 import io.lake.replicate.database.Database;
 import io.lake.replicate.model.Message;
 import io.lake.table.spi.common.Threads;
+import io.lake.table.spi.status.TableStatus;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -36,6 +38,7 @@ import org.slf4j.LoggerFactory;
 final class DatabaseReader
     implements StatelessSource.Reader<Tuple3<String, String, byte[]>>, Follower.Recipient {
   private static final Logger LOG = LoggerFactory.getLogger(DatabaseReader.class);
+  private static final Duration KEEPERS_GRACE = Duration.ofSeconds(30);
   private static final long WAIT_MILLIS = 50;
   private static final long CLOSING_MILLIS = 1000;
 
@@ -106,6 +109,12 @@ final class DatabaseReader
     if (reached != null && !reached.equals(committed)) {
       reached.write(origin.warehouse());
       committed = reached;
+    }
+    if (reached != null && !origin.once()) {
+      TableStatus.keep(
+          origin.warehouse(),
+          "lake replicate from " + origin.address(),
+          origin.interval().multipliedBy(3).plus(KEEPERS_GRACE));
     }
   }
 

@@ -3,7 +3,9 @@ package io.lake.flink.internal.catalog;
 import io.lake.table.LakeTable;
 import io.lake.table.TableFile;
 import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.status.TableStatus;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
@@ -24,7 +26,8 @@ import org.jspecify.annotations.Nullable;
 enum SystemTable {
   TIMELINE,
   FILES,
-  PARTITIONS;
+  PARTITIONS,
+  STATUS;
 
   static Optional<SystemTable> of(String name) {
     return Stream.of(values()).filter(table -> name.endsWith(table.suffix())).findFirst();
@@ -61,6 +64,11 @@ enum SystemTable {
               .column("log_files", "BIGINT NOT NULL")
               .column("bytes", "BIGINT NOT NULL")
               .column("last_instant", "STRING NOT NULL");
+      case STATUS -> {
+        TableStatus.TEXTS.forEach(name -> schema.column(name, "STRING"));
+        TableStatus.NUMBERS.forEach(name -> schema.column(name, "BIGINT"));
+        schema.column("problems", "STRING");
+      }
     }
     return CatalogTable.newBuilder()
         .schema(schema.build())
@@ -69,6 +77,15 @@ enum SystemTable {
   }
 
   List<RowData> rows(TableLocation location, @Nullable String asOf) throws IOException {
+    if (this == STATUS) {
+      TableStatus status = TableStatus.of(location);
+      List<@Nullable Object> values = new ArrayList<>(status.facts().values());
+      values.add(
+          status.isHealthy()
+              ? null
+              : status.problems().stream().map(Object::toString).collect(Collectors.joining("\n")));
+      return List.of(row(values.toArray()));
+    }
     LakeTable table = Warehouse.open(location);
     if (this == TIMELINE) {
       return table.timeline().stream()

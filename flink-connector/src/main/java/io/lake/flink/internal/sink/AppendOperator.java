@@ -44,7 +44,6 @@ final class AppendOperator extends WriteOperator {
 
   @Override
   Map<String, LongSupplier> rowCounts() {
-    Appender rows = requireNonNull(appender);
-    return Map.of("inserted", rows.inserted::get, "erased", rows.erased::get);
+    return requireNonNull(appender).rowCounts();
   }
 }

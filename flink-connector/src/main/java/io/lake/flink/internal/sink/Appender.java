@@ -5,12 +5,14 @@ import io.lake.table.spi.data.KeyHash;
 import io.lake.table.spi.write.Change;
 import io.lake.table.spi.write.RowWriter;
 import java.io.IOException;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongSupplier;
 
 /** Adds changes to the open instant of an append-only table. */
 public final class Appender {
-  final AtomicLong inserted = new AtomicLong();
-  final AtomicLong erased = new AtomicLong();
+  private final AtomicLong inserted = new AtomicLong();
+  private final AtomicLong erased = new AtomicLong();
   private final TableWriter files;
 
   public Appender(TableWriter files) {
@@ -50,5 +52,9 @@ public final class Appender {
       files.readStatement(
           order, 0, KeyHash.SHARDS - 1, (changes, count) -> append(changes, count, completer));
     }
+  }
+
+  public Map<String, LongSupplier> rowCounts() {
+    return Map.of("inserted", inserted::get, "erased", erased::get);
   }
 }

@@ -2,19 +2,19 @@ package io.lake.flink.internal.sink;
 
 import io.lake.index.internal.IndexStats;
 import io.lake.table.spi.commit.CommitSession;
+import io.lake.table.spi.status.TableStatus;
 import java.util.Collections;
 import java.util.Map;
-import java.util.Optional;
 import java.util.WeakHashMap;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.LongSupplier;
-import java.util.function.Supplier;
+import java.util.function.ToLongFunction;
 import org.apache.flink.metrics.Gauge;
 import org.apache.flink.metrics.MetricGroup;
 import org.jspecify.annotations.Nullable;
 
 /** The names of the sink's metrics, all in the group {@code lake}. */
-final class SinkMetrics {
+public final class SinkMetrics {
   private static final String GROUP = "lake";
 
   /**
@@ -22,14 +22,13 @@ final class SinkMetrics {
    * into the old group, which keeps the first gauge of each name, so the gauges have to follow the
    * coordinator.
    */
-  private static final Map<
-          MetricGroup, AtomicReference<@Nullable Supplier<Optional<CommitSession>>>>
+  private static final Map<MetricGroup, AtomicReference<@Nullable ToLongFunction<String>>>
       SESSIONS = Collections.synchronizedMap(new WeakHashMap<>());
 
   private SinkMetrics() {}
 
   /** What became of a writer's changes since its task started. */
-  static Map<String, LongSupplier> rowCounts(IndexStats stats) {
+  public static Map<String, LongSupplier> rowCounts(IndexStats stats) {
     return Map.of(
         "inserted",
         stats::inserted,
@@ -64,36 +63,37 @@ final class SinkMetrics {
   }
 
   /** The coordinator's metrics, which read zero between sessions. */
-  static void register(MetricGroup coordinator, Supplier<Optional<CommitSession>> session) {
+  static void register(MetricGroup coordinator, ToLongFunction<String> session) {
     SESSIONS
         .computeIfAbsent(coordinator.addGroup(GROUP), SinkMetrics::addSessionGauges)
         .set(session);
   }
 
   /** Lets go of a coordinator that has closed, unless its successor has registered. */
-  static void unregister(Supplier<Optional<CommitSession>> session) {
+  static void unregister(ToLongFunction<String> session) {
     synchronized (SESSIONS) {
       SESSIONS.values().forEach(current -> current.compareAndSet(session, null));
     }
   }
 
-  private static AtomicReference<@Nullable Supplier<Optional<CommitSession>>> addSessionGauges(
+  private static AtomicReference<@Nullable ToLongFunction<String>> addSessionGauges(
       MetricGroup group) {
-    AtomicReference<@Nullable Supplier<Optional<CommitSession>>> session = new AtomicReference<>();
+    AtomicReference<@Nullable ToLongFunction<String>> session = new AtomicReference<>();
     for (String name : CommitSession.METRICS) {
-      gauge(
-          group,
-          name,
-          () ->
-              Optional.ofNullable(session.get())
-                  .flatMap(Supplier::get)
-                  .map(current -> current.metric(name))
-                  .orElse(0L));
+      gauge(group, name, () -> read(session.get(), name));
+    }
+    MetricGroup status = group.addGroup("status");
+    for (String name : TableStatus.NUMBERS) {
+      gauge(status, name, () -> read(session.get(), name));
     }
     return session;
   }
 
   private static <T> void gauge(MetricGroup group, String name, Gauge<T> gauge) {
     group.gauge(name, gauge);
+  }
+
+  private static long read(@Nullable ToLongFunction<String> figures, String name) {
+    return figures == null ? 0 : figures.applyAsLong(name);
   }
 }

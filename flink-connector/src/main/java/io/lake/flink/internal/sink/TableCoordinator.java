@@ -16,6 +16,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 import org.apache.flink.runtime.jobgraph.OperatorID;
 import org.apache.flink.runtime.operators.coordination.CoordinationRequest;
@@ -40,7 +41,8 @@ final class TableCoordinator implements OperatorCoordinator, CoordinationRequest
 
   private final long createdAt = System.currentTimeMillis();
   private final OpenCalls calls = new OpenCalls(this::answer);
-  private final Supplier<Optional<CommitSession>> stats = this::currentSession;
+  private final ToLongFunction<String> stats = this::metric;
+  private final StatusGauges status;
 
   private @Nullable SinkProgress progress;
   private volatile SessionRunner runner = new SessionRunner();
@@ -51,6 +53,7 @@ final class TableCoordinator implements OperatorCoordinator, CoordinationRequest
   private TableCoordinator(Context context, SinkSettings settings, UUID plan) {
     this.context = context;
     this.settings = settings;
+    this.status = new StatusGauges(settings.location());
     this.holderId =
         UUID.nameUUIDFromBytes(
                 (FlinkCompatibility.jobId(context) + "/" + context.getOperatorId() + "/" + plan)
@@ -236,8 +239,13 @@ final class TableCoordinator implements OperatorCoordinator, CoordinationRequest
     return CompletableFuture.completedFuture(true);
   }
 
-  private Optional<CommitSession> currentSession() {
-    return runner.ready();
+  private long metric(String name) {
+    return runner
+        .ready()
+        .map(
+            session ->
+                CommitSession.METRICS.contains(name) ? session.metric(name) : status.get(name))
+        .orElse(0L);
   }
 
   private CommitSession sessionOf(long epoch) {
@@ -284,6 +292,7 @@ final class TableCoordinator implements OperatorCoordinator, CoordinationRequest
   public void close() throws InterruptedException {
     closed = true;
     SinkMetrics.unregister(stats);
+    status.close();
     if (progress != null) {
       progress.close();
     }

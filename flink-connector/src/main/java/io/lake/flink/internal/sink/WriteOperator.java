@@ -132,6 +132,7 @@ abstract class WriteOperator extends SinkOperator<byte[]>
             spillDirectory());
     try {
       start(writer, session, context);
+      writer.count(rowCounts(), settings.intent());
     } catch (LakeException e) {
       throw Failures.forFlink(e);
     }

@@ -174,6 +174,14 @@ public final class OpenTable implements AutoCloseable {
     return closed;
   }
 
+  /** Releases a table that has nothing to commit, as one that needs no writer for now. */
+  public synchronized void rest() throws IOException {
+    if (!closed && !session.isDrained()) {
+      session.stepDown();
+    }
+    close();
+  }
+
   /** Releases the table, and abandons the rows that are not sealed. */
   @Override
   public void close() {

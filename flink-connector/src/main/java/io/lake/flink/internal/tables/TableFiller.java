@@ -6,6 +6,7 @@ import io.lake.LakeException;
 import io.lake.flink.internal.sink.Appender;
 import io.lake.flink.internal.sink.InputColumns;
 import io.lake.flink.internal.sink.RowChanges;
+import io.lake.flink.internal.sink.SinkMetrics;
 import io.lake.flink.internal.sink.SinkSettings;
 import io.lake.flink.internal.types.BadRows;
 import io.lake.index.internal.StatementApplier;
@@ -59,6 +60,7 @@ public final class TableFiller implements AutoCloseable {
     this.files = files;
     this.interval = interval;
     this.appender = new Appender(files);
+    files.count(appender.rowCounts(), settings.intent());
   }
 
   /** Loads the index from the table, since no checkpoint holds it. */
@@ -81,6 +83,7 @@ public final class TableFiller implements AutoCloseable {
     UpdateJoiner updates =
         new UpdateJoiner(index, files.rows(), intent, () -> System.nanoTime() / 1_000_000);
     keyed = new Keyed(index, updates, new StatementApplier(table, index, updates, files));
+    files.count(SinkMetrics.rowCounts(index.stats()), intent);
     StoredKeys stored = files.storedKeys();
     index.prepare(stored, epoch);
     updates.inherit(stored);

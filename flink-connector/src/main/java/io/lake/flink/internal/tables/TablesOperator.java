@@ -150,7 +150,11 @@ public final class TablesOperator<T> extends SinkOperator<Void>
     for (Map.Entry<String, OpenTable> table : open.entrySet()) {
       sealed.put(table.getKey(), table.getValue().seal(context.getCheckpointId(), Map.of()));
     }
-    open.values().stream().filter(OpenTable::isIdle).forEach(OpenTable::close);
+    for (OpenTable table : open.values()) {
+      if (table.isIdle()) {
+        table.rest();
+      }
+    }
     open.values().removeIf(OpenTable::isClosed);
     writers.values().removeIf(writer -> writer.table.isClosed());
     state.update(

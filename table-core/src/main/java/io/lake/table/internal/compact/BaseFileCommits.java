@@ -11,6 +11,7 @@ import io.lake.table.internal.owner.Committer;
 import io.lake.table.internal.owner.PendingWork;
 import io.lake.table.internal.owner.Retractions;
 import io.lake.table.internal.owner.TableOwner;
+import io.lake.table.internal.owner.Tally;
 import io.lake.table.internal.owner.WriteAccess;
 import io.lake.table.internal.timeline.Action;
 import io.lake.table.internal.timeline.TimelineInstant;
@@ -158,7 +159,8 @@ public final class BaseFileCommits {
                             ? RowRemoval.operationOf(overwrite, table, files)
                             : operationOf(overwrite, table, files),
                         committed,
-                        List.copyOf(replaced));
+                        List.copyOf(replaced),
+                        Tally.of(work));
                 owner.publish(commit.addTo(transaction, moves, owner, current));
               });
         });
@@ -193,7 +195,7 @@ public final class BaseFileCommits {
           logs.forEach(path -> transaction.edit(new Edit.DropWaitingLog(path)));
           TimelineInstant instant = TimelineInstant.completed(time, Action.COMMIT, completion);
           owner.publish(
-              new Commit(instant, "UPSERT", baseFiles, List.of())
+              new Commit(instant, "UPSERT", baseFiles, List.of(), Tally.ofLogs(waiting.logs()))
                   .addTo(transaction, List.of(), owner, current)
                   .then(logs.stream().map(FileChange::delete).toList()));
         });

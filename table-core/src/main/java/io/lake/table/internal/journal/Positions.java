@@ -8,6 +8,7 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 
@@ -34,6 +35,19 @@ public final class Positions {
               + " holds part of a checkpoint whose rest was undone, so it is not known where the input should resume. Roll that commit back too.");
     }
     return sum(moves.values());
+  }
+
+  /** The positions as the last commit has left them. */
+  public Map<String, String> all() {
+    return sum(moves.values());
+  }
+
+  /** The last instant that has moved a position. */
+  public Optional<InstantTime> lastMoveOf(String name) {
+    return moves.descendingMap().values().stream()
+        .filter(move -> move.positions().containsKey(name))
+        .map(Edit.MovePositions::time)
+        .findFirst();
   }
 
   /** Whether undoing the commits after this time moves any position back. */

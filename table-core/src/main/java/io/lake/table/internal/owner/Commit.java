@@ -28,17 +28,27 @@ import org.apache.avro.Schema;
  *
  * @param instant completed
  * @param operation Hudi's word for what the action did
+ * @param tally its {@link Tally}; empty if it changes no row, or nobody has counted
  */
 public record Commit(
     TimelineInstant instant,
     String operation,
     List<WrittenFile> files,
-    List<FileGroupId> replaced) {
+    List<FileGroupId> replaced,
+    Map<String, Long> tally) {
   /** The operation that merges small files, and so changes no row. */
   public static final String CLUSTER = "CLUSTER";
 
   private static final String PARTITION_METAFILE = ".hoodie_partition_metadata";
   private static final byte[] EMPTY = new byte[0];
+
+  public Commit(
+      TimelineInstant instant,
+      String operation,
+      List<WrittenFile> files,
+      List<FileGroupId> replaced) {
+    this(instant, operation, files, replaced, Map.of());
+  }
 
   /** The action under which a table of this kind commits rows. */
   public static Action actionFor(TableDefinition table) {
@@ -106,17 +116,38 @@ public record Commit(
             files.stream()
                 .map(written -> FileChange.move(written.stagedPath(), written.file().path()))
                 .toList())
-        .commitPoint(staging.stage(instant, metadata(schema)));
+        .commitPoint(staging.stage(instant, metadata(extras(schema, owner, state, now))));
   }
 
-  private byte[] metadata(Schema schema) {
+  private Map<String, String> extras(Schema schema, TableOwner owner, TableState state, long now) {
+    // A plan's time lies in the gap after the commit before it, which may be long past.
+    long begun =
+        state.pending(instant.action()).stream()
+            .filter(plan -> plan.instant().time().equals(instant.time()))
+            .mapToLong(Edit.PutInstant::publishedAt)
+            .findFirst()
+            .orElse(instant.time().epochMilli());
+    Map<String, String> extras =
+        new TreeMap<>(
+            Map.of(
+                "schema",
+                schema.toString(),
+                Tally.WRITER,
+                owner.holder().name(),
+                Tally.MILLIS,
+                Long.toString(Math.max(0, now - begun))));
+    tally.forEach((outcome, count) -> extras.put(Tally.PREFIX + outcome, count.toString()));
+    return extras;
+  }
+
+  private byte[] metadata(Map<String, String> extras) {
     List<MetadataFiles.WriteStat> stats = files.stream().map(Commit::statOf).toList();
     if (instant.action() != Action.REPLACE_COMMIT) {
-      return MetadataFiles.commit(operation, schema, stats);
+      return MetadataFiles.commit(operation, extras, stats);
     }
     return MetadataFiles.replaceCommit(
         operation,
-        schema,
+        extras,
         stats,
         replaced.stream()
             .collect(

@@ -138,7 +138,7 @@ public final class Committer {
       if (hidden) {
         addHidden(time, transaction, PendingWork.filesOf(parts), moves);
       } else {
-        addCommit(state, time, transaction, PendingWork.filesOf(parts), moves);
+        addCommit(state, time, transaction, parts, moves);
       }
     }
     recordLineage(work, transaction);
@@ -210,7 +210,7 @@ public final class Committer {
       TableState state,
       InstantTime time,
       Transaction transaction,
-      List<WrittenFile> files,
+      List<PendingWork> work,
       List<FileChange> otherMoves)
       throws IOException {
     TableDefinition table = owner.definition();
@@ -218,7 +218,12 @@ public final class Committer {
         TimelineInstant.completed(time, Commit.actionFor(table), time.plusMillis(1));
     owner.times().markUsed(completed.completedAt());
     transaction.edit(new Edit.SetMark(Edit.Mark.DATA_VERSION, time));
-    return new Commit(completed, table.isAppendOnly() ? "INSERT" : "UPSERT", files, List.of())
+    return new Commit(
+            completed,
+            table.isAppendOnly() ? "INSERT" : "UPSERT",
+            PendingWork.filesOf(work),
+            List.of(),
+            Tally.of(work))
         .addTo(transaction, otherMoves, owner, state);
   }
 

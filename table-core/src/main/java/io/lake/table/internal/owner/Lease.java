@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.time.Clock;
 import java.time.Duration;
+import java.util.OptionalLong;
 import java.util.concurrent.ExecutorService;
 import java.util.function.LongSupplier;
 import java.util.regex.Matcher;
@@ -102,6 +103,12 @@ public final class Lease implements Closeable {
     return renewed != RELEASED
         && !Holders.isKnownDead(owner.holder())
         && clock.millis() - renewed <= TERM.toMillis();
+  }
+
+  /** When the owner last gave a sign of life; empty if it has released the table. */
+  public static OptionalLong lastSign(Storage storage, Edit.TakeOver owner) throws IOException {
+    Sign sign = read(storage, owner);
+    return sign.isReleased() ? OptionalLong.empty() : OptionalLong.of(sign.renewedAt());
   }
 
   /** Deletes the lease files of earlier epochs. */

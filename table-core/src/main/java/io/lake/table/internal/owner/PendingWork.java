@@ -12,17 +12,29 @@ import java.io.Serializable;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
 
 /**
  * Work that is staged in an epoch's directory and waits for its checkpoint to complete.
  *
  * @param positions the {@link Positions} to which its checkpoint takes the table's inputs
+ * @param tally its writer's {@link Tally}
  */
-public record PendingWork(long epoch, StagedWork work, Map<String, String> positions)
+public record PendingWork(
+    long epoch, StagedWork work, Map<String, String> positions, Map<String, Long> tally)
     implements Serializable {
+
+  /** That of the committer's state, which the encoding is a part of. */
+  public static final int VERSION = 3;
 
   public PendingWork {
     positions = Map.copyOf(positions);
+    tally = Map.copyOf(tally);
+  }
+
+  public PendingWork(long epoch, StagedWork work, Map<String, String> positions) {
+    this(epoch, work, positions, Map.of());
   }
 
   public PendingWork(long epoch, StagedWork work) {
@@ -45,7 +57,7 @@ public record PendingWork(long epoch, StagedWork work, Map<String, String> posit
   }
 
   public static PendingWork fromBytes(byte[] bytes) {
-    return read(new DatumInput().reset(bytes, 0, bytes.length), false);
+    return read(new DatumInput().reset(bytes, 0, bytes.length), VERSION);
   }
 
   /** The length of each staged file, by its path. */
@@ -62,7 +74,6 @@ public record PendingWork(long epoch, StagedWork work, Map<String, String> posit
     return Staging.directoryOf(epoch) + "/" + name;
   }
 
-  /** The encoding is part of the committer's state, which gives it its version. */
   public static void write(DatumOutput out, PendingWork pending) {
     out.writeLong(pending.epoch);
     Fields.writeTime(out, pending.instant());
@@ -77,10 +88,18 @@ public record PendingWork(long epoch, StagedWork work, Map<String, String> posit
         });
     Fields.writeList(out, pending.work.retractions(), Fields::writeRetractionFile);
     Fields.writeTexts(out, pending.positions);
+    Fields.writeList(
+        out,
+        List.copyOf(new TreeMap<>(pending.tally).entrySet()),
+        (item, count) -> {
+          item.writeString(count.getKey());
+          item.writeLong(count.getValue());
+        });
   }
 
-  /** Version 1 has no retractions, and keeps the positions elsewhere. */
-  public static PendingWork read(DatumInput in, boolean versionOne) {
+  /** Version 1 has no retractions, and keeps the positions elsewhere. Version 2 has no tally. */
+  public static PendingWork read(DatumInput in, int version) {
+    boolean versionOne = version == 1;
     return new PendingWork(
         in.readLong(),
         new StagedWork(
@@ -89,7 +108,11 @@ public record PendingWork(long epoch, StagedWork work, Map<String, String> posit
             Fields.readList(in, Fields::readTombstoneFile),
             Fields.readList(in, item -> new BadRowFile(item.readString(), item.readLong())),
             versionOne ? List.of() : Fields.readList(in, Fields::readRetractionFile)),
-        versionOne ? Map.of() : Fields.readTexts(in));
+        versionOne ? Map.of() : Fields.readTexts(in),
+        version < 3
+            ? Map.of()
+            : Fields.readList(in, item -> Map.entry(item.readString(), item.readLong())).stream()
+                .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue)));
   }
 
   /** The data files of all the work. */

@@ -22,7 +22,7 @@ import org.apache.avro.Schema;
  * earlier instants may have been written after it, with its types.
  */
 public final class SchemaCommits {
-  private static final String OPERATION = "ALTER_SCHEMA";
+  public static final String OPERATION = "ALTER_SCHEMA";
 
   private SchemaCommits() {}
 

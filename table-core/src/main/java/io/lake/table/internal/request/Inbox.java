@@ -2,6 +2,8 @@ package io.lake.table.internal.request;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.lake.table.internal.journal.Edit;
+import io.lake.table.internal.journal.TableState;
 import io.lake.table.internal.owner.TableOwner;
 import io.lake.table.spi.storage.Storage;
 import java.io.IOException;
@@ -29,6 +31,30 @@ public final class Inbox {
     this.owner = owner;
     this.storage = owner.storage();
     storage.replace(Ticket.OPEN, Ticket.signOf(owner.holder()));
+  }
+
+  /** Says that no job is meant to be running. */
+  public static void close(TableOwner owner) throws IOException {
+    owner.checkNotFenced();
+    owner.storage().delete(Ticket.OPEN);
+  }
+
+  /**
+   * The last takeover of the streaming job that has opened the inbox and not closed it, unless
+   * another has written rows since.
+   */
+  public static Optional<Edit.TakeOver> streamingJob(Storage storage, TableState state)
+      throws IOException {
+    byte[] sign;
+    try {
+      sign = storage.read(Ticket.OPEN);
+    } catch (NoSuchFileException none) {
+      return Optional.empty();
+    }
+    return state.owners().descendingMap().values().stream()
+        .filter(job -> Arrays.equals(sign, Ticket.signOf(job.holder())))
+        .findFirst()
+        .filter(job -> job.epoch() >= state.lastWritingEpoch());
   }
 
   /**

@@ -10,6 +10,7 @@ import io.lake.table.internal.timeline.Action;
 import io.lake.table.internal.timeline.HistoryFile;
 import io.lake.table.internal.timeline.MetadataFiles;
 import io.lake.table.internal.timeline.TimelineInstant;
+import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.DatumInput;
 import io.lake.table.spi.data.Schemas;
 import io.lake.table.spi.storage.Storage;
@@ -24,17 +25,23 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
 /** The archived part of the timeline. Only the files that cover a wanted instant are read. */
-final class ArchivedCommits {
+public final class ArchivedCommits {
   private static final Pattern MANIFEST = Pattern.compile("manifest_(\\d{1,9})");
   private static final Schema ROW =
       Schemas.project(
           MetadataFiles.historyRowSchema(), List.of("instantTime", "completionTime", "action"));
+
+  private static final Schema WITH_METADATA =
+      Schemas.project(
+          MetadataFiles.historyRowSchema(),
+          List.of("instantTime", "completionTime", "action", "metadata"));
 
   private final Storage storage;
   private final String directory;
@@ -42,7 +49,7 @@ final class ArchivedCommits {
   private final Set<HistoryFile> loaded = new HashSet<>();
   private @Nullable List<HistoryFile> files;
 
-  ArchivedCommits(Storage storage, TableProperties properties) {
+  public ArchivedCommits(Storage storage, TableProperties properties) {
     this.storage = storage;
     String name = properties.get("hoodie.timeline.history.path");
     this.directory = properties.timelineDirectory() + "/" + (name == null ? "history" : name);
@@ -57,7 +64,14 @@ final class ArchivedCommits {
     }
   }
 
-  private Optional<TimelineInstant> find(InstantTime time) throws IOException {
+  /** Gives every archived commit with the content of its file, in no order. */
+  public synchronized void forEach(BiConsumer<TimelineInstant, Bytes> visitor) throws IOException {
+    for (HistoryFile file : files()) {
+      read(file, WITH_METADATA, visitor);
+    }
+  }
+
+  private List<HistoryFile> files() throws IOException {
     if (files == null) {
       String version = currentVersion();
       files =
@@ -65,9 +79,13 @@ final class ArchivedCommits {
               ? List.of()
               : HistoryFile.listedIn(storage, directory + "/manifest_" + version);
     }
-    for (HistoryFile file : files) {
+    return files;
+  }
+
+  private Optional<TimelineInstant> find(InstantTime time) throws IOException {
+    for (HistoryFile file : files()) {
       if (!commits.containsKey(time) && !loaded.contains(file) && file.covers(time)) {
-        load(directory + "/" + file.name());
+        read(file, ROW, (commit, unread) -> commits.put(commit.time(), commit));
         loaded.add(file);
       }
     }
@@ -91,20 +109,23 @@ final class ArchivedCommits {
         .orElse(null);
   }
 
-  private void load(String path) throws IOException {
+  private void read(HistoryFile history, Schema columns, BiConsumer<TimelineInstant, Bytes> visitor)
+      throws IOException {
+    String path = directory + "/" + history.name();
     try (InputFile file = storage.open(path);
         ParquetReader reader = ParquetReader.open(file)) {
-      ParquetReader.Rows rows = reader.rows(ROW);
+      ParquetReader.Rows rows = reader.rows(columns);
       DatumInput in = new DatumInput();
       while (rows.next()) {
         in.reset(rows.row());
         InstantTime time = new InstantTime(readText(in));
         String completed = readText(in);
         InstantTime completion = completed.isEmpty() ? time : new InstantTime(completed);
-        Action.ofWord(readText(in))
-            .filter(Action::writesFiles)
-            .ifPresent(
-                action -> commits.put(time, TimelineInstant.completed(time, action, completion)));
+        Optional<Action> action = Action.ofWord(readText(in)).filter(Action::writesFiles);
+        Bytes metadata =
+            in.remaining() > 0 && in.readLong() != 0 ? in.readBytes(new Bytes()) : Bytes.NONE;
+        action.ifPresent(
+            known -> visitor.accept(TimelineInstant.completed(time, known, completion), metadata));
       }
     } catch (LakeException e) {
       throw new DamagedFileException(storage, path, String.valueOf(e.getMessage()));

@@ -25,7 +25,7 @@ public record CommitState(
     Lineage lineage,
     InstantTime previous)
     implements Serializable {
-  private static final int VERSION = 2;
+  private static final int VERSION = PendingWork.VERSION;
 
   public CommitState {
     pending = List.copyOf(pending);
@@ -56,7 +56,7 @@ public record CommitState(
       int version = Fields.readVersion(in, VERSION, "the committer's state");
       String tableId = in.readString();
       InstantTime dataVersion = Fields.readTime(in);
-      List<PendingWork> pending = Fields.readList(in, item -> PendingWork.read(item, version == 1));
+      List<PendingWork> pending = Fields.readList(in, item -> PendingWork.read(item, version));
       if (version > 1) {
         Lineage lineage = new Lineage(in.readString(), Fields.readTime(in));
         return new CommitState(tableId, dataVersion, pending, lineage, Fields.readTime(in));

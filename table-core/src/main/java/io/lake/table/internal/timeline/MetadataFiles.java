@@ -76,19 +76,22 @@ public final class MetadataFiles {
     return HISTORY_ROW;
   }
 
-  /** A completed commit. Every one must carry the newest schema, or Hudi loses added columns. */
-  public static byte[] commit(String operation, Schema rowSchema, List<WriteStat> stats) {
-    return container(commitRecord(COMMIT, operation, rowSchema, stats).build());
+  /**
+   * A completed commit. Every one must carry the newest {@code schema} among its extras, or Hudi
+   * loses added columns.
+   */
+  public static byte[] commit(String operation, Map<String, String> extras, List<WriteStat> stats) {
+    return container(commitRecord(COMMIT, operation, extras, stats).build());
   }
 
   /** A completed commit that also ends file groups. */
   public static byte[] replaceCommit(
       String operation,
-      Schema rowSchema,
+      Map<String, String> extras,
       List<WriteStat> stats,
       Map<String, List<String>> replacedFileIds) {
     return container(
-        commitRecord(MetadataSchemas.REPLACE_COMMIT, operation, rowSchema, stats)
+        commitRecord(MetadataSchemas.REPLACE_COMMIT, operation, extras, stats)
             .set("partitionToReplaceFileIds", replacedFileIds)
             .build());
   }
@@ -102,7 +105,7 @@ public final class MetadataFiles {
   }
 
   private static GenericRecordBuilder commitRecord(
-      Schema type, String operation, Schema rowSchema, List<WriteStat> stats) {
+      Schema type, String operation, Map<String, String> extras, List<WriteStat> stats) {
     Map<String, List<GenericRecord>> byPartition = new TreeMap<>();
     stats.forEach(
         stat ->
@@ -112,7 +115,7 @@ public final class MetadataFiles {
     return new GenericRecordBuilder(type)
         .set("partitionToWriteStats", byPartition)
         .set("compacted", operation.equals("COMPACT"))
-        .set("extraMetadata", Map.of("schema", rowSchema.toString()))
+        .set("extraMetadata", extras)
         .set("operationType", operation);
   }
 

@@ -23,7 +23,11 @@ public final class MetadataReader {
 
   /** The file's record, with Hudi's field names; a missing node if the file is empty. */
   public static JsonNode read(Storage storage, String path) throws IOException {
-    byte[] content = storage.read(path);
+    return parse(storage, path, storage.read(path));
+  }
+
+  /** The same for a file's content, which the history may hold. */
+  public static JsonNode parse(Storage storage, String path, byte[] content) {
     if (content.length == 0) {
       return MissingNode.getInstance();
     }

@@ -1,6 +1,7 @@
 package io.lake.table.internal.view;
 
 import io.lake.LakeException;
+import io.lake.table.internal.owner.TableOwner;
 import io.lake.table.spi.common.Threads;
 import io.lake.table.spi.location.TableLocation;
 import io.lake.table.spi.sync.SyncTarget;
@@ -136,16 +137,27 @@ final class SyncWorker {
 
   private void attempt() {
     try {
-      if (sync == null) {
-        sync = request.target().open(location, request.options());
-      }
-      source.checkNotFenced();
-      sync.sync(source);
+      TableOwner owner = source.owner();
+      sync =
+          SyncReport.of(
+              owner.storage(),
+              request.target().name(),
+              owner.exclusively(state -> SyncReport.endOf(state.timeline())),
+              this::syncOnce);
       endAttempt(null);
     } catch (IOException | RuntimeException | Error e) {
       endAttempt(e);
       warn(e);
     }
+  }
+
+  private SyncTarget.Sync syncOnce() throws IOException {
+    if (sync == null) {
+      sync = request.target().open(location, request.options());
+    }
+    source.checkNotFenced();
+    sync.sync(source);
+    return sync;
   }
 
   private synchronized void endAttempt(@Nullable Throwable failure) {

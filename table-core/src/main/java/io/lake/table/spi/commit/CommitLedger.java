@@ -128,8 +128,8 @@ public final class CommitLedger {
       StagedWork rest =
           new StagedWork(
               part.instant(), staged.files(), staged.tombstones(), staged.badRows(), List.of());
-      if (!rest.isEmpty()) {
-        carried.add(new PendingWork(part.epoch(), rest));
+      if (!rest.isEmpty() || !part.tally().isEmpty()) {
+        carried.add(new PendingWork(part.epoch(), rest, Map.of(), part.tally()));
       }
       carried.add(
           new PendingWork(

@@ -15,6 +15,7 @@ import io.lake.table.internal.owner.OrphanedFiles;
 import io.lake.table.internal.owner.PendingWork;
 import io.lake.table.internal.owner.TableOwner;
 import io.lake.table.internal.owner.WriteAccess;
+import io.lake.table.internal.request.Inbox;
 import io.lake.table.internal.session.BatchAttempts;
 import io.lake.table.internal.session.CommitState;
 import io.lake.table.internal.session.CommitTurn;
@@ -497,7 +498,7 @@ public final class CommitSession implements Closeable {
         && syncs.finish()) {
       owner.staging().dropEarlierEpochs();
       owner.storage().deleteTree(owner.staging().directory());
-      close();
+      stepDown();
       phase = Phase.DRAINED;
     }
   }
@@ -513,6 +514,14 @@ public final class CommitSession implements Closeable {
   /** Whether the input has ended, the final compaction is done and the table is released. */
   public boolean isDrained() {
     return phase == Phase.DRAINED;
+  }
+
+  /** Releases the table on purpose, so that its status does not miss the job. */
+  public void stepDown() throws IOException {
+    if (takesRequests()) {
+      Inbox.close(owner);
+    }
+    close();
   }
 
   @Override

@@ -11,6 +11,7 @@ import io.lake.table.internal.journal.Journal;
 import io.lake.table.internal.key.PartitionPaths;
 import io.lake.table.internal.owner.PendingWork;
 import io.lake.table.internal.owner.Staging;
+import io.lake.table.internal.owner.Tally;
 import io.lake.table.internal.request.RowFile;
 import io.lake.table.internal.session.LaterChanges;
 import io.lake.table.internal.session.StatementOrder;
@@ -45,6 +46,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.IntPredicate;
+import java.util.function.LongSupplier;
 import java.util.function.Predicate;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
@@ -153,6 +155,8 @@ public final class TableWriter implements Closeable {
   private final WriteBuffers buffers;
   private final InstantWriter rows;
   private final StoredRows stored;
+  private Tally tally = new Tally(Map.of());
+  private boolean alwaysCommits;
   private int schemaChanges;
 
   /** Whether the job's own rows need stored ones. */
@@ -243,6 +247,16 @@ public final class TableWriter implements Closeable {
       stored.makeReadable();
     }
     return completer;
+  }
+
+  /**
+   * Has each commit record what has become of its changes, from running totals by the name of the
+   * outcome.
+   */
+  public void count(Map<String, LongSupplier> totals, Intent intent) {
+    tally = new Tally(totals);
+    // Such a source's positions are committed, whatever becomes of its rows.
+    alwaysCommits = intent.input() != null;
   }
 
   /** Begins the instant of an interval, in the table's present schema. */
@@ -370,7 +384,10 @@ public final class TableWriter implements Closeable {
   /** Ends the instant, waits until its files are durable, and returns them if there are any. */
   public Optional<byte[]> finish() throws IOException {
     StagedWork work = rows.finish();
-    return work.isEmpty() ? Optional.empty() : Optional.of(new PendingWork(epoch, work).toBytes());
+    Map<String, Long> counts = tally.take(alwaysCommits || !work.isEmpty());
+    return work.isEmpty() && counts.isEmpty()
+        ? Optional.empty()
+        : Optional.of(new PendingWork(epoch, work, Map.of(), counts).toBytes());
   }
 
   /** Abandons an unfinished instant. */

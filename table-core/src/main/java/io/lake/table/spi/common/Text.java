@@ -35,4 +35,24 @@ public final class Text {
   public static String count(long number, String noun) {
     return String.format(Locale.ROOT, "%,d %s%s", number, noun, number == 1 ? "" : "s");
   }
+
+  /** Formats bytes in the largest unit that they fill: {@code 512 B}, {@code 1.5 MB}. */
+  public static String size(long bytes) {
+    int unit = (Long.SIZE - 1 - Long.numberOfLeadingZeros(Math.max(1, bytes))) / 10;
+    return unit == 0
+        ? bytes + " B"
+        : String.format(
+            Locale.ROOT, "%.1f %cB", (double) bytes / (1L << (10 * unit)), " KMGTPE".charAt(unit));
+  }
+
+  /**
+   * Formats a length of time in the largest unit of which it has two: {@code 90 s}, {@code 3 h}.
+   */
+  public static String duration(long seconds) {
+    return seconds < 120
+        ? seconds + " s"
+        : seconds < 7200
+            ? seconds / 60 + " min"
+            : seconds < 172_800 ? seconds / 3600 + " h" : seconds / 86_400 + " days";
+  }
 }

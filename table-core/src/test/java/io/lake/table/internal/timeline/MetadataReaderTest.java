@@ -8,6 +8,7 @@ import io.lake.table.testing.MemoryStorage;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class MetadataReaderTest {
@@ -17,7 +18,10 @@ class MetadataReaderTest {
   @Test
   void keepsNothingOfTheFilesThatItHasRead() throws IOException {
     MemoryStorage storage = new MemoryStorage();
-    storage.write("commit", MetadataFiles.commit("UPSERT", Batches.TABLE.schema(), List.of()));
+    storage.write(
+        "commit",
+        MetadataFiles.commit(
+            "UPSERT", Map.of("schema", Batches.TABLE.schema().toString()), List.of()));
     long before = liveHeap();
 
     for (int i = 0; i < 3000; i++) {

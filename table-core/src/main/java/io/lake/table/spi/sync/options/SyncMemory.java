@@ -68,6 +68,20 @@ public final class SyncMemory {
     return new SyncOptions(all);
   }
 
+  /** The names of the syncs that jobs keep current, whether or not their jars are here. */
+  public List<String> kindsInUse() {
+    boolean home = isHome();
+    return SyncKind.ALL.stream()
+        .filter(kind -> !kind.isOff(settings.declared()) && (home || kind.publishesInTheTable()))
+        .filter(
+            kind ->
+                kind.isOn(kind.among(settings.declared()))
+                    || kind.isRemembered(
+                        PropertyFiles.section(settings.remembered(), kind.prefix())))
+        .map(SyncKind::name)
+        .toList();
+  }
+
   /** What a job with these options has to {@link #remember}. It holds no secret. */
   public Map<String, String> newsIn(SyncOptions given) {
     Map<String, String> news = new TreeMap<>();

@@ -1,8 +1,12 @@
 package io.lake.table.spi.sync.options;
 
 import io.lake.LakeException;
+import io.lake.table.internal.layout.TableProperties;
+import io.lake.table.internal.timeline.Timeline;
 import io.lake.table.internal.view.ReadingSource;
+import io.lake.table.internal.view.SyncReport;
 import io.lake.table.spi.common.Text;
+import io.lake.table.spi.common.Threads;
 import io.lake.table.spi.location.TableLocation;
 import io.lake.table.spi.storage.Storage;
 import io.lake.table.spi.sync.SyncSource;
@@ -119,10 +123,30 @@ public record SyncOptions(Map<String, String> given) implements Serializable {
     for (SyncTarget.Request request : requests()) {
       SyncSource source = new ReadingSource(location.open(), Clock.systemUTC(), purges);
       request.target().check(location, source.snapshot().definition(), request.options());
-      try (SyncTarget.Sync sync = request.target().open(location, request.options())) {
-        sync.sync(source);
-      }
+      SyncSource unused =
+          reported(
+              location,
+              request.target().name(),
+              () -> {
+                try (SyncTarget.Sync sync = request.target().open(location, request.options())) {
+                  sync.sync(source);
+                  return source;
+                }
+              });
     }
+  }
+
+  /** Runs a sync that has yet to read the table, and records for the table's status how it went. */
+  public static <T> T reported(TableLocation location, String target, Threads.IoSupplier<T> sync)
+      throws IOException {
+    Storage storage = location.open();
+    return TableProperties.require(storage).tableId() == null
+        ? sync.get()
+        : SyncReport.of(
+            storage,
+            target,
+            SyncReport.endOf(Timeline.load(storage, TableProperties.TIMELINE)),
+            sync);
   }
 
   /**
