@@ -59,4 +59,9 @@ final class DemoCommand extends Subcommand {
       return new String(text.readAllBytes(), UTF_8);
     }
   }
+
+  @Override
+  boolean showsOwnProgress() {
+    return true;
+  }
 }

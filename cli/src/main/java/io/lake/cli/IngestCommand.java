@@ -261,4 +261,9 @@ final class IngestCommand extends Subcommand {
               + " is not a character set. Some that are: windows-1252, ISO-8859-1, Shift_JIS.");
     }
   }
+
+  @Override
+  boolean showsOwnProgress() {
+    return true;
+  }
 }

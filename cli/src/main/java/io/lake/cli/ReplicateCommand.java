@@ -162,4 +162,9 @@ final class ReplicateCommand extends Subcommand {
       }
     }
   }
+
+  @Override
+  boolean showsOwnProgress() {
+    return true;
+  }
 }

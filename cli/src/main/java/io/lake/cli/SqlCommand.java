@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.lake.LakeException;
 import io.lake.cli.output.Console;
+import io.lake.cli.sql.Prompt;
 import io.lake.cli.sql.ScriptRunner;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -21,7 +22,7 @@ import picocli.CommandLine.Option;
     name = "sql",
     header = "Run Flink SQL.",
     description =
-        "Runs the statements in order, waits for each INSERT, prints each query's rows, and stops at the first error.",
+        "Runs the statements in order, waits for each INSERT, prints each query's rows, and stops at the first error. With no script, it is a prompt.",
     footer = {
       "  lake sql -e \"CREATE TABLE t (id INT PRIMARY KEY NOT ENFORCED, name STRING)",
       "      WITH ('connector' = 'lake', 'path' = '/data/t');",
@@ -43,7 +44,7 @@ final class SqlCommand extends Subcommand {
   }
 
   /** Several scripts run in the order given, and share their tables and settings. */
-  @ArgGroup(multiplicity = "1..*")
+  @ArgGroup(multiplicity = "0..*")
   private List<Script> scripts = new ArrayList<>();
 
   @Mixin private FormatOption format;
@@ -57,7 +58,13 @@ final class SqlCommand extends Subcommand {
               ? Map.entry("-e", requireNonNull(script.text))
               : Map.entry(script.file, read(script.file)));
     }
+    if (named.isEmpty() && System.console() == null) {
+      named.add(Map.entry("-", read("-")));
+    }
     try (ScriptRunner runner = new ScriptRunner(console, format.get())) {
+      if (named.isEmpty()) {
+        new Prompt(runner, console).run();
+      }
       for (Map.Entry<String, String> script : named) {
         runner.run(script.getKey(), script.getValue());
       }
@@ -70,5 +77,10 @@ final class SqlCommand extends Subcommand {
     }
     byte[] bytes = file.equals("-") ? System.in.readAllBytes() : Files.readAllBytes(Path.of(file));
     return PropertiesFile.decode(bytes, file + " is not UTF-8 text. Save it as UTF-8.");
+  }
+
+  @Override
+  boolean showsOwnProgress() {
+    return true;
   }
 }

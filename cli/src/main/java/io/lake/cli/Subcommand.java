@@ -28,9 +28,18 @@ abstract class Subcommand implements Callable<Integer> {
 
   abstract void run(Console console) throws IOException;
 
+  boolean showsOwnProgress() {
+    return false;
+  }
+
   @Override
-  public final Integer call() throws IOException {
-    run(((Lake) spec.root().userObject()).console());
-    return 0;
+  public final Integer call() throws Exception {
+    Console console = ((Lake) spec.root().userObject()).console();
+    Callable<Integer> command =
+        () -> {
+          run(console);
+          return 0;
+        };
+    return showsOwnProgress() ? command.call() : console.during("Running " + spec.name(), command);
   }
 }

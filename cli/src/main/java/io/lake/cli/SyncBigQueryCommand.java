@@ -105,7 +105,8 @@ final class SyncBigQueryCommand extends TableCommand {
     BigQueryTarget target = new BigQueryTarget();
     target.check(where, snapshot.definition(), options);
     try (BigQuerySync sync = target.open(where, options)) {
-      BigQuerySync.Outcome outcome = sync.publish(source);
+      BigQuerySync.Outcome outcome =
+          SyncOptions.reported(where, target.name(), () -> sync.publish(source));
       outcome.plan().notes().forEach(console::message);
       console.message(
           outcome.plan().queriedAs()

@@ -73,7 +73,7 @@ final class SyncIcebergCommand extends TableCommand {
     target.check(where, source.snapshot().definition(), options);
     String metadata;
     try (IcebergSync sync = target.open(where, options)) {
-      metadata = sync.publish(source);
+      metadata = SyncOptions.reported(where, target.name(), () -> sync.publish(source));
     }
     command.remember(console);
     console.message("The Iceberg view is up to date. Its metadata file is:");

@@ -9,6 +9,9 @@ import picocli.CommandLine.Option;
 
 /** A command that works on one table, which exists. */
 abstract class TableCommand extends Subcommand {
+  static final String STORAGE =
+      "A storage option: gcp.credentials-file, or a Hadoop setting such as hadoop.fs.s3a.endpoint.";
+
   @Option(
       names = "--table",
       required = true,
@@ -16,11 +19,7 @@ abstract class TableCommand extends Subcommand {
       description = "The table's directory or URI.")
   private String path;
 
-  @Option(
-      names = "--storage",
-      paramLabel = "KEY=VALUE",
-      description =
-          "A storage option: gcp.credentials-file, or a Hadoop setting such as hadoop.fs.s3a.endpoint.")
+  @Option(names = "--storage", paramLabel = "KEY=VALUE", description = STORAGE)
   private Map<String, String> settings = new LinkedHashMap<>();
 
   TableLocation tableLocation() {

@@ -71,7 +71,8 @@ class ArchitectureTest {
               "spi.commit",
               "spi.read",
               "spi.values",
-              "spi.request")
+              "spi.request",
+              "spi.status")
           .map(name -> "io.lake.table." + name)
           .toList();
 

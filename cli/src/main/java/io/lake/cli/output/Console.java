@@ -3,13 +3,18 @@ package io.lake.cli.output;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.lake.ingest.Reporter;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.common.Threads;
 import java.io.BufferedWriter;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
 import java.io.Writer;
+import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +30,9 @@ public final class Console implements Reporter {
   private long lastProgress = System.nanoTime();
   private boolean progressShowing;
 
+  /** Whether the present step has begun to print, so that progress would land among its lines. */
+  private boolean hasResults;
+
   /** In a terminal, progress overwrites itself; elsewhere it is an occasional line. */
   public Console(OutputStream out, OutputStream err, boolean terminal) {
     this.results =
@@ -33,8 +41,9 @@ public final class Console implements Reporter {
     this.terminal = terminal;
   }
 
-  public Writer results() {
+  public synchronized Writer results() {
     clearProgress();
+    hasResults = true;
     return results;
   }
 
@@ -61,7 +70,7 @@ public final class Console implements Reporter {
   }
 
   @Override
-  public void message(String text) {
+  public synchronized void message(String text) {
     clearProgress();
     for (String line : text.split("\r?\n", -1)) {
       messages.println(Terminal.escape(line));
@@ -70,7 +79,7 @@ public final class Console implements Reporter {
 
   /** Shows progress, unless some was shown a moment ago. */
   @Override
-  public void progress(Supplier<String> text) {
+  public synchronized void progress(Supplier<String> text) {
     long now = System.nanoTime();
     if (now - lastProgress < (terminal ? TERMINAL_PROGRESS_NANOS : LOG_PROGRESS_NANOS)) {
       return;
@@ -81,7 +90,42 @@ public final class Console implements Reporter {
     progressShowing = terminal;
   }
 
-  private void clearProgress() {
+  /**
+   * Runs a step that reports nothing by itself. A terminal shows meanwhile how long it has taken.
+   */
+  public <T> T during(String activity, Callable<T> step) throws Exception {
+    if (!terminal) {
+      return step.call();
+    }
+    long start = System.nanoTime();
+    synchronized (this) {
+      hasResults = false;
+    }
+    ExecutorService ticker = Threads.lane("lake-progress", 1);
+    Threads.repeat(
+        ticker,
+        Duration.ofSeconds(1),
+        () ->
+            tick(
+                ticker,
+                activity
+                    + ": "
+                    + Text.duration(TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - start))));
+    try {
+      return step.call();
+    } finally {
+      ticker.shutdown();
+      clearProgress();
+    }
+  }
+
+  private synchronized void tick(ExecutorService ticker, String text) {
+    if (!ticker.isShutdown() && !hasResults) {
+      progress(() -> text);
+    }
+  }
+
+  private synchronized void clearProgress() {
     if (progressShowing) {
       messages.append("\r\033[K").flush();
       progressShowing = false;

@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -17,6 +18,7 @@ import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.ExecutionOptions;
 import org.apache.flink.configuration.GlobalConfiguration;
+import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.table.api.ResultKind;
 import org.apache.flink.table.api.TableException;
 import org.apache.flink.table.api.TableResult;
@@ -24,6 +26,7 @@ import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
 import org.apache.flink.types.Row;
 import org.apache.flink.util.CloseableIterator;
+import org.jspecify.annotations.Nullable;
 
 /** Runs the statements of scripts in order, each to its end, and stops at the first that fails. */
 public final class ScriptRunner implements Closeable {
@@ -38,6 +41,7 @@ public final class ScriptRunner implements Closeable {
   private final Console console;
   private final Format format;
   private final SqlSession session = new SqlSession();
+  private volatile @Nullable TableResult running;
 
   public ScriptRunner(Console console, Format format) {
     this.console = console;
@@ -52,7 +56,13 @@ public final class ScriptRunner implements Closeable {
     }
     for (Statement statement : statements) {
       try {
-        run(statement);
+        Statement unused =
+            console.during(
+                "Running the statement",
+                () -> {
+                  run(statement);
+                  return statement;
+                });
       } catch (OutputClosedException e) {
         throw e;
       } catch (Exception | AssertionError e) { // Calcite refuses some statements by assertion.
@@ -60,6 +70,27 @@ public final class ScriptRunner implements Closeable {
             name + ", statement at line " + statement.line() + ": " + FlinkFailures.explain(e), e);
       }
     }
+  }
+
+  /** Cancels the job of the statement that is running, from any thread. */
+  @SuppressWarnings("FutureReturnValueIgnored") // The statement reports how it has ended.
+  void cancel() {
+    TableResult result = running;
+    try {
+      if (result != null) {
+        result.getJobClient().ifPresent(JobClient::cancel);
+      }
+    } catch (IllegalStateException endedAlready) {
+      // Its cluster is gone.
+    }
+  }
+
+  /**
+   * The names of catalogs, databases and tables, and the columns of the tables that a text
+   * mentions.
+   */
+  Set<String> names(String text) {
+    return session.names(text);
   }
 
   private void run(Statement statement) throws Exception {
@@ -144,6 +175,7 @@ public final class ScriptRunner implements Closeable {
             .executeSql(statement.text());
     if (statement.matches(WRITE) && result.getJobClient().isPresent()) {
       console.message("Running the statement at line " + statement.line() + "...");
+      running = result;
       result.await();
     } else if (statement.matches("EXPLAIN\\b.*") && format == Format.TABLE) {
       console.result(result.collect().next().<String>getFieldAs(0).lines().toList());
@@ -153,6 +185,7 @@ public final class ScriptRunner implements Closeable {
   }
 
   private void print(TableResult result, boolean showChangeKind) throws Exception {
+    running = result;
     try (CloseableIterator<Row> rows = result.collect()) {
       new ResultPrinter(result, showChangeKind, format, console).print(rows);
     }

@@ -33,6 +33,20 @@ final class ScriptSplitter {
     return splitter.joinStatementSets();
   }
 
+  /**
+   * Whether what has been typed so far ends with a statement's semicolon, or holds no statement.
+   */
+  static boolean isComplete(String typed) {
+    ScriptSplitter splitter = new ScriptSplitter("", typed);
+    try {
+      splitter.scan();
+      return splitter.joinStatementSets().isEmpty()
+          || splitter.code.toString().stripTrailing().endsWith(";");
+    } catch (LakeException stillOpen) {
+      return false;
+    }
+  }
+
   private void scan() {
     int start = 0;
     int at = 0;

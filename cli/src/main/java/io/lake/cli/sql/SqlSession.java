@@ -5,6 +5,8 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.net.URL;
 import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
 import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.ExecutionOptions;
@@ -19,6 +21,7 @@ import org.apache.flink.table.catalog.CatalogStoreHolder;
 import org.apache.flink.table.catalog.FunctionCatalog;
 import org.apache.flink.table.catalog.GenericInMemoryCatalog;
 import org.apache.flink.table.catalog.GenericInMemoryCatalogStore;
+import org.apache.flink.table.catalog.UnresolvedIdentifier;
 import org.apache.flink.table.delegation.Executor;
 import org.apache.flink.table.delegation.Planner;
 import org.apache.flink.table.factories.PlannerFactoryUtil;
@@ -64,6 +67,21 @@ final class SqlSession implements Closeable {
   /** What {@code SET} has set. */
   Configuration settings() {
     return settings;
+  }
+
+  /** See {@link ScriptRunner#names}. */
+  Set<String> names(String text) {
+    Set<String> names = new TreeSet<>(catalogs.listCatalogs());
+    names.addAll(catalogs.listSchemas(catalogs.getCurrentCatalog()));
+    for (String table : catalogs.listTables()) {
+      names.add(table);
+      if (text.contains(table)) {
+        catalogs
+            .getTable(catalogs.qualifyIdentifier(UnresolvedIdentifier.of(table)))
+            .ifPresent(found -> names.addAll(found.getResolvedSchema().getColumnNames()));
+      }
+    }
+    return names;
   }
 
   StreamTableEnvironment newEnvironment(RuntimeExecutionMode mode) {
