@@ -106,6 +106,7 @@ class MergeFunctionsTest extends ConnectorTestBase {
         "'column.m.merge' = 'sum' | names 'm', but the columns are id, n, s",
         "'column.n.merge' = 'avg' | Give one of last-value, last-non-null",
         "'column.n.default' = 'many' | cannot hold",
+        "'column.n.default' = '0', 'column.n.merge' = 'min' | cannot have that default",
         "'column.n.orders' = 's', 'column.n.merge' = 'max' | orders other columns",
         "'merge.first-row' = 'true', 'ordering.field' = 'n' | no 'ordering.field'"
       })

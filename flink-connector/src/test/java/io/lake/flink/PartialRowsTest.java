@@ -96,6 +96,43 @@ class PartialRowsTest extends ConnectorTestBase {
   }
 
   @Test
+  void anUpdateInTwoHalvesMayLowerTheOrderingValueAndKeepsAnothersPartition() throws Exception {
+    declare(
+        "t (id INT, a STRING, ts INT, region STRING, PRIMARY KEY (id) NOT ENFORCED) PARTITIONED BY (region)",
+        "'ordering.field' = 'ts'");
+    run(
+        "INSERT INTO t VALUES (1, 'a', 100, 'eu'), (2, 'a', 100, CAST(NULL AS STRING)), (3, 'a', 100, 'eu')");
+    tables.createTemporaryView(
+        "changes",
+        tables.fromChangelogStream(
+            env.fromData(
+                    Types.ROW(Types.INT, Types.STRING, Types.INT),
+                    Row.ofKind(RowKind.UPDATE_BEFORE, 1, "a", 100),
+                    Row.ofKind(RowKind.UPDATE_AFTER, 1, "b", 50),
+                    Row.ofKind(RowKind.UPDATE_BEFORE, 2, "a", 100),
+                    Row.ofKind(RowKind.UPDATE_AFTER, 2, "b", 50),
+                    Row.ofKind(RowKind.UPDATE_BEFORE, 3, "late", 90),
+                    Row.ofKind(RowKind.UPDATE_AFTER, 3, "later", 50))
+                .setParallelism(1)));
+    run("INSERT INTO t (id, a, ts) SELECT * FROM changes");
+    assertThat(query("SELECT * FROM t"))
+        .containsExactlyInAnyOrder("1, b, 50, eu", "2, b, 50, null", "3, a, 100, eu");
+  }
+
+  @Test
+  void aRowWithNoOrderingValueDoesNotLetInRowsFromBeforeADelete() throws Exception {
+    startSession(Map.of("execution.runtime-mode", "batch"));
+    declare(
+        "t (id INT, a STRING, b STRING, ts INT, PRIMARY KEY (id) NOT ENFORCED)",
+        "'ordering.field' = 'ts'");
+    run("INSERT INTO t VALUES (1, 'a', 'a', 100)");
+    run("DELETE FROM t WHERE a = 'a'");
+    run("INSERT INTO t (id, b) VALUES (1, 'b')");
+    run("INSERT INTO t (id, a, ts) VALUES (1, 'stale', 50)");
+    assertThat(query("SELECT * FROM t")).containsExactly("1, null, b, null");
+  }
+
+  @Test
   void aDeleteOfOneInputClearsItsColumnsAndTheLastOneRemovesTheKey() throws Exception {
     declare(WIDE);
     run("INSERT INTO t VALUES (1, 'a', 'b'), (2, 'a', CAST(NULL AS STRING)), (3, 'a', 'b')");

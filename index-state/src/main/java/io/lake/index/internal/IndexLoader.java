@@ -10,9 +10,12 @@ import io.lake.table.spi.table.InstantTime;
 import io.lake.table.spi.write.Change;
 import io.lake.table.spi.write.StoredKeys;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Fills an empty index from the table: live rows first, then tombstones of the other keys. */
 final class IndexLoader {
@@ -96,7 +99,14 @@ final class IndexLoader {
     batchSize = 0;
   }
 
-  void loadTombstones() throws Exception {
+  /**
+   * Loads the tombstones of keys with no row. One also outranks older rows of a key whose row has
+   * no ordering value.
+   *
+   * @param noValue what such a row has in the index; null if the table has no ordering field
+   */
+  void loadTombstones(@Nullable Bytes noValue) throws Exception {
+    Set<KeyHash> raised = new HashSet<>();
     index.advanceTo(stored.newestTombstone());
     // Parsing an instant costs more than all else that is done for a tombstone.
     Map<InstantTime, Integer> places = new HashMap<>();
@@ -105,9 +115,19 @@ final class IndexLoader {
         owned::contains,
         (time, entry) -> {
           int tombstone = places.computeIfAbsent(time, Place::tombstone);
-          if (!index.isExpired(tombstone)
-              && supersedes(tombstone, entry, index.seek(entry.hashHigh(), entry.hashLow()))) {
+          if (index.isExpired(tombstone)) {
+            return;
+          }
+          int known = index.seek(entry.hashHigh(), entry.hashLow());
+          if (supersedes(tombstone, entry, known)) {
             index.put(tombstone, entry.ordering(), entry.logPosition());
+          } else if (noValue != null
+              && Place.isLive(known)
+              && !index.hasLogPositions()
+              && index.compareOrdering(entry.ordering()) > 0
+              && (index.compareOrdering(noValue) == 0 || raised.contains(entry.hash()))) {
+            raised.add(entry.hash());
+            index.put(known, entry.ordering(), Bytes.NONE);
           }
         });
   }

@@ -1,12 +1,15 @@
 package io.lake.index.internal;
 
 import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.KeyHash;
 import io.lake.table.spi.table.Intent;
 import io.lake.table.spi.write.Change;
 import io.lake.table.spi.write.RowWriter;
 import io.lake.table.spi.write.StoredKeys;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.function.LongSupplier;
 
 /**
@@ -22,6 +25,7 @@ public final class UpdateJoiner {
   static final Duration INHERITED_WAIT = Duration.ofSeconds(30);
 
   private static final long MOST_BYTES = 16 << 20;
+  private static final int MOST_RETRACTED = 1 << 16;
   private static final long NO_BARRIER_YET = Long.MAX_VALUE;
 
   private final Upserter upserter;
@@ -30,6 +34,9 @@ public final class UpdateJoiner {
   private final LongSupplier millis;
   private final HeldRetractions held = new HeldRetractions();
   private final Change retraction = new Change();
+
+  /** The ordering values of the latest partial retractions, oldest first. */
+  private final Map<KeyHash, byte[]> retracted = new LinkedHashMap<>();
 
   /** Whether the table would hold retractions of these shards if this writer said no more. */
   private boolean recorded;
@@ -73,6 +80,9 @@ public final class UpdateJoiner {
       if (!change.isBadUpdate() && upserter.isErased(change)) {
         continue;
       }
+      if (change.part() != null && !change.isUnordered() && joinPartial(change)) {
+        continue;
+      }
       if (!change.isDelete() && held.isEmpty()) {
         upserter.apply(change);
       } else {
@@ -107,6 +117,27 @@ public final class UpdateJoiner {
     clearForOverwrite();
     retractDownTo(0);
     stage();
+  }
+
+  /**
+   * A partial retraction is applied at once, as other streams' rows of its key may come before its
+   * second half. That half still needs it, if it lowers the ordering value. Returns whether the
+   * change is applied.
+   */
+  private boolean joinPartial(Change change) throws Exception {
+    if (change.part() == Change.Part.RETRACTS) {
+      retracted.put(change.hash(), change.ordering().copy());
+      if (retracted.size() > MOST_RETRACTED) {
+        retracted.remove(retracted.keySet().iterator().next());
+      }
+      return false;
+    }
+    byte[] before =
+        change.isSecondHalf() && !retracted.isEmpty() ? retracted.remove(change.hash()) : null;
+    if (before != null) {
+      upserter.updatePart(Bytes.of(before), change);
+    }
+    return before != null;
   }
 
   private void join(Change change) throws Exception {

@@ -147,6 +147,18 @@ public final class Upserter implements AutoCloseable {
     }
   }
 
+  /** The same for a partial row, whose old one has been taken back already, maybe with the key. */
+  void updatePart(Bytes oldOrdering, Change after) throws Exception {
+    int place = seek(after);
+    if (place != Place.NONE
+        && index.compareOrdering(oldOrdering) == 0
+        && !intent.has(Intent.Trait.INFERRED_BEFORE_IMAGES)) {
+      write(after, place);
+    } else {
+      apply(after, place);
+    }
+  }
+
   /** Whether {@link #apply} would put an upsert in the place of a row. It changes nothing. */
   public boolean replacesRow(Change change) throws Exception {
     int place = seek(change);
@@ -268,7 +280,7 @@ public final class Upserter implements AutoCloseable {
       IndexLoader loader = new IndexLoader(stored, owned, index, groups);
       loader.loadRows(stats);
       if (intent.overwrite() == null) {
-        loader.loadTombstones();
+        loader.loadTombstones(ordered ? lowest : null);
       }
     }
     stats.loadProgress = 1;
@@ -381,6 +393,15 @@ public final class Upserter implements AutoCloseable {
       stats.stale.add(live ? 1 : 0);
     } else if (whole.isDelete()) {
       delete(whole, place);
+    } else if (change.isUnordered()
+        && ordered
+        && place != Place.NONE
+        && !isOverwritten(place)
+        && index.compareOrdering(whole.ordering()) > 0) {
+      // A row with no value has brought the key back, which rows from before its delete must not.
+      Bytes floor = Bytes.of(index.ordering().copy());
+      upsert(whole, place, KeyHash.shardOf(change.hashHigh()));
+      index.put(seek(whole), floor, whole.logPosition());
     } else {
       upsert(whole, place, KeyHash.shardOf(change.hashHigh()));
     }

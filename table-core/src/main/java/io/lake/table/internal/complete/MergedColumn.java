@@ -32,6 +32,9 @@ final class MergedColumn {
    */
   final boolean isFixed;
 
+  /** Whether it orders a group or the table. */
+  final boolean orders;
+
   private final byte @Nullable [] unset;
   private final @Nullable Sums sums;
   private final @Nullable OrderingCodec order;
@@ -44,13 +47,13 @@ final class MergedColumn {
     position = column.pos();
     ColumnRule rule = ColumnRule.of(column);
     merge = rule.merge();
-    boolean orders =
+    boolean ordersGroup =
         table.schema().getFields().stream()
             .anyMatch(other -> name.equals(ColumnRule.of(other).orderedBy()));
     orderedBy =
         rule.orderedBy() != null
             ? Schemas.column(table.schema(), rule.orderedBy()).pos()
-            : orders ? position : -1;
+            : ordersGroup ? position : -1;
     boolean partitions = table.partitionFields().contains(name);
     boolean identifies =
         table.keyFields().contains(name)
@@ -60,12 +63,12 @@ final class MergedColumn {
         ruled && table.isAppendOnly(),
         "cannot be merged, as the table has no key. Declare a primary key");
     refuse(
-        (ruled || orders) && ColumnRule.keepsFirstRow(table.schema()),
+        (ruled || ordersGroup) && ColumnRule.keepsFirstRow(table.schema()),
         "cannot be merged or ordered, as the table keeps the first row of each key. Leave out one of the two");
     refuse(
-        (ruled || orders) && (identifies || name.equals(table.orderingField())),
+        (ruled || ordersGroup) && (identifies || name.equals(table.orderingField())),
         "is the key or the table's ordering field, so it cannot be merged, be ordered or order other columns");
-    refuse(ruled && orders, "orders other columns, so it cannot be merged or ordered itself");
+    refuse(ruled && ordersGroup, "orders other columns, so it cannot be merged or ordered itself");
     refuse(
         rule.defaultValue() != null
             && (identifies
@@ -73,16 +76,19 @@ final class MergedColumn {
                 || !column.schema().isUnion()
                 || merge == ColumnRule.Merge.FIRST_VALUE),
         "cannot have a default, as it is NOT NULL, is a key or partition column, or keeps its first value");
-    isFixed =
-        identifies
-            || partitions
-            || orders
-            || name.equals(table.orderingField())
-            || !column.schema().isUnion();
+    String fill = rule.defaultValue();
+    refuse(
+        fill != null
+            && (merge == ColumnRule.Merge.MIN
+                || merge == ColumnRule.Merge.MAX
+                || (merge == ColumnRule.Merge.SUM && !fill.matches("0+(\\.0*)?"))),
+        "cannot have that default, as it would count only for the keys that some row without the column reaches first");
+    orders = ordersGroup || name.equals(table.orderingField());
+    isFixed = identifies || partitions || orders || !column.schema().isUnion();
     unset = Defaults.of(column);
     sums = merge == ColumnRule.Merge.SUM ? new Sums(column) : null;
     order =
-        orders || merge == ColumnRule.Merge.MIN || merge == ColumnRule.Merge.MAX
+        ordersGroup || merge == ColumnRule.Merge.MIN || merge == ColumnRule.Merge.MAX
             ? new OrderingCodec(column)
             : null;
   }

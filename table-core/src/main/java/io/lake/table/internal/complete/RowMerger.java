@@ -124,7 +124,7 @@ public final class RowMerger {
       writeColumns(given, stored, late, retracts, clears);
       Bytes row = merged.view(mergedView);
       after.wrap(row);
-      if (clears && isEmpty()) {
+      if (clears && isEmpty(given)) {
         return late
             ? null
             : changeOf(upsert, Bytes.NONE, upsert.isUnordered() ? null : upsert.ordering(), null);
@@ -208,9 +208,16 @@ public final class RowMerger {
     }
   }
 
-  /** A NOT NULL column that is no key says nothing, as no retraction can clear it. */
-  private boolean isEmpty() {
-    return Stream.of(columns).allMatch(column -> column.isFixed || column.isUnset(after));
+  /**
+   * A column that no retraction clears counts only if it is another writer's, and no mere ordering
+   * value.
+   */
+  private boolean isEmpty(Cells given) {
+    return Stream.of(columns)
+        .allMatch(
+            column ->
+                column.isUnset(after)
+                    || (column.isFixed && (column.orders || given.has(column.position))));
   }
 
   private Change upsertOf(Change upsert, Bytes row) {

@@ -260,7 +260,7 @@ public final class ChangeEncoder {
               + Text.quote(table.name())
               + " "
               + obstacle
-              + ", which cannot be undone. Send it inserts only. To remove a key, use DELETE or 'delete.field'.");
+              + ", which cannot be undone. Send it inserts only, as a query in batch mode does. To remove a key, use DELETE or 'delete.field'.");
     }
   }
 
