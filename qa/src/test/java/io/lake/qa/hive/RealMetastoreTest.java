@@ -148,6 +148,29 @@ class RealMetastoreTest {
   }
 
   @Test
+  void followsARenamedAndADroppedColumn() throws Exception {
+    String catalog =
+        "CREATE CATALOG altered WITH ('type' = 'lake', 'warehouse' = '"
+            + directory.resolve("altered")
+            + "')";
+    flink.run(
+        "batch",
+        catalog,
+        "USE CATALOG altered",
+        "CREATE TABLE t (id BIGINT PRIMARY KEY NOT ENFORCED, name STRING, gone ARRAY<INT>, n INT) WITH ('table.type' = 'copy-on-write', 'sync.hive.uris' = '"
+            + uri
+            + "', 'sync.hive.table' = 'altered')",
+        "INSERT INTO t VALUES (1, 'a', ARRAY[1], 7)",
+        "ALTER TABLE t RENAME name TO title",
+        "ALTER TABLE t DROP gone");
+
+    assertThat(metastore.get_table("default", "altered").getSd().getCols())
+        .extracting(column -> column.getName())
+        .endsWith("id", "title", "_lake_dropped_7", "n");
+    assertThat(select("id, title, n", "altered")).containsExactly("1 a 7");
+  }
+
+  @Test
   void everyTypeReadsByNameAsByPath() throws Exception {
     Path path = directory.resolve("types");
     flink.run(

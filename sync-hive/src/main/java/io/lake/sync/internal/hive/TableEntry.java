@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.apache.hadoop.hive.metastore.api.FieldSchema;
 import org.apache.hadoop.hive.metastore.api.SerDeInfo;
@@ -26,6 +27,9 @@ record TableEntry(
    * that has grown.
    */
   static final Set<String> SIZES = Set.of("totalSize", "numFiles");
+
+  /** Starts the name of a column that only keeps a place, and that no file has. */
+  private static final String VACANT = "_lake_dropped_";
 
   private static final String PARQUET = "org.apache.hadoop.hive.ql.io.parquet.";
 
@@ -123,20 +127,33 @@ record TableEntry(
 
   /**
    * Registered columns keep their places and new ones follow. Readers go by name, but a metastore
-   * compares types by position and would refuse a column in the middle.
+   * compares types by position and would refuse a column in the middle. So the place of one that is
+   * gone passes to a new one of its type, or stays {@link #VACANT}.
    */
   private List<FieldSchema> columns(List<FieldSchema> registered) {
     Map<String, FieldSchema> wanted = new LinkedHashMap<>();
     HiveSchema.fields(schema.data(), options.supportTimestamp())
         .forEach(field -> wanted.put(field.getName(), field));
+    Map<String, FieldSchema> fresh = new LinkedHashMap<>(wanted);
+    registered.forEach(old -> fresh.remove(old.getName()));
     List<FieldSchema> columns = new ArrayList<>();
     for (FieldSchema old : registered) {
-      FieldSchema field = wanted.remove(old.getName());
+      FieldSchema field = wanted.get(old.getName());
       if (field != null) {
         columns.add(new FieldSchema(field.getName(), field.getType(), old.getComment()));
+      } else {
+        Optional<FieldSchema> heir =
+            fresh.values().stream()
+                .filter(column -> column.getType().equals(old.getType()))
+                .findFirst();
+        heir.ifPresent(column -> fresh.remove(column.getName()));
+        columns.add(heir.orElse(new FieldSchema(VACANT + columns.size(), old.getType(), null)));
       }
     }
-    columns.addAll(wanted.values());
+    columns.addAll(fresh.values());
+    while (columns.get(columns.size() - 1).getName().startsWith(VACANT)) {
+      columns.remove(columns.size() - 1);
+    }
     return columns;
   }
 
