@@ -50,6 +50,7 @@ final class SqlCommand extends Subcommand {
   @Mixin private FormatOption format;
 
   @Override
+  @SuppressWarnings("SystemConsoleNull") // Where a pipe has a console too, the prompt reads it.
   void run(Console console) throws IOException {
     List<Map.Entry<String, String>> named = new ArrayList<>();
     for (Script script : scripts) {

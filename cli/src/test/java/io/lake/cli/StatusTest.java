@@ -41,8 +41,7 @@ class StatusTest {
     String savepoint = Run.lake("savepoint", "--table", table()).lines().get(0);
     assertThat(problems()).isEmpty();
 
-    ingest("1,b,2,n,false~x,b,2,n,false", "--bad-rows=set-aside");
-    Run.lake("clean", "--table", table(), "--retention=0s").succeeded();
+    ingest("1,b,2,n,false~x,b,2,n,false", "--bad-rows=set-aside", "--option=clean.retention=0s");
     assertThat(problems()).containsExactly("bad-rows", "savepoint");
 
     ingest("1,c,3,n,false", "--sync=iceberg.enabled=false");

@@ -178,7 +178,7 @@ function navigate() {
   refresh();
 }
 
-byId('chart').addEventListener('pointerover', event => choose(event.target.closest('[title]')?.title));
+byId('chart').addEventListener('pointermove', event => choose(event.target.closest('[title]')?.title));
 byId('chart').addEventListener('keydown', event => {
   const at = commits.indexOf(chosenCommit());
   const next = {ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: commits.length - 1}[event.key];

@@ -27,7 +27,7 @@ class PromptTest {
             "b' AS t;",
             "SELECT nothing;",
             "SET 'fs.s3a.secret.key' = 'hush';",
-            "SELECT 1 AS one FROM answ\tWHERE outc\t= 42;",
+            "SELECT 1 AS n FROM answ\tWHERE outc\t= 42;",
             // Ctrl-P recalls the statement before.
             "\020",
             "exit",
@@ -46,7 +46,7 @@ class PromptTest {
     }
     assertThat(out.toString(UTF_8).lines())
         .as(err.toString(UTF_8))
-        .containsExactly("{\"one\":1}", "{\"one\":1}");
+        .containsExactly("{\"n\":1}", "{\"n\":1}");
     assertThat(err.toString(UTF_8)).contains("'nothing' not found");
     assertThat(history)
         .content()

@@ -2,8 +2,8 @@ package io.lake.ingest.schema;
 
 import io.lake.LakeException;
 import io.lake.table.spi.common.Text;
-import io.lake.table.spi.data.ColumnException;
 import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.data.Schemas.ColumnException;
 import java.text.Normalizer;
 import java.util.Collection;
 import java.util.List;

@@ -40,7 +40,7 @@ public final class Connections implements AutoCloseable {
     properties.putAll(settings);
     properties.setProperty("user", address.user());
     properties.setProperty("password", address.password());
-    for (Connection earlier : open) {
+    for (Connection earlier : List.copyOf(open)) {
       if (earlier.isClosed()) {
         open.remove(earlier);
       }

@@ -2,8 +2,8 @@ package io.lake.flink.internal.types;
 
 import io.lake.LakeException;
 import io.lake.table.spi.common.Text;
-import io.lake.table.spi.data.ColumnException;
 import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.data.Schemas.ColumnException;
 import java.util.List;
 import java.util.Objects;
 import org.apache.avro.LogicalTypes;

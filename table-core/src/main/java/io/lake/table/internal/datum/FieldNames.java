@@ -1,8 +1,8 @@
 package io.lake.table.internal.datum;
 
 import io.lake.table.spi.common.Text;
-import io.lake.table.spi.data.ColumnException;
 import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.data.Schemas.ColumnException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -2,8 +2,8 @@ package io.lake.table.internal.parquet;
 
 import io.lake.LakeException;
 import io.lake.table.spi.common.Text;
-import io.lake.table.spi.data.ColumnException;
 import io.lake.table.spi.data.MalformedDataException;
+import io.lake.table.spi.data.Schemas.ColumnException;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;

@@ -1,6 +1,6 @@
 package io.lake.table.internal.parquet;
 
-import io.lake.table.spi.data.ColumnException;
+import io.lake.table.spi.data.Schemas.ColumnException;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.util.function.Function;

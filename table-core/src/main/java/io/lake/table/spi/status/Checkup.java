@@ -315,7 +315,7 @@ final class Checkup {
                 secondsSince(put.publishedAt()),
                 Space.bytesOf(files));
         holds.add(hold);
-        checkSavepoint(hold, state, space);
+        checkSavepoint(hold, state, space, retention);
       }
     }
     Map<String, InstantTime> consumers = Pins.places(storage, now);
@@ -362,9 +362,11 @@ final class Checkup {
   }
 
   /** A savepoint is wanted, and so is a problem only once it is costly or old. */
-  private void checkSavepoint(Hold savepoint, TableState state, Space space) {
+  private void checkSavepoint(Hold savepoint, TableState state, Space space, Duration retention) {
     boolean outlived =
-        new InstantTime(savepoint.instant()).isBefore(state.mark(Edit.Mark.EARLIEST_RETAINED));
+        savepoint.ageSeconds() >= retention.toSeconds()
+            || new InstantTime(savepoint.instant())
+                .isBefore(state.mark(Edit.Mark.EARLIEST_RETAINED));
     boolean costly =
         outlived && savepoint.bytes() > 0 && savepoint.bytes() >= space.liveBytes() / 4;
     if (costly

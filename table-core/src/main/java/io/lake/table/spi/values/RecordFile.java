@@ -1,6 +1,6 @@
 package io.lake.table.spi.values;
 
-import io.lake.table.spi.data.ColumnException;
+import io.lake.table.spi.data.Schemas.ColumnException;
 import io.lake.table.spi.storage.Storage.InputFile;
 import java.io.Closeable;
 import java.io.IOException;

@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.lake.LakeException;
 import io.lake.table.spi.data.Bytes;
-import io.lake.table.spi.data.ColumnException;
 import io.lake.table.spi.data.DatumInput;
+import io.lake.table.spi.data.Schemas.ColumnException;
 import java.io.IOException;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
