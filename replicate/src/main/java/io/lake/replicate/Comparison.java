@@ -73,7 +73,7 @@ final class Comparison {
     Shape shape = snapshot.hold(name).orElse(null);
     if (shape == null || !Tables.exists(location.open())) {
       return Arrays.asList(
-          name.toString(), null, null, shape == null ? "altered meanwhile" : "no replica");
+          name.toString(), null, null, shape == null ? "busy; try again" : "no replica");
     }
     if (!Schemas.columnNames(Tables.schemaOf(location.open()).orElseThrow())
         .containsAll(shape.keptNames())) {

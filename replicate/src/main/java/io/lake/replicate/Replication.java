@@ -220,11 +220,11 @@ public final class Replication {
     }
     if (!database.footprint().isEmpty()
         && progress.source().equals(identity)
-        && !(progress.hasBegun() && database.hasLogFrom(progress.position()))) {
+        && !progress.isInLogOf(database)) {
       reporter.message(
           "Creating "
               + String.join(" and ", database.footprint())
-              + ". The database keeps its log for the slot even while no job runs. The same command with --remove drops both.");
+              + ". The database keeps its log for the slot even while no job runs. The same command with --remove drops both.\nBefore you drop a replicated table's primary key, set its REPLICA IDENTITY to FULL, or PostgreSQL will refuse its updates.");
     }
     if (!origin.once()) {
       stopped(names).forEach(line -> reporter.message("Warning: " + line));

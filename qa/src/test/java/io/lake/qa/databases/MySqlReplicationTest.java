@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
@@ -65,6 +66,7 @@ class MySqlReplicationTest extends ReplicationContract {
         ENUM('a', 'it''s, b') | 'it''s, b' | it's, b
         SET('a', 'b', 'c') | 'c,a' | a,c
         JSON               | '{"b": 1.5, "a": [null, "é", 18446744073709551615, 100]}' | {"a":[null,"é",18446744073709551615,100],"b":1.5}
+        JSON               | JSON_ARRAY(1e-5, 2e23, TIMESTAMP '2020-01-01 10:00:00', TIME '01:02:03', x'cafe') | [0.00001,200000000000000000000000,"2020-01-01 10:00:00.000000","01:02:03.000000","base64:type15:yv4="]
         TIME(3)            | '-838:59:58.001' | -838:59:58.001
         TIME(6)            | '-00:00:00.000001' | -00:00:00.000001
         TIME               | '01:02:03' | 01:02:03
@@ -116,6 +118,25 @@ class MySqlReplicationTest extends ReplicationContract {
   }
 
   @Test
+  void noticesALogThatWasResetAndHasGrownAgain() throws Exception {
+    try (Mirror mirror = new Mirror(server, directory, "begun")) {
+      mirror.sql(
+          "CREATE TABLE bücher (id INT PRIMARY KEY)",
+          "RESET BINARY LOGS AND GTIDS",
+          "INSERT INTO bücher VALUES (1)");
+      mirror.run(0, "--once");
+      mirror.sql(
+          "RESET BINARY LOGS AND GTIDS",
+          "INSERT INTO bücher VALUES (2)",
+          "INSERT INTO bücher VALUES (3)");
+      assertThat(mirror.run(0, "--once")).contains("every table is copied again");
+      mirror.sql("INSERT INTO bücher VALUES (4)");
+      mirror.run(0, "--once");
+      mirror.awaitEqual("bücher");
+    }
+  }
+
+  @Test
   void followsWhatTheLogDoesNotTell() throws Exception {
     try (Mirror mirror = new Mirror(server, directory, "silent")) {
       mirror.sql(
@@ -123,8 +144,14 @@ class MySqlReplicationTest extends ReplicationContract {
           "INSERT INTO t VALUES (1, 1), (2, 2)",
           "CREATE TABLE child (id INT PRIMARY KEY, parent INT, FOREIGN KEY (parent) REFERENCES t (id) ON DELETE CASCADE)",
           "INSERT INTO child VALUES (1, 2)");
-      mirror.start();
-      mirror.awaitEqual("t", "child");
+      try (Connection batch = server.connect("silent")) {
+        Server.execute(batch, "BEGIN", "UPDATE child SET id = 2");
+        mirror.start();
+        mirror.awaitOutput("[silent.child] has to wait");
+        mirror.awaitEqual("t");
+        Server.execute(batch, "COMMIT");
+      }
+      mirror.awaitEqual("child");
       for (String statements :
           List.of(
               "DELETE FROM t WHERE id = 2",
@@ -134,6 +161,9 @@ class MySqlReplicationTest extends ReplicationContract {
               "XA START 'x';UPDATE t SET n = 99;XA END 'x';XA PREPARE 'x';XA ROLLBACK 'x';INSERT INTO t VALUES (3, 3)",
               "ALTER TABLE t ADD COLUMN m INT NOT NULL FIRST",
               "FLUSH BINARY LOGS;UPDATE t SET m = 4",
+              "ALTER TABLE child ADD e ENUM('😀', 'a\\nb')",
+              "UPDATE child SET e = 2",
+              "UPDATE child SET e = 1",
               "CREATE TABLE next LIKE t;INSERT INTO next VALUES (5, 5, 5);RENAME TABLE t TO old, next TO t")) {
         mirror.sql(statements.split(";", -1));
         mirror.awaitEqual("t", "child");

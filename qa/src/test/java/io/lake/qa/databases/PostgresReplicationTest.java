@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -105,6 +106,7 @@ class PostgresReplicationTest extends ReplicationContract {
           "CREATE TABLE t (id INT PRIMARY KEY)",
           "INSERT INTO t VALUES (1)",
           "ALTER TABLE t OWNER TO app",
+          "ALTER TABLE t ADD COLUMN token TEXT DEFAULT '" + password + "'",
           "CREATE TABLE keyless (a INT)",
           "INSERT INTO keyless VALUES (1)");
       mirror.url = server.url("reader", "guarded") + "?sslrootcert=" + server.certificate();
@@ -124,13 +126,13 @@ class PostgresReplicationTest extends ReplicationContract {
       assertThat(mirror.query("SELECT 1 FROM pg_publication")).isEmpty();
 
       mirror.sql(mends.toArray(String[]::new));
-      assertThat(mirror.run(0, "--once"))
+      assertThat(mirror.run(0, "--once", "--exclude-columns=*.token"))
           .contains(
               "Creating the publication lake_",
               "public.keyless is not replicated",
               "REPLICA IDENTITY FULL")
           .doesNotContain(password);
-      mirror.awaitEqual("t");
+      assertThat(mirror.replica("t")).containsExactly(Map.of("id", "1"));
       // PostgreSQL would refuse this if the table were published.
       mirror.sql("UPDATE keyless SET a = 2");
       try (Stream<Path> files = Files.walk(mirror.warehouse)) {
@@ -166,6 +168,12 @@ class PostgresReplicationTest extends ReplicationContract {
               "ALTER TABLE t ADD COLUMN s SERIAL",
               "BEGIN; UPDATE t SET n = 3; ALTER TABLE t DROP COLUMN s; UPDATE t SET n = 4; COMMIT",
               "BEGIN; TRUNCATE t; INSERT INTO t VALUES (5, 5, repeat('y', 9000)); UPDATE t SET n = 6; COMMIT",
+              "CREATE TYPE pair AS (a INT); ALTER TABLE t ADD COLUMN c pair; ALTER TABLE t REPLICA IDENTITY FULL",
+              "INSERT INTO t VALUES (6, 7, 'z', ROW(1))",
+              "ALTER TYPE pair ADD ATTRIBUTE b INT",
+              "ALTER TABLE t DROP CONSTRAINT t_pkey; UPDATE t SET id = id + 1; ALTER TABLE t ADD PRIMARY KEY (id)",
+              "ALTER TABLE t REPLICA IDENTITY DEFAULT, ALTER COLUMN n SET NOT NULL; CREATE UNIQUE INDEX u ON t (n); UPDATE t SET doc = 'short'",
+              "ALTER TABLE t REPLICA IDENTITY USING INDEX u; UPDATE t SET id = id + 10; ALTER TABLE t REPLICA IDENTITY DEFAULT",
               "UPDATE p SET id = 12 WHERE id = 1",
               "INSERT INTO p VALUES (2)",
               "TRUNCATE p1",

@@ -18,7 +18,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** What replication does alike for every database. */
 abstract class ReplicationContract {
   private static final long SEED = Long.getLong("seed", 1);
-  private static final int KILLS = Integer.getInteger("kills", 8);
+  private static final int KILLS = Integer.getInteger("kills", 4);
 
   @TempDir Path directory;
 

@@ -26,7 +26,7 @@ public interface Database extends AutoCloseable {
 
     /**
      * The table's shape, which it keeps until the next table is held. Empty if a statement has
-     * altered or dropped it meanwhile.
+     * altered or dropped it meanwhile, or keeps it locked.
      */
     Optional<Shape> hold(TableName table) throws SQLException;
 
@@ -54,11 +54,23 @@ public interface Database extends AutoCloseable {
   /** Removes the {@link #footprint}. */
   void remove() throws SQLException;
 
-  /** Whether the log still has all changes from a position on. */
-  boolean hasLogFrom(long position) throws SQLException;
+  /**
+   * Whether the log still has all changes from a position on.
+   *
+   * @param witness what {@link #witnessOf} gave for it
+   */
+  boolean hasLogFrom(long position, String witness) throws SQLException, IOException;
+
+  /**
+   * Tells a position that this connection has reached from the same in a log that has been reset;
+   * empty if nothing does. Any thread may ask.
+   */
+  default String witnessOf(long position) {
+    return "";
+  }
 
   /** Has the database keep its log from now on, and returns that position. */
-  long startLog() throws SQLException;
+  long startLog() throws SQLException, IOException;
 
   /**
    * Has the log carry the changes of exactly the tables that have no obstacle, and returns whether

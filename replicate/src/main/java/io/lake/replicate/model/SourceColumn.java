@@ -22,6 +22,11 @@ public record SourceColumn(
     String stamp,
     @Nullable String fill,
     boolean knowsFill) {
+  public SourceColumn {
+    // Shapes are stored, and a column that is left out must leave no value in the warehouse.
+    fill = type == null ? null : fill;
+  }
+
   public ValueType storedAs() {
     return requireNonNull(type);
   }

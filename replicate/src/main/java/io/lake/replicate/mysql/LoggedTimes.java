@@ -1,26 +1,10 @@
 package io.lake.replicate.mysql;
 
-import com.github.shyiko.mysql.binlog.event.EventType;
-import com.github.shyiko.mysql.binlog.event.TableMapEventData;
 import com.github.shyiko.mysql.binlog.event.deserialization.ColumnType;
-import com.github.shyiko.mysql.binlog.event.deserialization.DeleteRowsEventDataDeserializer;
-import com.github.shyiko.mysql.binlog.event.deserialization.EventDeserializer;
-import com.github.shyiko.mysql.binlog.event.deserialization.EventHeaderV4Deserializer;
-import com.github.shyiko.mysql.binlog.event.deserialization.FormatDescriptionEventDataDeserializer;
-import com.github.shyiko.mysql.binlog.event.deserialization.NullEventDataDeserializer;
-import com.github.shyiko.mysql.binlog.event.deserialization.QueryEventDataDeserializer;
-import com.github.shyiko.mysql.binlog.event.deserialization.RotateEventDataDeserializer;
-import com.github.shyiko.mysql.binlog.event.deserialization.TableMapEventDataDeserializer;
-import com.github.shyiko.mysql.binlog.event.deserialization.UpdateRowsEventDataDeserializer;
-import com.github.shyiko.mysql.binlog.event.deserialization.WriteRowsEventDataDeserializer;
 import com.github.shyiko.mysql.binlog.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.io.Serializable;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
-import java.util.HashMap;
-import java.util.IdentityHashMap;
-import java.util.Map;
 import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -33,56 +17,8 @@ final class LoggedTimes {
 
   private LoggedTimes() {}
 
-  /** Reads events, with text as bytes and with these times. */
-  static EventDeserializer deserializer() {
-    Map<Long, TableMapEventData> tables = new HashMap<>();
-    EventDeserializer events =
-        new EventDeserializer(
-            new EventHeaderV4Deserializer(),
-            new NullEventDataDeserializer(),
-            new IdentityHashMap<>(),
-            tables);
-    events.setEventDataDeserializer(
-        EventType.FORMAT_DESCRIPTION, new FormatDescriptionEventDataDeserializer());
-    events.setEventDataDeserializer(EventType.ROTATE, new RotateEventDataDeserializer());
-    events.setEventDataDeserializer(EventType.QUERY, new QueryEventDataDeserializer());
-    events.setEventDataDeserializer(EventType.TABLE_MAP, new TableMapEventDataDeserializer());
-    events.setEventDataDeserializer(
-        EventType.EXT_WRITE_ROWS,
-        new WriteRowsEventDataDeserializer(tables) {
-          @Override
-          protected Serializable deserializeCell(
-              ColumnType type, int meta, int length, ByteArrayInputStream in) throws IOException {
-            String time = read(type, meta, in);
-            return time != null ? time : super.deserializeCell(type, meta, length, in);
-          }
-        }.setMayContainExtraInformation(true));
-    events.setEventDataDeserializer(
-        EventType.EXT_UPDATE_ROWS,
-        new UpdateRowsEventDataDeserializer(tables) {
-          @Override
-          protected Serializable deserializeCell(
-              ColumnType type, int meta, int length, ByteArrayInputStream in) throws IOException {
-            String time = read(type, meta, in);
-            return time != null ? time : super.deserializeCell(type, meta, length, in);
-          }
-        }.setMayContainExtraInformation(true));
-    events.setEventDataDeserializer(
-        EventType.EXT_DELETE_ROWS,
-        new DeleteRowsEventDataDeserializer(tables) {
-          @Override
-          protected Serializable deserializeCell(
-              ColumnType type, int meta, int length, ByteArrayInputStream in) throws IOException {
-            String time = read(type, meta, in);
-            return time != null ? time : super.deserializeCell(type, meta, length, in);
-          }
-        }.setMayContainExtraInformation(true));
-    events.setCompatibilityMode(EventDeserializer.CompatibilityMode.CHAR_AND_BINARY_AS_BYTE_ARRAY);
-    return events;
-  }
-
   /** Returns null, having read nothing, if the type is no date or time. */
-  private static @Nullable String read(ColumnType type, int digits, ByteArrayInputStream in)
+  static @Nullable String read(ColumnType type, int digits, ByteArrayInputStream in)
       throws IOException {
     int fractionBytes = (digits + 1) / 2;
     return switch (type) {

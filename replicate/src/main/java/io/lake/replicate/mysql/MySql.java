@@ -10,7 +10,6 @@ import com.github.shyiko.mysql.binlog.BinaryLogClient;
 import com.github.shyiko.mysql.binlog.network.DefaultSSLSocketFactory;
 import com.github.shyiko.mysql.binlog.network.SSLMode;
 import io.lake.replicate.database.Address;
-import io.lake.replicate.database.ChangeLog;
 import io.lake.replicate.database.Connections;
 import io.lake.replicate.database.Database;
 import io.lake.replicate.database.SourceTable;
@@ -33,8 +32,11 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
@@ -47,15 +49,19 @@ public final class MySql implements Database {
           "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ");
 
   /** Writers queue behind a lock that waits, so it must not wait long. */
-  private static final int LOCK_SECONDS = 5;
+  private static final int LOCK_SECONDS = 1;
 
-  private static final int NO_SUCH_TABLE = 1146;
+  /** A table is gone, or a transaction that has written to one is still open. */
+  private static final Set<Integer> NOT_LOCKED = Set.of(1146, 1205);
 
   private final Address address;
   private final Selection selection;
   private final String name;
   private final Connections connections;
   private final Connection control;
+
+  /** When each log file that has been read was created, by the position of its start. */
+  private final Map<Long, Long> creations = new ConcurrentHashMap<>();
 
   /** Connects. The name tells this replica from the database's others. */
   public MySql(Address address, Selection selection, String name) throws SQLException {
@@ -172,13 +178,25 @@ public final class MySql implements Database {
   public void remove() {}
 
   @Override
-  public boolean hasLogFrom(long position) throws SQLException {
-    return fileOf(position).isPresent();
+  public boolean hasLogFrom(long position, String witness) throws SQLException, IOException {
+    if (fileOf(position).isEmpty()) {
+      return false;
+    }
+    readCreation(position);
+    return witness.isEmpty() || witness.equals(witnessOf(position));
+  }
+
+  /** When the position's file was created. */
+  @Override
+  public String witnessOf(long position) {
+    return Objects.toString(creations.get(MySqlLog.fileStartOf(position)), "");
   }
 
   @Override
-  public long startLog() throws SQLException {
-    return now();
+  public long startLog() throws SQLException, IOException {
+    long position = now();
+    readCreation(position);
+    return position;
   }
 
   @Override
@@ -212,7 +230,7 @@ public final class MySql implements Database {
       return new MySqlSnapshot(reader, now(), tables());
     } catch (SQLException e) {
       reader.close();
-      if (e.getErrorCode() != NO_SUCH_TABLE) {
+      if (!NOT_LOCKED.contains(e.getErrorCode())) {
         throw e;
       }
       return new MySqlSnapshot(reader, 0, Map.of());
@@ -220,7 +238,7 @@ public final class MySql implements Database {
   }
 
   @Override
-  public ChangeLog follow(long position) throws SQLException, IOException {
+  public MySqlLog follow(long position) throws SQLException, IOException {
     BinaryLogClient client =
         new BinaryLogClient(address.host(), address.port(), address.user(), address.password());
     // The server ends the connection of any other reader with the same id.
@@ -239,7 +257,7 @@ public final class MySql implements Database {
     if (authority != null && sslMode().startsWith("verify")) {
       client.setSslSocketFactory(trusting(Path.of(authority)));
     }
-    return new MySqlLog(client, address.database(), position);
+    return new MySqlLog(client, address.database(), position, creations);
   }
 
   @Override
@@ -269,8 +287,14 @@ public final class MySql implements Database {
     };
   }
 
+  private void readCreation(long position) throws SQLException, IOException {
+    try (MySqlLog log = follow(MySqlLog.fileStartOf(position) + MySqlLog.FIRST_OFFSET)) {
+      log.awaitCreation();
+    }
+  }
+
   private Optional<String> fileOf(long position) throws SQLException {
-    long start = position - MySqlLog.offsetOf(position);
+    long start = MySqlLog.fileStartOf(position);
     return query(control, "SHOW BINARY LOGS", row -> Map.entry(row.getString(1), row.getLong(2)))
         .stream()
         .filter(

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import com.github.shyiko.mysql.binlog.event.deserialization.json.JsonBinary;
 import io.lake.replicate.model.SourceColumn;
 import java.io.IOException;
 import java.io.Serializable;
@@ -69,7 +68,7 @@ final class MySqlColumn {
         LABEL
             .matcher(arguments)
             .results()
-            .map(label -> label.group(1).replace("''", "'").replace("\\\\", "\\"))
+            .map(label -> label.group(1).replace("''", "'").translateEscapes())
             .toList();
   }
 
@@ -113,12 +112,16 @@ final class MySqlColumn {
     } else {
       text = value.toString();
     }
+    if (!labels.isEmpty() && !charset.equals("latin1") && text.contains("?")) {
+      throw new IllegalArgumentException(
+          "MySQL's catalog shows a character such as an emoji in a label as '?'");
+    }
     return text.getBytes(UTF_8);
   }
 
   private byte[] fromLoggedBytes(byte[] bytes) throws IOException {
     if (type.equals("json")) {
-      return (bytes.length == 0 ? "null" : JsonBinary.parseAsString(bytes)).getBytes(UTF_8);
+      return LoggedJson.textOf(bytes).getBytes(UTF_8);
     }
     return switch (charset) {
       // The log leaves out the zeros at the end of a BINARY.

@@ -1,6 +1,7 @@
 package io.lake.replicate.mysql;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import com.github.shyiko.mysql.binlog.BinaryLogClient;
 import com.github.shyiko.mysql.binlog.event.DeleteRowsEventData;
@@ -31,11 +32,15 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads the binary log. A position is a file's number and then an offset in it. */
 final class MySqlLog implements ChangeLog {
+  /** Where a file's first event is. */
+  static final int FIRST_OFFSET = 4;
+
   private static final int OFFSET_BITS = 40;
   private static final Duration PATIENCE = Duration.ofMinutes(1);
 
   private final BinaryLogClient client;
   private final String database;
+  private final Map<Long, Long> creations;
 
   /** Events, and then the failure that has ended them. */
   private final BlockingQueue<Object> events = new ArrayBlockingQueue<>(256);
@@ -54,13 +59,14 @@ final class MySqlLog implements ChangeLog {
   /** Whether the transaction's rows may yet be rolled back. */
   private boolean inDoubt;
 
-  MySqlLog(BinaryLogClient client, String database, long position) {
+  MySqlLog(BinaryLogClient client, String database, long position, Map<Long, Long> creations) {
+    this.creations = creations;
     this.client = client;
     this.database = database;
     this.position = position;
     client.setKeepAlive(false);
     client.setHeartbeatInterval(PATIENCE.toMillis() / 60);
-    client.setEventDeserializer(LoggedTimes.deserializer());
+    client.setEventDeserializer(LogEvents.deserializer());
     client.registerEventListener(this::put);
     client.registerLifecycleListener(
         new BinaryLogClient.AbstractLifecycleListener() {
@@ -85,8 +91,20 @@ final class MySqlLog implements ChangeLog {
     return position & ((1L << OFFSET_BITS) - 1);
   }
 
-  @Override
-  public boolean read(Listener listener) throws IOException, SQLException {
+  static long fileStartOf(long position) {
+    return position - offsetOf(position);
+  }
+
+  /** Reads up to the event that says when the file was created. */
+  void awaitCreation() throws IOException {
+    for (Event event = poll();
+        event == null || event.getHeader().getEventType() != EventType.FORMAT_DESCRIPTION;
+        event = poll()) {
+      Threads.sleep(Duration.ofMillis(5));
+    }
+  }
+
+  private @Nullable Event poll() throws IOException {
     Object next = events.poll();
     if (next instanceof Exception failure) {
       throw new IOException("Cannot read the binary log: " + failure.getMessage(), failure);
@@ -95,6 +113,21 @@ final class MySqlLog implements ChangeLog {
       if (System.nanoTime() - lastEvent > PATIENCE.toNanos()) {
         throw new IOException("The server has sent nothing for a minute.");
       }
+      return null;
+    }
+    if (event.getHeader().getEventType() == EventType.FORMAT_DESCRIPTION) {
+      long created = event.getHeader().getTimestamp();
+      if (requireNonNullElse(creations.put(fileStartOf(position), created), created) != created) {
+        throw new IOException("The binary log has been reset.");
+      }
+    }
+    return event;
+  }
+
+  @Override
+  public boolean read(Listener listener) throws IOException, SQLException {
+    Event event = poll();
+    if (event == null) {
       if (!inTransaction) {
         listener.reach(position, System.currentTimeMillis());
       }
@@ -225,10 +258,10 @@ final class MySqlLog implements ChangeLog {
     try {
       oldCells = cellsOf(shape, before);
       newCells = cellsOf(shape, after);
-    } catch (ClassCastException | IndexOutOfBoundsException e) {
+    } catch (ClassCastException | IndexOutOfBoundsException | IllegalArgumentException e) {
       listener.lose(
           name -> name.table().equals(table.getTable()),
-          "its rows in the log do not fit its columns");
+          "a row in the log cannot be read: " + e.getMessage());
       return;
     }
     listener.change(shape.id(), oldCells, newCells);

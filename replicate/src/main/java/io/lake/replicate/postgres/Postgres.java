@@ -156,7 +156,7 @@ public final class Postgres implements Database {
   }
 
   @Override
-  public boolean hasLogFrom(long position) throws SQLException {
+  public boolean hasLogFrom(long position, String witness) throws SQLException {
     return isPublished()
         && !texts(
                 control,

@@ -33,6 +33,7 @@ final class PostgresCatalog {
         pg_has_role(c.relowner, 'USAGE') AS owned, pg_get_userbyid(c.relowner) AS owner, row_security_active(c.oid) AS filtered,
         (SELECT (i.indkey::int2[])[0:i.indnkeyatts - 1]::text FROM pg_index i WHERE i.indrelid = c.oid AND i.indimmediate
           AND CASE c.relreplident WHEN 'i' THEN i.indisreplident ELSE i.indisprimary END) AS key,
+        (SELECT k.oid FROM pg_constraint k WHERE k.conrelid = c.oid AND k.contype = 'p') AS constraint,
         (SELECT r.oid FROM pg_publication_rel r JOIN pg_publication p ON p.oid = r.prpubid WHERE r.prrelid = c.oid AND p.pubname = ?) AS published
       FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
       WHERE c.relkind IN ('r', 'p') AND NOT c.relispartition AND c.relpersistence <> 't' AND c.oid >= 16384
@@ -61,8 +62,9 @@ final class PostgresCatalog {
   private static final String TYPES =
       """
       SELECT t.oid, t.typbasetype, t.typtypmod, CASE WHEN t.typinput = 'array_in'::regproc AND t.typdelim = ',' THEN t.typelem ELSE 0 END AS element,
-        (SELECT array_agg(e.oid || ' ' || e.enumlabel)::text FROM pg_enum e WHERE e.enumtypid = t.oid) AS labels
-      FROM pg_type t WHERE t.typtype IN ('d', 'e') OR t.typinput = 'array_in'::regproc""";
+        (SELECT array_agg(e.oid || ' ' || e.enumlabel)::text FROM pg_enum e WHERE e.enumtypid = t.oid) AS labels,
+        (SELECT array_agg(a.atttypid ORDER BY a.attnum)::text FROM pg_attribute a WHERE a.attrelid = t.typrelid AND a.attnum > 0 AND NOT a.attisdropped) AS fields
+      FROM pg_type t WHERE t.typtype IN ('d', 'e') OR (t.typtype = 'c' AND t.oid >= 16384) OR t.typinput = 'array_in'::regproc""";
 
   private static final int NUMERIC = 1700;
   private static final Map<Long, ValueType.Kind> KINDS =
@@ -79,8 +81,9 @@ final class PostgresCatalog {
           Map.entry(1114L, ValueType.Kind.TIMESTAMP),
           Map.entry(1184L, ValueType.Kind.INSTANT));
 
-  /** A domain, an array or an enum. An oid is 0 where there is none. */
-  private record Type(long base, int modifier, long element, List<String> labels) {}
+  /** A domain, an array, an enum or a composite. An oid is 0 where there is none. */
+  private record Type(
+      long base, int modifier, long element, List<String> labels, List<String> fields) {}
 
   private record Attribute(
       long table,
@@ -122,7 +125,8 @@ final class PostgresCatalog {
                         row.getLong("typbasetype"),
                         row.getInt("typtypmod"),
                         row.getLong("element"),
-                        listOf(row.getString("labels")))))
+                        listOf(row.getString("labels")),
+                        listOf(row.getString("fields")))))
         .forEach(type -> types.put(type.getKey(), type.getValue()));
     attributes =
         query(
@@ -186,9 +190,9 @@ final class PostgresCatalog {
     return quote(name.schema()) + "." + quote(name.table());
   }
 
-  /** A type as the log states it. */
-  static String declared(long type, int modifier) {
-    return type + "/" + modifier;
+  /** A type as the log states it, with whether the column is among those that name a row there. */
+  static String declared(long type, int modifier, boolean identifies) {
+    return type + "/" + modifier + (identifies ? " key" : "");
   }
 
   private SourceTable tableOf(ResultSet row) throws SQLException {
@@ -206,6 +210,8 @@ final class PostgresCatalog {
                         .map(Attribute::name))
             .toList();
     Set<String> relies = new TreeSet<>(Set.of("published " + row.getString("published")));
+    // While a key is dropped and added again, rows may share it.
+    relies.add("key " + row.getString("constraint"));
     Set<String> suspects = new TreeSet<>();
     for (Partition part : parts) {
       relies.add("partition " + part.oid + " " + part.file);
@@ -230,14 +236,15 @@ final class PostgresCatalog {
               column.name,
               column.dimensions > 1 ? ValueType.TEXT : typeOf(column.type, column.modifier));
       if (type != null) {
-        relies.addAll(labelsOf(column.type));
+        relies.addAll(spellingOf(column.type));
       }
       // Only partitions have rows, and so only they record what those hold in a new column.
       columns.add(
           new SourceColumn(
               column.number,
               column.name,
-              declared(column.type, column.modifier),
+              declared(
+                  column.type, column.modifier, identity.equals("f") || key.contains(column.name)),
               type,
               column.stamp,
               column.fill == null ? null : ArrayText.elementsOf(column.fill).get(0),
@@ -305,12 +312,22 @@ final class PostgresCatalog {
     return ValueType.of(KINDS.getOrDefault(oid, ValueType.Kind.TEXT));
   }
 
-  /** Renaming an enum's label changes every row that has it. */
-  private List<String> labelsOf(long oid) {
+  /**
+   * What the text of a type's values rests on. Renaming an enum's label or adding a composite's
+   * field changes every row.
+   */
+  private List<String> spellingOf(long oid) {
     Type type = types.get(oid);
-    return type == null
-        ? List.of()
-        : type.labels.isEmpty() ? labelsOf(Math.max(type.base, type.element)) : type.labels;
+    if (type == null) {
+      return List.of();
+    }
+    List<String> facts = new ArrayList<>(type.labels);
+    facts.addAll(spellingOf(Math.max(type.base, type.element)));
+    if (!type.fields.isEmpty()) {
+      facts.add("fields " + oid + " " + type.fields);
+    }
+    type.fields.forEach(field -> facts.addAll(spellingOf(Long.parseLong(field))));
+    return facts;
   }
 
   private static List<String> listOf(@Nullable String array) {

@@ -94,12 +94,12 @@ final class PostgresLog implements ChangeLog {
     message.get();
     List<String> signature = new ArrayList<>();
     for (int left = message.getShort(); left > 0; left--) {
-      message.get();
+      boolean identifies = (message.get() & 1) != 0;
       signature.add(
           readName(message)
               + " "
               + PostgresCatalog.declared(
-                  Integer.toUnsignedLong(message.getInt()), message.getInt()));
+                  Integer.toUnsignedLong(message.getInt()), message.getInt(), identifies));
     }
     signatures.put(table, signature);
   }

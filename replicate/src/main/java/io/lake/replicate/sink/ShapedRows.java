@@ -1,5 +1,6 @@
 package io.lake.replicate.sink;
 
+import io.lake.LakeException;
 import io.lake.flink.internal.convert.FromRow;
 import io.lake.flink.internal.tables.TableFiller;
 import io.lake.flink.internal.types.BadRows;
@@ -50,7 +51,11 @@ final class ShapedRows {
       KeyHash hash = RowDigest.of(Arrays.asList(values).subList(0, cells.length));
       String digest =
           HexFormat.of().toHexDigits(hash.high()) + HexFormat.of().toHexDigits(hash.low());
-      number(row, digest, countEqual(row, digest) + (delete ? 0 : 1));
+      long equal = countEqual(row, digest);
+      if (delete && equal == 0) {
+        throw new LakeException("The source has deleted or changed a row that the replica lacks.");
+      }
+      number(row, digest, delete ? equal : equal + 1);
     }
     table.write(input, row, delete ? null : omissionsOf(cells));
   }

@@ -97,7 +97,8 @@ final class DatabaseReader
   public List<SourceSplit> snapshotState(long checkpoint) {
     Progress known = committed;
     if (known != null && position != Progress.NONE) {
-      atCheckpoints.put(checkpoint, known.with(position, moved));
+      atCheckpoints.put(
+          checkpoint, known.with(position, moved).witnessedBy(requireNonNull(database)));
     }
     return List.of();
   }

@@ -6,11 +6,13 @@ import io.lake.replicate.database.Database;
 import io.lake.replicate.model.Message;
 import io.lake.replicate.model.RowBatch;
 import io.lake.replicate.model.Shape;
+import io.lake.replicate.model.TableName;
 import io.lake.table.spi.common.Threads;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
@@ -23,6 +25,7 @@ import org.slf4j.LoggerFactory;
 final class Follower {
   private static final Logger LOG = LoggerFactory.getLogger(Follower.class);
   private static final Duration IDLE_PAUSE = Duration.ofMillis(10);
+  private static final Duration LONGEST_COPY_PAUSE = Duration.ofMinutes(5);
   private static final long CONFIRM_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
   private static final int COPY_BATCH_BYTES = 256 << 10;
 
@@ -52,6 +55,10 @@ final class Follower {
   private final Database database;
   private final Recipient recipient;
   private @Nullable ChangeLog log;
+
+  /** It grows while copies fail to begin, as each attempt holds up writers. */
+  private Duration copyPause = Duration.ZERO;
+
   private long lastConfirmation = System.nanoTime();
 
   Follower(Origin origin, Database database, Recipient recipient) {
@@ -98,7 +105,7 @@ final class Follower {
               + origin.warehouse()
               + " mirrors another database or server. Give another warehouse, or replace its tables with --resnapshot '*'.");
     }
-    if (progress.hasBegun() && database.hasLogFrom(progress.position())) {
+    if (progress.isInLogOf(database)) {
       return progress;
     }
     if (progress.hasBegun()) {
@@ -108,7 +115,7 @@ final class Follower {
     // First, so that a crash cannot leave a new slot with an old position.
     Progress restarted = progress.restarted(identity);
     restarted.write(origin.warehouse());
-    Progress begun = restarted.with(database.startLog(), Map.of());
+    Progress begun = restarted.with(database.startLog(), Map.of()).witnessedBy(database);
     begun.write(origin.warehouse());
     return begun;
   }
@@ -117,6 +124,7 @@ final class Follower {
   private void follow(ChangeLog changes, Replicas replicas, Outbox outbox)
       throws IOException, SQLException {
     long nextLook = System.nanoTime() + origin.interval().toNanos();
+    long nextCopy = System.nanoTime() + copyPause.toNanos();
     while (!recipient.isClosed()) {
       boolean busy = changes.read(replicas);
       if (!outbox.isInTransaction()) {
@@ -127,7 +135,7 @@ final class Follower {
           if (replicas.isCurrent()) {
             replicas.look();
           }
-          if (!replicas.toCopy().isEmpty()) {
+          if (System.nanoTime() > nextCopy && !replicas.toCopy().isEmpty()) {
             break;
           }
           nextLook = System.nanoTime() + origin.interval().toNanos();
@@ -152,9 +160,28 @@ final class Follower {
     }
     replicas.look();
     List<Replica> due = replicas.toCopy();
-    if (due.isEmpty()) {
-      return;
+    if (!due.isEmpty() && !copy(due, replicas, outbox) && due.size() > 1) {
+      // One busy table must not keep the others from their copies.
+      for (Replica replica : due) {
+        copy(List.of(replica), replicas, outbox);
+      }
     }
+    replicas.look();
+    List<TableName> left = replicas.toCopy().stream().map(replica -> replica.name).toList();
+    copyPause =
+        left.isEmpty()
+            ? Duration.ZERO
+            : Collections.min(
+                List.of(copyPause.multipliedBy(2).plus(origin.interval()), LONGEST_COPY_PAUSE));
+    if (!left.isEmpty()) {
+      LOG.warn("The copy of {} has to wait for a statement or a long transaction.", left);
+    }
+  }
+
+  /** Returns whether any of the tables could be copied. */
+  private boolean copy(List<Replica> due, Replicas replicas, Outbox outbox)
+      throws IOException, SQLException {
+    boolean any = false;
     try (Database.Snapshot snapshot =
         database.snapshot(due.stream().map(replica -> replica.name).toList())) {
       for (Replica replica : due) {
@@ -162,10 +189,11 @@ final class Follower {
         if (shape != null) {
           replicas.replace(replica, shape, true);
           copy(snapshot, replica, shape, outbox);
+          any = true;
         }
       }
     }
-    replicas.look();
+    return any;
   }
 
   private static void copy(Database.Snapshot snapshot, Replica replica, Shape shape, Outbox outbox)

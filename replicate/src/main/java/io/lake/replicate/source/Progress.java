@@ -3,11 +3,13 @@ package io.lake.replicate.source;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.lake.LakeException;
+import io.lake.replicate.database.Database;
 import io.lake.replicate.model.Documents;
 import io.lake.replicate.model.Standing;
 import io.lake.table.spi.location.TableLocation;
 import io.lake.table.spi.storage.Storage;
 import java.io.IOException;
+import java.sql.SQLException;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -21,10 +23,16 @@ import java.util.UUID;
  * @param generation names an unbroken stretch of log
  * @param position no table lacks a transaction before it; {@link #NONE} while the log is being set
  *     up
+ * @param witness see {@link Database#witnessOf}
  * @param tables the least position that each replica can be at, by its path; or {@link #AGAIN}
  */
 public record Progress(
-    int version, String source, String generation, long position, Map<String, Long> tables) {
+    int version,
+    String source,
+    String generation,
+    long position,
+    String witness,
+    Map<String, Long> tables) {
   static final long NONE = -1;
 
   /** Says that the user has asked for a new copy of a table. */
@@ -35,7 +43,7 @@ public record Progress(
 
   /** For a stretch of log that has yet to begin. */
   public static Progress fresh(String source) {
-    return new Progress(VERSION, source, UUID.randomUUID().toString(), NONE, Map.of());
+    return new Progress(VERSION, source, UUID.randomUUID().toString(), NONE, "", Map.of());
   }
 
   public static Optional<Progress> read(TableLocation warehouse) throws IOException {
@@ -67,7 +75,7 @@ public record Progress(
   public Progress with(long next, Map<String, Long> moved) {
     Map<String, Long> all = new TreeMap<>(tables);
     all.putAll(moved);
-    return new Progress(version, source, generation, next, all);
+    return new Progress(version, source, generation, next, witness, all);
   }
 
   /** The same tables, in a stretch of log that has yet to begin. */
@@ -75,8 +83,18 @@ public record Progress(
     return fresh(identity).with(NONE, tables);
   }
 
-  public boolean hasBegun() {
+  boolean hasBegun() {
     return position != NONE;
+  }
+
+  Progress witnessedBy(Database database) {
+    return new Progress(
+        version, source, generation, position, database.witnessOf(position), tables);
+  }
+
+  /** Whether the database can go on from here. */
+  public boolean isInLogOf(Database database) throws SQLException, IOException {
+    return hasBegun() && database.hasLogFrom(position, witness);
   }
 
   /**
