@@ -17,7 +17,9 @@ groups:
           summary: "{{ $labels.job_name }} wrote a table within the last day, and is now stopped or failing to recover."
 
       - alert: LakeSourceLag
-        expr: flink_jobmanager_job_operator_coordinator_lake_status_source_lag_seconds > 300
+        expr: |
+          flink_jobmanager_job_operator_coordinator_lake_status_source_lag_seconds > 300
+          and flink_jobmanager_job_operator_coordinator_lake_status_last_commit_age_seconds < 300
         for: 15m
         annotations:
           summary: "{{ $labels.job_name }} is {{ $value | humanizeDuration }} behind its source."

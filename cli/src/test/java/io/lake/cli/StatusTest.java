@@ -33,6 +33,22 @@ class StatusTest {
     assertThat(Run.lake("status", "--warehouse", directory, "--check").succeeded().out())
         .contains("shop/t", "healthy");
     Run.lake("status", "--warehouse", table()).failedWith("--table");
+
+    Path bad = Files.writeString(directory.resolve("bad.csv"), "id,v\n3,no number\n");
+    Run.lake(
+            "ingest",
+            "--table",
+            table(),
+            "--source",
+            bad,
+            "--partial",
+            "--transform=SELECT id, CAST(v AS BIGINT) AS ts FROM source")
+        .failedWith("no number");
+    assertThat(json("status").get(0).path("writer_state").asText()).isEqualTo("failed");
+    Files.move(table().resolve(".hoodie/.lake/journal"), directory.resolve(".journal"));
+    assertThat(problems()).containsExactly("timeline");
+    Files.delete(table().resolve(".hoodie/hoodie.properties"));
+    Run.lake("status", "--warehouse", directory, "--check").failedWith("unhealthy");
   }
 
   @Test

@@ -42,6 +42,7 @@ public final class ScriptRunner implements Closeable {
   private final Format format;
   private final SqlSession session = new SqlSession();
   private volatile @Nullable TableResult running;
+  private volatile boolean cancelled;
 
   public ScriptRunner(Console console, Format format) {
     this.console = console;
@@ -50,6 +51,7 @@ public final class ScriptRunner implements Closeable {
 
   /** The name stands for the script in messages. */
   public void run(String name, String script) throws IOException {
+    cancelled = false;
     List<Statement> statements = ScriptSplitter.split(name, script);
     if (statements.isEmpty()) {
       throw new LakeException(name + " has no SQL statement.");
@@ -75,6 +77,7 @@ public final class ScriptRunner implements Closeable {
   /** Cancels the job of the statement that is running, from any thread. */
   @SuppressWarnings("FutureReturnValueIgnored") // The statement reports how it has ended.
   void cancel() {
+    cancelled = true;
     TableResult result = running;
     try {
       if (result != null) {
@@ -82,6 +85,14 @@ public final class ScriptRunner implements Closeable {
       }
     } catch (IllegalStateException endedAlready) {
       // Its cluster is gone.
+    }
+  }
+
+  /** A statement may be cancelled while it is planned, before it has a job. */
+  private void watch(TableResult result) {
+    running = result;
+    if (cancelled) {
+      cancel();
     }
   }
 
@@ -175,7 +186,7 @@ public final class ScriptRunner implements Closeable {
             .executeSql(statement.text());
     if (statement.matches(WRITE) && result.getJobClient().isPresent()) {
       console.message("Running the statement at line " + statement.line() + "...");
-      running = result;
+      watch(result);
       result.await();
     } else if (statement.matches("EXPLAIN\\b.*") && format == Format.TABLE) {
       console.result(result.collect().next().<String>getFieldAs(0).lines().toList());
@@ -185,7 +196,7 @@ public final class ScriptRunner implements Closeable {
   }
 
   private void print(TableResult result, boolean showChangeKind) throws Exception {
-    running = result;
+    watch(result);
     try (CloseableIterator<Row> rows = result.collect()) {
       new ResultPrinter(result, showChangeKind, format, console).print(rows);
     }

@@ -21,7 +21,7 @@ import org.apache.flink.table.catalog.CatalogStoreHolder;
 import org.apache.flink.table.catalog.FunctionCatalog;
 import org.apache.flink.table.catalog.GenericInMemoryCatalog;
 import org.apache.flink.table.catalog.GenericInMemoryCatalogStore;
-import org.apache.flink.table.catalog.UnresolvedIdentifier;
+import org.apache.flink.table.catalog.ObjectIdentifier;
 import org.apache.flink.table.delegation.Executor;
 import org.apache.flink.table.delegation.Planner;
 import org.apache.flink.table.factories.PlannerFactoryUtil;
@@ -72,16 +72,28 @@ final class SqlSession implements Closeable {
   /** See {@link ScriptRunner#names}. */
   Set<String> names(String text) {
     Set<String> names = new TreeSet<>(catalogs.listCatalogs());
-    names.addAll(catalogs.listSchemas(catalogs.getCurrentCatalog()));
-    for (String table : catalogs.listTables()) {
-      names.add(table);
-      if (text.contains(table)) {
-        catalogs
-            .getTable(catalogs.qualifyIdentifier(UnresolvedIdentifier.of(table)))
-            .ifPresent(found -> names.addAll(found.getResolvedSchema().getColumnNames()));
+    for (String catalog : catalogs.listCatalogs()) {
+      if (catalog.equals(catalogs.getCurrentCatalog()) || text.contains(catalog)) {
+        for (String database : catalogs.listSchemas(catalog)) {
+          names.add(database);
+          if (database.equals(catalogs.getCurrentDatabase()) || text.contains(database)) {
+            addTables(catalog, database, text, names);
+          }
+        }
       }
     }
     return names;
+  }
+
+  private void addTables(String catalog, String database, String text, Set<String> names) {
+    for (String table : catalogs.listTables(catalog, database)) {
+      names.add(table);
+      if (text.contains(table)) {
+        catalogs
+            .getTable(ObjectIdentifier.of(catalog, database, table))
+            .ifPresent(found -> names.addAll(found.getResolvedSchema().getColumnNames()));
+      }
+    }
   }
 
   StreamTableEnvironment newEnvironment(RuntimeExecutionMode mode) {

@@ -51,6 +51,7 @@ const count = number => number === null ? '–' : number.toLocaleString('en');
 const moment = instant => instant.replace(/(....)(..)(..)(..)(..)(..).*/, '$1-$2-$3 $4:$5:$6');
 const badge = health => element('span', {className: health}, health);
 const prose = text => element('span', {className: 'prose'}, text);
+const withCommands = text => text.split('`').map((part, at) => at % 2 === 0 ? part : element('code', {}, part));
 const key = (className, text) => element('span', {}, element('i', {className}), text);
 
 function share(className, dimension, fraction) {
@@ -79,7 +80,7 @@ function showOverview(tables) {
 function showDetails(table) {
   show('health', badge(table.health));
   show('problems', ...table.problems.map(problem =>
-    element('p', {className: 'problem'}, element('strong', {}, problem.description), problem.way_out)));
+    element('p', {className: 'problem'}, element('strong', {}, problem.description), ...withCommands(problem.way_out))));
   show('facts', ...[
     ['Writer', table.writer_state ?? '–'],
     ['Last commit', ago(table.last_commit_age_seconds)],

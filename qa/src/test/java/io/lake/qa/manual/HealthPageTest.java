@@ -160,6 +160,14 @@ class HealthPageTest {
     assertThat(run(1, "status", "--warehouse=" + directory.resolve("warehouse"), "--check"))
         .contains("is dead", "Start it again", "set aside", "has failed or been stopped");
     screenshot("table");
+    run(
+        0,
+        "sql",
+        "-e",
+        "CREATE CATALOG c WITH ('type' = 'lake', 'warehouse' = '"
+            + directory
+            + "/warehouse'); INSERT INTO c.shop.orders (id, status) VALUES (1, 'mended')");
+    assertThat(statusOf(orders).facts()).containsEntry("writer_state", "stopped");
 
     browser.executeCdpCommand(
         "Emulation.setDeviceMetricsOverride",
@@ -255,7 +263,7 @@ class HealthPageTest {
                 "--disable-sync",
                 "--disable-dev-shm-usage",
                 "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-                "--window-size=1150,1400",
+                "--window-size=1150,1230",
                 "--user-data-dir=" + directory.resolve("browser"));
     if (System.getProperty("user.name").equals("root")) {
       options.addArguments("--no-sandbox");

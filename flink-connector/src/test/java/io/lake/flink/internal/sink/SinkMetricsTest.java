@@ -92,6 +92,7 @@ class SinkMetricsTest extends DriverTestBase {
     long logBytes = sink.table().files().stream().mapToLong(TableFile::bytes).sum();
     job.awaitMetric("lake.compactionBacklogBytes", bytes -> bytes == (double) logBytes);
     job.awaitMetric("lake.activeInstants", instants -> instants == 2);
+    job.awaitMetric("lake.status.total_bytes", bytes -> bytes > 0);
     assertThat(job.metric("lake.baseFilesFresh")).isOne();
     Await.untilAsserted(
         () -> {

@@ -6,6 +6,7 @@ import io.lake.table.internal.journal.Edit;
 import io.lake.table.internal.journal.TableState;
 import io.lake.table.internal.owner.TableOwner;
 import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.table.InstantTime;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.time.Clock;
@@ -41,7 +42,7 @@ public final class Inbox {
 
   /**
    * The last takeover of the streaming job that has opened the inbox and not closed it, unless
-   * another has written rows since.
+   * another job has read on in its source since.
    */
   public static Optional<Edit.TakeOver> streamingJob(Storage storage, TableState state)
       throws IOException {
@@ -54,7 +55,16 @@ public final class Inbox {
     return state.owners().descendingMap().values().stream()
         .filter(job -> Arrays.equals(sign, Ticket.signOf(job.holder())))
         .findFirst()
-        .filter(job -> job.epoch() >= state.lastWritingEpoch());
+        .filter(
+            job ->
+                Optional.ofNullable(state.owners().higherEntry(job.epoch()))
+                    .filter(
+                        next ->
+                            job.epoch() < state.lastWritingEpoch()
+                                && state
+                                    .positions()
+                                    .movedAfter(InstantTime.ofEpochMilli(next.getValue().at() - 1)))
+                    .isEmpty());
   }
 
   /**

@@ -12,6 +12,7 @@ import io.lake.table.internal.request.Inbox;
 import io.lake.table.internal.retention.Pins;
 import io.lake.table.internal.scan.TableSnapshot;
 import io.lake.table.internal.timeline.Action;
+import io.lake.table.internal.timeline.Timeline;
 import io.lake.table.internal.timeline.TimelineInstant;
 import io.lake.table.internal.view.SyncReport;
 import io.lake.table.internal.write.BadRowFiles;
@@ -21,6 +22,7 @@ import io.lake.table.spi.status.TableStatus.Hold;
 import io.lake.table.spi.status.TableStatus.Problem;
 import io.lake.table.spi.status.TableStatus.Sync;
 import io.lake.table.spi.storage.Storage;
+import io.lake.table.spi.sync.FileView;
 import io.lake.table.spi.sync.options.SyncMemory;
 import io.lake.table.spi.table.InstantTime;
 import io.lake.table.spi.table.Job;
@@ -47,6 +49,10 @@ final class Checkup {
   private static final Duration LONGEST_BACKLOG = Duration.ofDays(1);
   private static final Duration LONGEST_SAVEPOINT = Duration.ofDays(7);
   private static final int MOST_ACTIVE_INSTANTS = 1000;
+  private static final int MOST_FRUITLESS_STARTS = 3;
+
+  /** A job that has not started again for this long has recovered, or has stopped. */
+  private static final Duration LONGEST_RESTART = Duration.ofMinutes(2);
 
   /** Rows that were set aside are counted in at most so many files. */
   private static final int MOST_BAD_ROW_FILES = 100;
@@ -69,6 +75,12 @@ final class Checkup {
     boolean lakes = TableProperties.require(storage).tableId() != null;
     Journal journal = lakes ? Journal.read(storage).orElse(null) : null;
     if (journal == null) {
+      if (lakes && !Timeline.load(storage, TableProperties.TIMELINE).commits().isEmpty()) {
+        problem(
+            "timeline",
+            "Its journal is gone, so no job can write it.",
+            "Put .hoodie/.lake/journal back, or run `lake adopt`.");
+      }
       return ofAnotherWriter();
     }
     if (journal.foreignCommits()) {
@@ -92,7 +104,7 @@ final class Checkup {
     Space space = new Space(storage, state.slices());
     space.note(facts, state.files(), state.waitingLogs().bytes());
     checkBacklog(state, space, running);
-    List<Sync> syncs = checkSyncs(commits, running);
+    List<Sync> syncs = checkSyncs(commits, running, state.owner().orElseThrow().at());
     List<Hold> holds = checkHolds(state, space);
     return TableStatus.with(facts, problems, syncs, holds, space.partitions());
   }
@@ -118,6 +130,21 @@ final class Checkup {
   /** Returns whether a job keeps the table current. */
   private boolean checkWriter(TableState state, Map<String, String> positions) throws IOException {
     Edit.TakeOver owner = state.owner().orElseThrow();
+    long fruitless =
+        state.takeOversOf(owner.holder()).stream()
+            .filter(start -> start.epoch() > state.lastWritingEpoch())
+            .count();
+    if (fruitless > MOST_FRUITLESS_STARTS && now - owner.at() < LONGEST_RESTART.toMillis()) {
+      problem(
+          "writer",
+          "Its writer, "
+              + owner.holder().name()
+              + ", has started "
+              + fruitless
+              + " times without committing a row.",
+          "See its log for why it fails.");
+      return writer(owner.holder().name(), "failing");
+    }
     if (Lease.isHeld(storage, owner, clock)) {
       return writer(owner.holder().name(), "running");
     }
@@ -166,7 +193,11 @@ final class Checkup {
           "Start it again. If it is retired, delete the table's .hoodie/.lake/requests/open.");
       return writer(stream.holder().name(), "stopped");
     }
-    return writer(owner.holder().name(), "finished");
+    boolean failed =
+        owner.holder().recovery() != Job.Recovery.CHECKPOINT
+            && !state.hasEnded(owner.holder())
+            && !positions.containsKey(TableStatus.SOURCE_STATE);
+    return writer(owner.holder().name(), failed ? "failed" : "finished");
   }
 
   private boolean writer(String name, String state) {
@@ -257,7 +288,8 @@ final class Checkup {
     }
   }
 
-  private List<Sync> checkSyncs(List<Edit.PutInstant> commits, boolean running) throws IOException {
+  private List<Sync> checkSyncs(List<Edit.PutInstant> commits, boolean running, long ownedSince)
+      throws IOException {
     List<Sync> syncs = new ArrayList<>();
     for (String name : SyncMemory.read(storage).kindsInUse()) {
       SyncReport report = SyncReport.read(storage, name).orElse(null);
@@ -267,7 +299,8 @@ final class Checkup {
                   put -> report != null && put.instant().completedAt().isAfter(report.through()))
               .mapToLong(Edit.PutInstant::publishedAt)
               .min();
-      long lag = secondsSince(lacking.orElse(now));
+      // A job syncs when it starts, so with no report its first attempt hangs.
+      long lag = secondsSince(lacking.orElse(report == null && running ? ownedSince : now));
       String failure = report == null ? "" : report.failure();
       syncs.add(new Sync(name, report == null ? null : lag, failure));
       String wayOut = "run `lake sync " + name + "`.";
@@ -283,6 +316,11 @@ final class Checkup {
             "sync",
             "The " + name + " sync is " + Text.duration(lag) + " behind.",
             "See the job's log, or " + wayOut);
+      } else if (report != null
+          && failure.isEmpty()
+          && name.equals("iceberg")
+          && storage.list(FileView.ICEBERG).isEmpty()) {
+        problem("sync", "The Iceberg view is gone.", "To make it again, " + wayOut);
       }
     }
     facts.put(

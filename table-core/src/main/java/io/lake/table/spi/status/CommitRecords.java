@@ -139,6 +139,10 @@ final class CommitRecords {
               "deleted",
               sum(files, "numDeletes")));
     }
+    if (instant.action() == Action.REPLACE_COMMIT) {
+      // Nobody reads the rows that it replaces.
+      rows.remove("deleted");
+    }
     return new TableStatus.Commit(
         instant.time().text(),
         instant.action().word(),

@@ -197,7 +197,8 @@ public record TableStatus(
     for (Storage.Child child : storage.list(directory)) {
       String path = directory.isEmpty() ? child.name() : directory + "/" + child.name();
       if (child.directory() && !child.name().startsWith(".")) {
-        if (storage.exists(path + "/" + TableProperties.PATH)) {
+        if (storage.exists(path + "/" + TableProperties.PATH)
+            || !storage.list(path + "/" + TableProperties.TIMELINE).isEmpty()) {
           tables.put(path, new TableLocation(warehouse.path() + "/" + path, warehouse.settings()));
         } else if (directory.isEmpty()) {
           findTables(warehouse, storage, path, tables);
