@@ -16,10 +16,10 @@ import org.jspecify.annotations.Nullable;
  * One change to a table, encoded once and carried as bytes from the source's thread to the log.
  * Instances are reused: whoever keeps one beyond a call must copy it.
  *
- * <p>The layout is a kind byte, the key's hash, the ids of its table and schema, then key,
- * partition path and ordering value with a length each, the log position likewise if there is one,
- * and last the row as an Avro datum. In a partial row, that follows a byte for its {@link Part},
- * one for whether it has an ordering value, and the bits of the omitted columns with a length.
+ * <p>The layout is a kind byte, the key's hash, two reserved zeros, then key, partition path and
+ * ordering value with a length each, the log position likewise if there is one, and last the row as
+ * an Avro datum. In a partial row, that follows a byte for its {@link Part}, one for whether it has
+ * an ordering value, and the bits of the omitted columns with a length.
  */
 public final class Change {
   private static final byte UPSERT = 0;
@@ -64,8 +64,6 @@ public final class Change {
   private boolean unordered;
   private long hashHigh;
   private long hashLow;
-  private int tableId;
-  private int schemaId;
 
   /**
    * Appends a change.
@@ -80,24 +78,11 @@ public final class Change {
       Bytes partition,
       @Nullable Bytes ordering,
       @Nullable Bytes row) {
-    write(out, 0, 0, hash, key, partition, ordering, row);
-  }
-
-  /** The same in a job that numbers its tables and their schemas. */
-  static void write(
-      DatumOutput out,
-      int tableId,
-      int schemaId,
-      KeyHash hash,
-      Bytes key,
-      Bytes partition,
-      @Nullable Bytes ordering,
-      @Nullable Bytes row) {
     out.writeByte(row != null ? UPSERT : ordering != null ? DELETE : KEY_ONLY_DELETE);
     out.writeFixedLong(hash.high());
     out.writeFixedLong(hash.low());
-    out.writeLong(tableId);
-    out.writeLong(schemaId);
+    out.writeByte(0);
+    out.writeByte(0);
     out.writeBytes(key);
     out.writeBytes(partition);
     if (ordering == null) {
@@ -255,8 +240,7 @@ public final class Change {
     kind = (byte) (first & ~POSITIONED);
     hashHigh = input.readFixedLong();
     hashLow = input.readFixedLong();
-    tableId = input.readInt();
-    schemaId = input.readInt();
+    input.skip(2);
     input.readBytes(key);
     input.readBytes(partition);
     input.readBytes(ordering);
@@ -337,16 +321,6 @@ public final class Change {
 
   public void copyTo(DatumOutput out) {
     out.writeRaw(row.array(), start, row.end() - start);
-  }
-
-  /** Which of its job's tables this change is to; 0 in a job that has one. */
-  public int tableId() {
-    return tableId;
-  }
-
-  /** Which of that table's schemas the row is encoded in; 0 in a job that knows one. */
-  public int schemaId() {
-    return schemaId;
   }
 
   public KeyHash hash() {

@@ -44,8 +44,6 @@ public final class ChangeEncoder {
   private static final BitSet NONE_OMITTED = new BitSet();
 
   private final TableDefinition table;
-  private final int tableId;
-  private final int schemaId;
 
   /** Null if the table is append-only. */
   private final @Nullable RecordKeys keys;
@@ -70,22 +68,15 @@ public final class ChangeEncoder {
 
   /** An encoder that knows no store, and so takes a partition path of any length. */
   public ChangeEncoder(TableDefinition table) {
-    this(table, PathRules.NONE, 0, 0);
+    this(table, PathRules.NONE);
   }
 
   /** Refuses key, partition and ordering columns that cannot serve as such. */
   public ChangeEncoder(TableDefinition table, TableLocation location) {
-    this(table, location, 0, 0);
+    this(table, PathRules.of(location));
   }
 
-  /** The same, with the ids that each change is to carry. */
-  public ChangeEncoder(TableDefinition table, TableLocation location, int tableId, int schemaId) {
-    this(table, PathRules.of(location), tableId, schemaId);
-  }
-
-  private ChangeEncoder(TableDefinition table, PathRules rules, int tableId, int schemaId) {
-    this.tableId = tableId;
-    this.schemaId = schemaId;
+  private ChangeEncoder(TableDefinition table, PathRules rules) {
     this.table = table;
     keys = table.isAppendOnly() ? null : new RecordKeys(table);
     partitions = new PartitionPaths(table, rules);
@@ -202,15 +193,7 @@ public final class ChangeEncoder {
       path = partition.path();
     }
     out.clear();
-    Change.write(
-        out,
-        tableId,
-        schemaId,
-        hash,
-        key,
-        path,
-        orderingOf(row, offsets, key),
-        part == null ? row : null);
+    Change.write(out, hash, key, path, orderingOf(row, offsets, key), part == null ? row : null);
     if (part != null) {
       Change.appendPart(out, part, omitted, row);
     }
@@ -282,7 +265,7 @@ public final class ChangeEncoder {
       path = partition.path();
     }
     out.clear();
-    Change.write(out, tableId, schemaId, hash, key, path, orderingOf(values, offsets, key), null);
+    Change.write(out, hash, key, path, orderingOf(values, offsets, key), null);
     return out.view(encoded);
   }
 

@@ -85,9 +85,8 @@ class ServiceInterfaceTest {
       writers.add(writer);
     }
     for (int id = 0; id < 100; id++) {
-      Change change = change(new ChangeEncoder(TABLE, tables.get(id % 20), id % 20, 3), id);
-      assertThat(change.schemaId()).isEqualTo(3);
-      writers.get(change.tableId()).rows().insert(GROUP, change);
+      Change change = change(new ChangeEncoder(TABLE, tables.get(id % 20)), id);
+      writers.get(id % 20).rows().insert(GROUP, change);
     }
     for (int i = 0; i < 20; i++) {
       CommitLedger ledger = new CommitLedger(sessions.get(i).recovered());
