@@ -115,6 +115,8 @@ abstract class ReplicationContract {
       assertThat(mirror.copiesOf("t")).as(mirror.output()).isEqualTo(1);
       assertThat(mirror.run(1, "--once")).contains("Another job replicates");
 
+      mirror.sql("ALTER TABLE gone RENAME COLUMN secret TO hidden");
+      mirror.awaitOutput("gone has stopped. The new column 'hidden' may be 'secret'");
       mirror.sql(
           "DROP TABLE gone",
           server() instanceof Postgres

@@ -16,11 +16,13 @@ import io.lake.replicate.model.Standing;
 import io.lake.replicate.model.TableName;
 import io.lake.table.LakeTable;
 import io.lake.table.spi.commit.CommitSession;
+import io.lake.table.spi.common.Text;
 import io.lake.table.spi.location.TableLocation;
 import io.lake.table.spi.request.Tables;
 import io.lake.table.spi.table.Intent;
 import java.io.IOException;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -180,6 +182,9 @@ final class ReplicaWriter {
     stopped = false;
     Optional<Standing> stored = Standing.of(location);
     Shape shape = message.shape();
+    if (!message.mayRecreate()) {
+      stored.map(Standing::shape).ifPresent(old -> refuseExposure(old, shape));
+    }
     SinkSettings wanted;
     try {
       if (stored.isEmpty()
@@ -206,6 +211,23 @@ final class ReplicaWriter {
     replacing = true;
     standing = new Standing(Standing.State.FOLLOWING, "", message.generation(), 0, shape);
     positions.putAll(standing.toPositions());
+  }
+
+  /** Columns are left out by name, so a rename would let one in. */
+  private static void refuseExposure(Shape before, Shape after) {
+    List<String> oldNames = before.columns().stream().map(SourceColumn::name).toList();
+    List<String> newNames = after.columns().stream().map(SourceColumn::name).toList();
+    Optional<String> hidden =
+        oldNames.stream()
+            .filter(name -> !before.keptNames().contains(name) && !newNames.contains(name))
+            .findFirst();
+    Optional<String> shown =
+        after.keptNames().stream().filter(name -> !oldNames.contains(name)).findFirst();
+    if (hidden.isPresent() && shown.isPresent()) {
+      throw new LakeException(
+          "The new column %s may be %s, which is left out. If so, add it to --exclude-columns."
+              .formatted(Text.quote(shown.get()), Text.quote(hidden.get())));
+    }
   }
 
   /** The columns that have been dropped, and added again with another type. */
