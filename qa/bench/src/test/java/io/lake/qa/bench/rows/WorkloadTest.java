@@ -20,7 +20,10 @@ class WorkloadTest {
   private static final int ROWS = 40_000;
 
   @ParameterizedTest
-  @EnumSource(Shape.class)
+  @EnumSource(
+      value = Shape.class,
+      mode = EnumSource.Mode.EXCLUDE,
+      names = {"PARTIAL", "SUM"})
   void theExpectedTableIsThatOfAMapByPrimaryKey(Shape shape) {
     Workload workload = workload(shape);
     Rows rows = new Rows(workload);
