@@ -114,7 +114,7 @@ class PartialRowsTest extends ConnectorTestBase {
                     Row.ofKind(RowKind.UPDATE_BEFORE, 3, "late", 90),
                     Row.ofKind(RowKind.UPDATE_AFTER, 3, "later", 50))
                 .setParallelism(1)));
-    run("INSERT INTO t (id, a, ts) SELECT * FROM changes");
+    run("INSERT INTO t (id, a, ts) SELECT f0, f1, f2 FROM changes");
     assertThat(query("SELECT * FROM t"))
         .containsExactlyInAnyOrder("1, b, 50, eu", "2, b, 50, null", "3, a, 100, eu");
   }
@@ -146,7 +146,7 @@ class PartialRowsTest extends ConnectorTestBase {
                     Row.ofKind(RowKind.UPDATE_BEFORE, 3, "a"),
                     Row.ofKind(RowKind.UPDATE_AFTER, 3, "changed"))
                 .setParallelism(1)));
-    run("INSERT INTO t (id, a) SELECT * FROM changes");
+    run("INSERT INTO t (id, a) SELECT f0, f1 FROM changes");
     assertThat(query("SELECT * FROM t")).containsExactlyInAnyOrder("1, null, b", "3, changed, b");
   }
 
