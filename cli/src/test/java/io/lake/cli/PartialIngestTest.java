@@ -39,20 +39,15 @@ class PartialIngestTest {
   }
 
   @Test
-  void aValueThatDebeziumDidNotSendStaysAndIsNeverMadeUp() throws IOException {
+  void aValueThatDebeziumDidNotSendIsNotTakenFromTheStoredRow() throws IOException {
     String format = "--source-format=debezium-json";
-    ingest(
-            "json",
-            "{'op':'c','after':{'id':1,'n':1,'doc':'large'}}~{'op':'u','after':{'id':1,'n':2,'doc':"
-                + UNSENT
-                + "}}",
-            format,
-            "--key=id")
+    ingest("json", "{'op':'c','after':{'id':1,'n':1,'doc':'large'}}", format, "--key=id")
         .succeeded();
-    ingest("json", "{'op':'u','after':{'id':1,'n':3,'doc':" + UNSENT + "}}", format).succeeded();
+    ingest("json", "{'op':'u','after':{'id':1,'n':3,'doc':" + UNSENT + "}}", format)
+        .failedWith("'doc'", "TOAST", "REPLICA IDENTITY FULL");
     ingest("json", "{'op':'u','after':{'id':2,'n':1,'doc':" + UNSENT + "}}", format)
-        .failedWith("key '2'", "TOAST", "REPLICA IDENTITY FULL");
-    assertThat(Run.rows(table())).containsExactly("{'doc':'large','id':1,'n':3}");
+        .failedWith("'doc'", "TOAST", "REPLICA IDENTITY FULL");
+    assertThat(Run.rows(table())).containsExactly("{'doc':'large','id':1,'n':1}");
   }
 
   @Test

@@ -145,7 +145,7 @@ final class RecordRows implements Closeable {
         }
       }
     }
-    if (plan.partial() || (event != null && !event.unsent().isEmpty())) {
+    if (plan.partial()) {
       members.put(BadRows.PARTIAL, true);
     }
     members.put(BadRows.DELETE, delete);
@@ -252,26 +252,18 @@ final class RecordRows implements Closeable {
   }
 
   private void keepStoredValues(GenericRowData row) {
-    List<String> unsent = event == null ? List.of() : event.unsent();
-    if (!plan.partial() && unsent.isEmpty()) {
+    if (!plan.partial()) {
       return;
     }
     for (Target target : columns.targets) {
       // In a query's result, a column that is missing from just one row may stand for a null.
-      boolean leftOut =
-          plan.partial()
-              && !target.mayBeOmitted
-              && !(plan.transformed() && columns.isInInput(target));
-      if (target.stored
-          && !givenInRow[target.index]
-          && (leftOut || ColumnNames.find(unsent, target.name) >= 0)) {
+      boolean leftOut = !target.mayBeOmitted && !(plan.transformed() && columns.isInInput(target));
+      if (target.stored && !givenInRow[target.index] && leftOut) {
         kept.set(target.index);
       }
     }
     if (!kept.isEmpty()) {
-      BadRows.omit(
-          row,
-          new BadRows.Omissions(unsent.isEmpty() ? Change.Part.SETS : Change.Part.UPDATES, kept));
+      BadRows.omit(row, new BadRows.Omissions(Change.Part.SETS, kept));
     }
   }
 

@@ -56,7 +56,9 @@ class DebeziumTest {
   @MethodSource("placeholders")
   void noPlaceholderIsStored(String value) throws IOException {
     String event = "{'op':'u','after':{'id':1,'v':" + value + "}}";
-    assertThat(read(event)).singleElement().isIn("+I(1,null)", "+I(null,1)");
+    assertThatThrownBy(() -> read(event))
+        .isInstanceOf(BadRecordException.class)
+        .hasMessageContaining("did not send the unchanged TOAST value of 'v'");
     load.ignored = List.of("v");
     assertThat(read(event)).containsExactly("+I(1)");
   }

@@ -36,7 +36,6 @@ public final class DebeziumRecords extends MapRecords {
   private final boolean transformed;
   private final OldRows oldRows;
   private final Deque<Part> parts = new ArrayDeque<>();
-  private final List<String> unsent = new ArrayList<>();
 
   /** The message being read, and the change event in it. */
   private Map<String, @Nullable Object> message = Map.of();
@@ -61,8 +60,7 @@ public final class DebeziumRecords extends MapRecords {
   public Event event() {
     Object payload = message.getOrDefault("payload", message);
     boolean snapshot = "r".equals(ConnectValues.member(payload, "op"));
-    return new Event(
-        LogPositions.of(payload, snapshot), snapshot, !parts.isEmpty(), List.copyOf(unsent));
+    return new Event(LogPositions.of(payload, snapshot), snapshot, !parts.isEmpty());
   }
 
   @Override
@@ -89,9 +87,7 @@ public final class DebeziumRecords extends MapRecords {
         }
       }
       message = members;
-      unsent.clear();
       parts.addAll(partsOfMessage());
-      addColumns(unsent);
     }
     Part part = parts.remove();
     half = part.half();
@@ -184,9 +180,6 @@ public final class DebeziumRecords extends MapRecords {
       throw lacksOldRow();
     }
     if (hasOtherKey(before, after)) {
-      if (!unsent.isEmpty()) {
-        throw lacksValue("the row's new key has no stored value to keep");
-      }
       return List.of(new Part(Half.OLD_KEY, before), new Part(Half.NONE, after));
     }
     if (!oldRows.wanted()) {
@@ -249,15 +242,6 @@ public final class DebeziumRecords extends MapRecords {
     return false;
   }
 
-  private BadRecordException lacksValue(String reason) {
-    return refuse(
-        "the database did not send the unchanged TOAST value of "
-            + Text.quote(unsent.get(0))
-            + ", and "
-            + reason
-            + ". Set REPLICA IDENTITY FULL on the source table, and update the row there once more. Then pass over this event with --bad-rows set-aside.");
-  }
-
   private BadRecordException lacksOldRow() {
     return refuse(
         "the event may lack values of its old row, so --transform cannot tell which rows to remove. "
@@ -294,11 +278,10 @@ public final class DebeziumRecords extends MapRecords {
           }
           boolean unavailable = UnsentValues.isPlaceholder(value);
           if (unavailable && !delete) {
-            unsent.add(name);
-            if (transformed) {
-              throw lacksValue("--transform cannot do without it");
-            }
-            return;
+            throw refuse(
+                "the database did not send the unchanged TOAST value of "
+                    + Text.quote(name)
+                    + ", and a row replaces all of its key's values. Set REPLICA IDENTITY FULL on the source table, and update the row there once more. Then pass over this event with --bad-rows set-aside.");
           }
           // A database that logs only the key of a deleted row fills its other columns with blanks.
           if (delete && (unavailable || ("".equals(value) && ColumnNames.find(key, name) < 0))) {

@@ -30,10 +30,8 @@ public interface Records extends Closeable {
    *
    * @param snapshot whether it only shows a row, and replaces none
    * @param hasMore whether a further record belongs to it
-   * @param unsent the columns whose unchanged TOAST values the database did not send
    */
-  record Event(
-      @Nullable LogPosition position, boolean snapshot, boolean hasMore, List<String> unsent) {}
+  record Event(@Nullable LogPosition position, boolean snapshot, boolean hasMore) {}
 
   /** Moves to the next record; false at the end. */
   boolean next() throws IOException;
