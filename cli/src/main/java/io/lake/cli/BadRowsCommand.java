@@ -168,6 +168,9 @@ final class BadRowsCommand extends TableCommand {
     if (reload.isPartial() && !ingestFlags.contains("--partial")) {
       args.add("--partial");
     }
+    if (reload.hasEvents()) {
+      args.add("--source-format=debezium-json");
+    }
     args.addAll(ingestFlags);
     IngestCommand ingest = new IngestCommand();
     new CommandLine(ingest)

@@ -86,13 +86,13 @@ class AdviceTest {
             + EVENTS
             + "&--bad-rows=set-aside | {'id':1,'v':'a'}",
         CREATE
-            + "{'op':'u','after':{'id':1,'v':'__debezium_unavailable_value'}} | "
+            + "{'op':'u','after':{'id':2,'v':'__debezium_unavailable_value'}} | "
             + EVENTS
             + " | --bad-rows set-aside | "
             + EVENTS
             + "&--bad-rows=set-aside | {'id':1,'v':'a'}",
         CREATE
-            + "{'op':'u','after':{'id':1,'v':'__debezium_unavailable_value'}} | "
+            + "{'op':'u','after':{'id':2,'v':'__debezium_unavailable_value'}} | "
             + EVENTS
             + QUERY
             + " | --bad-rows set-aside | "

@@ -11,8 +11,6 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Records that leave columns as they are stored. */
 class PartialIngestTest {
-  private static final String UNSENT = "'__debezium_unavailable_value'";
-
   @TempDir Path directory;
   private int files;
 
@@ -36,18 +34,6 @@ class PartialIngestTest {
             "{'a':'a','b':'new','id':1,'ts':5}",
             "{'a':'alone','b':null,'id':3,'ts':null}",
             "{'a':null,'b':'b','id':2,'ts':6}");
-  }
-
-  @Test
-  void aValueThatDebeziumDidNotSendIsNotTakenFromTheStoredRow() throws IOException {
-    String format = "--source-format=debezium-json";
-    ingest("json", "{'op':'c','after':{'id':1,'n':1,'doc':'large'}}", format, "--key=id")
-        .succeeded();
-    ingest("json", "{'op':'u','after':{'id':1,'n':3,'doc':" + UNSENT + "}}", format)
-        .failedWith("'doc'", "TOAST", "REPLICA IDENTITY FULL");
-    ingest("json", "{'op':'u','after':{'id':2,'n':1,'doc':" + UNSENT + "}}", format)
-        .failedWith("'doc'", "TOAST", "REPLICA IDENTITY FULL");
-    assertThat(Run.rows(table())).containsExactly("{'doc':'large','id':1,'n':1}");
   }
 
   @Test

@@ -9,6 +9,8 @@ import io.lake.flink.internal.sink.SinkSettings;
 import io.lake.flink.internal.types.BadRows;
 import io.lake.ingest.input.RecordSource;
 import io.lake.ingest.input.Records;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.data.ColumnRule;
 import io.lake.table.spi.location.TableLocation;
 import io.lake.table.spi.table.Intent;
 import io.lake.table.spi.table.TableDefinition;
@@ -18,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import org.apache.avro.Schema;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.java.tuple.Tuple2;
 import org.apache.flink.streaming.api.datastream.DataStream;
@@ -130,7 +133,11 @@ record IngestPipeline(
     // No barrier comes between an update's old row and its new one.
     Intent intent = sink.intent().withWholeUpdates(true).withInput(sourceName());
     if (plan.input().readsChangeEvents()) {
+      refuseGroups(sink.definition().schema());
       intent = intent.withTraits(Set.of(Intent.Trait.CHANGE_EVENTS));
+      if (plan.input().setsBadRowsAside()) {
+        intent = intent.with(Intent.Trait.SETS_BAD_ROWS_ASIDE);
+      }
     }
     if (plan.partial()) {
       intent = intent.with(Intent.Trait.PARTIAL_ROWS);
@@ -140,6 +147,18 @@ record IngestPipeline(
         plan.type(),
         sink.withIntent(basis == null ? intent : intent.reading(basis, true)),
         positions);
+  }
+
+  /** What a group holds depends on the deletes before it, and those may come in any order. */
+  private void refuseGroups(Schema row) {
+    for (Schema.Field column : row.getFields()) {
+      String orderedBy = ColumnRule.of(column).orderedBy();
+      if (orderedBy != null) {
+        throw new LakeException(
+            "Change events apply in the order of their database's log, but in the table at %s the column %s orders a group of columns. Write to a table with no groups, or feed this one with SQL."
+                .formatted(request.table(), Text.quote(orderedBy)));
+      }
+    }
   }
 
   /** A name that starts with that of any source which this one could be a part of. */

@@ -145,12 +145,24 @@ final class RecordRows implements Closeable {
         }
       }
     }
-    if (plan.partial()) {
+    Records.Event known = reason.text().isEmpty() ? event : null;
+    if (known != null && !known.unsent().isEmpty()) {
+      // The line leaves out only what is to be kept.
+      for (Target target : columns.targets) {
+        if (target.stored && !isKept(target)) {
+          members.putIfAbsent(target.name, null);
+        }
+      }
+      members.put(BadRows.UNSENT, true);
+    } else if (plan.partial()) {
       members.put(BadRows.PARTIAL, true);
     }
     members.put(BadRows.DELETE, delete);
     members.put(BadRows.REASON, reason.getMessage());
-    return ValueText.of(members).getBytes(UTF_8);
+    byte[] line = ValueText.of(members).getBytes(UTF_8);
+    return known == null || known.position() == null
+        ? line
+        : BadRows.positioned(line, known.position().encode());
   }
 
   /** Null if the value is no boolean. */
@@ -165,6 +177,7 @@ final class RecordRows implements Closeable {
   private @Nullable GenericRowData read() throws IOException {
     omitsColumns = false;
     omitted.clear();
+    event = null;
     int width = plan.type().getFieldCount();
     while (records.next()) {
       columns.matchNewColumns();
@@ -252,19 +265,33 @@ final class RecordRows implements Closeable {
   }
 
   private void keepStoredValues(GenericRowData row) {
-    if (!plan.partial()) {
+    List<String> unsent = event == null ? List.of() : event.unsent();
+    if (!plan.partial() && unsent.isEmpty()) {
       return;
     }
+    Change.Part part = Change.Part.SETS;
     for (Target target : columns.targets) {
-      // In a query's result, a column that is missing from just one row may stand for a null.
-      boolean leftOut = !target.mayBeOmitted && !(plan.transformed() && columns.isInInput(target));
-      if (target.stored && !givenInRow[target.index] && leftOut) {
+      if (target.stored && !givenInRow[target.index] && isKept(target)) {
         kept.set(target.index);
+        part = isUnsent(target) ? Change.Part.UPDATES : part;
       }
     }
     if (!kept.isEmpty()) {
-      BadRows.omit(row, new BadRows.Omissions(Change.Part.SETS, kept));
+      BadRows.omit(row, new BadRows.Omissions(part, kept));
     }
+  }
+
+  /** Whether a column keeps its stored value if the current record leaves it out. */
+  private boolean isKept(Target target) {
+    // In a query's result, a column that is missing from just one row may stand for a null.
+    return isUnsent(target)
+        || (plan.partial()
+            && !target.mayBeOmitted
+            && !(plan.transformed() && columns.isInInput(target)));
+  }
+
+  private boolean isUnsent(Target target) {
+    return event != null && ColumnNames.find(event.unsent(), target.name) >= 0;
   }
 
   /** The refusal goes to the key's writer, which alone knows if a stored value would be lost. */

@@ -4,9 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.lake.LakeException;
 import io.lake.flink.internal.types.BadRows;
+import io.lake.ingest.input.LogPositions;
+import io.lake.ingest.input.UnsentValues;
 import io.lake.ingest.schema.ColumnNames;
 import io.lake.ingest.value.ValueText;
+import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.ColumnRule;
+import io.lake.table.spi.data.LogPosition;
 import io.lake.table.spi.data.RowCursor;
 import io.lake.table.spi.data.Schemas;
 import io.lake.table.spi.read.Split;
@@ -18,6 +22,7 @@ import io.lake.table.spi.table.InstantTime;
 import io.lake.table.spi.table.Intent;
 import io.lake.table.spi.table.TableDefinition;
 import io.lake.table.spi.table.TableSettings;
+import io.lake.table.spi.write.KeptValues;
 import java.io.IOException;
 import java.io.Writer;
 import java.nio.file.Files;
@@ -50,6 +55,8 @@ public final class Reload {
     RETRACTION("would take values back, which a file cannot. Correct the stored row with UPDATE."),
     NOT_PARTIAL(
         "lacked columns, and would pass for partial among the others. Run the command again."),
+    NOT_AN_EVENT(
+        "did not come as change events, unlike the others. Run the command again, or choose them with --instant."),
     NO_KEY("would delete from a table with no key."),
     SUPERSEDED("would replace a later change, as the table has no ordering field."),
     IN_DOUBT(
@@ -71,6 +78,10 @@ public final class Reload {
   /** The time of the last change of the rows' keys, if it came after the oldest row. */
   private final Map<String, String> changedAt = new HashMap<>();
 
+  /** The log positions of the rows that those changes have left. */
+  private final Map<String, List<byte[]>> positions = new HashMap<>();
+
+  private final boolean events;
   private final boolean partial;
   private boolean knowsDeletes = true;
 
@@ -80,9 +91,12 @@ public final class Reload {
     Intent.Basis before = Tables.basis(storage).withReadAt(seen);
     SplitPlanner snapshot = SplitPlanner.latest(storage);
     table = snapshot.definition();
+    events = chosen.stream().anyMatch(SetAsideRow::isEvent);
     partial =
         !table.isAppendOnly()
-            && chosen.stream().anyMatch(row -> row.members().containsKey(BadRows.PARTIAL));
+            && chosen.stream()
+                .anyMatch(
+                    row -> row.isEvent() == events && row.members().containsKey(BadRows.PARTIAL));
     boolean lastArrivalWins =
         !table.isAppendOnly()
             && table.orderingField() == null
@@ -126,8 +140,14 @@ public final class Reload {
     return partial;
   }
 
+  /** Whether the input is of Debezium's events, which keep their places in the database's log. */
+  public boolean hasEvents() {
+    return events;
+  }
+
+  /** Whether the input has a column that marks deletes. */
   public boolean hasDeletes() {
-    return rows.stream().anyMatch(SetAsideRow::delete);
+    return !events && rows.stream().anyMatch(SetAsideRow::delete);
   }
 
   /**
@@ -155,10 +175,27 @@ public final class Reload {
           if (marksDeletes) {
             members.put(BadRows.DELETE, row.delete());
           }
-          out.write(ValueText.of(members) + "\n");
+          out.write(ValueText.of(events ? eventOf(row, members) : members) + "\n");
         }
       }
     }
+  }
+
+  private Map<String, Object> eventOf(SetAsideRow row, Map<String, @Nullable Object> members) {
+    boolean lacksValues = members.remove(BadRows.UNSENT) != null && !row.delete();
+    for (String column : Schemas.columnNames(table.schema())) {
+      if (lacksValues && !members.containsKey(column)) {
+        members.put(column, UnsentValues.TEXT);
+      }
+    }
+    Map<String, Object> event = new LinkedHashMap<>();
+    // A snapshot's row needs no old row, and says nothing of whether its key is new.
+    event.put("op", row.delete() ? "d" : lacksValues ? "u" : "r");
+    event.put(row.delete() ? "before" : "after", members);
+    if (row.position() != null) {
+      event.put("source", Map.of(BadRows.POSITION, row.position()));
+    }
+    return event;
   }
 
   private static String nameOf(List<SetAsideRow> ofOneFile) {
@@ -176,9 +213,13 @@ public final class Reload {
     if (row.members().containsKey(BadRows.RETRACTION)) {
       return Obstacle.RETRACTION;
     }
+    if (events && !row.isEvent()) {
+      return Obstacle.NOT_AN_EVENT;
+    }
     if (partial
         && !row.delete()
         && !row.members().containsKey(BadRows.PARTIAL)
+        && !row.members().containsKey(BadRows.UNSENT)
         && !row.members().keySet().containsAll(Schemas.columnNames(table.schema()))) {
       return Obstacle.NOT_PARTIAL;
     }
@@ -193,12 +234,24 @@ public final class Reload {
     if (changed == null) {
       return key != null && knowsDeletes ? null : Obstacle.IN_DOUBT;
     }
+    if (isOrderedByLog(row, positions.getOrDefault(key, List.of()))) {
+      return null;
+    }
     int order = changed.compareTo(row.instant());
     // A copy-on-write table gives a row the time of its merge, which may be that of earlier rows
     // too.
     return order < 0
         ? null
         : order == 0 || table.mergesOnWrite() ? Obstacle.IN_DOUBT : Obstacle.SUPERSEDED;
+  }
+
+  /** If so, the writer takes from the row only what is newer than the stored values. */
+  private static boolean isOrderedByLog(SetAsideRow row, List<byte[]> stored) {
+    if (row.position() == null || stored.isEmpty()) {
+      return false;
+    }
+    Bytes own = Bytes.of(LogPositions.decode(row.position()).encode());
+    return stored.stream().allMatch(other -> LogPosition.order(own, Bytes.of(other)) != 0);
   }
 
   private void readChanges(SplitPlanner snapshot, List<SetAsideRow> chosen) throws IOException {
@@ -224,6 +277,11 @@ public final class Reload {
               changes.key().toString(),
               changes.commitTime().toString(),
               BinaryOperator.maxBy(Comparator.naturalOrder()));
+          if (events && !changes.isDelete()) {
+            positions
+                .computeIfAbsent(changes.key().toString(), key -> new ArrayList<>())
+                .add(KeptValues.positionIn(changes.logPosition()).copy());
+          }
         }
       }
     }

@@ -18,13 +18,15 @@ import org.jspecify.annotations.Nullable;
  *
  * @param file its path in the table
  * @param members its columns, without Lake's own
+ * @param position that of its change event in the database's log, in base64; null if it has none
  */
 public record SetAsideRow(
     String file,
     String line,
     Map<String, @Nullable Object> members,
     boolean delete,
-    String reason) {
+    String reason,
+    @Nullable String position) {
   /** All of a table's, oldest first. */
   public static List<SetAsideRow> allOf(Storage storage) throws IOException {
     List<SetAsideRow> rows = new ArrayList<>();
@@ -41,6 +43,11 @@ public record SetAsideRow(
             .collect(
                 Collectors.groupingBy(
                     SetAsideRow::file, Collectors.mapping(SetAsideRow::line, Collectors.toSet()))));
+  }
+
+  /** Whether it can be loaded only as a change event. */
+  boolean isEvent() {
+    return position != null || members.containsKey(BadRows.UNSENT);
   }
 
   public String fileName() {
@@ -63,7 +70,8 @@ public record SetAsideRow(
     }
     members.remove(Reload.ORIGIN);
     boolean delete = Boolean.TRUE.equals(members.remove(BadRows.DELETE));
-    return new SetAsideRow(
-        file, line, members, delete, Objects.toString(members.remove(BadRows.REASON), ""));
+    String reason = Objects.toString(members.remove(BadRows.REASON), "");
+    String position = members.remove(BadRows.POSITION) instanceof String text ? text : null;
+    return new SetAsideRow(file, line, members, delete, reason, position);
   }
 }

@@ -272,7 +272,7 @@ final class Transform {
     public @Nullable Event event() {
       Records input = SENDING.get();
       Event event = input == null ? null : input.event();
-      return event == null ? null : new Event(event.position(), event.snapshot(), false);
+      return event == null ? null : new Event(event.position(), event.snapshot(), false, List.of());
     }
 
     private static Map<String, @Nullable Object> fieldsOf(Row row) {

@@ -11,6 +11,7 @@ import io.lake.table.spi.data.LogPosition;
 import io.lake.table.spi.table.InstantTime;
 import io.lake.table.spi.table.TableDefinition;
 import io.lake.table.spi.write.Change;
+import io.lake.table.spi.write.KeptValues;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
@@ -152,7 +153,14 @@ final class KeyIndex {
 
   /** The {@link LogPosition#order} of a position against that of the key last sought. */
   int compareLogPosition(Bytes position) {
-    return LogPosition.order(position, logPosition);
+    return LogPosition.order(position, KeptValues.positionIn(logPosition));
+  }
+
+  /**
+   * The log position of the key last sought, with any {@link KeptValues}. Like {@link #ordering}.
+   */
+  Bytes logPosition() {
+    return logPosition;
   }
 
   /** Sets the entry of the key last sought. */

@@ -88,7 +88,7 @@ public final class StatementApplier {
       files.readChangedKeys(
           order, upserter::mayHoldKeysOf, key -> watched.markChanged(key.high(), key.low()));
     }
-    boolean applies = !order.needsVote() || vote.cast(!hasChangedKey(order));
+    boolean applies = !order.needsVote() || vote.cast(!conflicts(order));
     if (applies) {
       write(order, ofStream);
     }
@@ -98,13 +98,29 @@ public final class StatementApplier {
     return applies;
   }
 
-  private boolean hasChangedKey(TableWriter.Order order) throws Exception {
-    if (order.intent().overwrite() != null || !watched.isAnyChanged()) {
-      return watched.isAnyChanged();
+  /** Whether the stream has since built on a row that the statement would have changed. */
+  private boolean conflicts(TableWriter.Order order) throws Exception {
+    if (order.intent().overwrite() != null) {
+      for (KeyHash key : watched.changedKeys()) {
+        if (buildsOnStoredRow(order, key)) {
+          return true;
+        }
+      }
+      return false;
     }
     AtomicBoolean found = new AtomicBoolean();
-    forEachChange(order, change -> found.compareAndSet(false, watched.isChanged(change)));
+    if (watched.isAnyChanged()) {
+      forEachChange(
+          order,
+          change ->
+              found.compareAndSet(
+                  false, watched.isChanged(change) && buildsOnStoredRow(order, change.hash())));
+    }
     return found.get();
+  }
+
+  private boolean buildsOnStoredRow(TableWriter.Order order, KeyHash key) throws Exception {
+    return order.streamMerges() || upserter.hasKeptValues(key);
   }
 
   private void write(TableWriter.Order order, RowWriter.Completer ofStream) throws Exception {

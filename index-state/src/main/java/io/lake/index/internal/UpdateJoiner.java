@@ -33,6 +33,7 @@ public final class UpdateJoiner {
   private final Intent intent;
   private final LongSupplier millis;
   private final HeldRetractions held = new HeldRetractions();
+  private final EarlyUpdates early;
   private final Change retraction = new Change();
 
   /** The ordering values of the latest partial retractions, oldest first. */
@@ -58,6 +59,7 @@ public final class UpdateJoiner {
     this.writer = writer;
     this.intent = intent;
     this.millis = millis;
+    early = new EarlyUpdates(upserter);
   }
 
   /** Takes over the table's retractions that are in this writer's shards, before any change. */
@@ -83,17 +85,23 @@ public final class UpdateJoiner {
       if (change.part() != null && !change.isUnordered() && joinPartial(change)) {
         continue;
       }
+      if (early.hold(change)) {
+        held.remove(change.hash());
+        continue;
+      }
       if (!change.isDelete() && held.isEmpty()) {
         upserter.apply(change);
       } else {
         join(change);
       }
+      early.retry(change);
     }
   }
 
-  /** Lets go of an erased key's retraction, which would be staged with the key. */
+  /** Lets go of an erased key's changes, which would be staged with the key. */
   void release(Change key) {
     held.remove(key.hash());
+    early.remove(key.hash());
   }
 
   /** Whether a barrier or the end of input needs an instant, even if no row has come. */
@@ -104,6 +112,7 @@ public final class UpdateJoiner {
   /** Applies the retractions whose wait is over and stages the rest, ahead of the snapshot. */
   public void beforeBarrier() throws Exception {
     clearForOverwrite();
+    early.giveUp();
     long now = millis.getAsLong();
     inheritedUntil = Math.min(inheritedUntil, now + INHERITED_WAIT.toMillis());
     for (byte[] due : held.removeDue(now)) {
@@ -115,6 +124,7 @@ public final class UpdateJoiner {
   /** Applies every retraction, since no second half can follow. */
   public void endInput() throws Exception {
     clearForOverwrite();
+    early.giveUp();
     retractDownTo(0);
     stage();
   }

@@ -10,10 +10,12 @@ import io.lake.table.spi.table.InstantTime;
 import io.lake.table.spi.table.Intent;
 import io.lake.table.spi.table.TableDefinition;
 import io.lake.table.spi.write.Change;
+import io.lake.table.spi.write.KeptValues;
 import io.lake.table.spi.write.RowWriter;
 import io.lake.table.spi.write.StoredKeys;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Set;
 import org.apache.flink.runtime.state.KeyedStateBackend;
 import org.jspecify.annotations.Nullable;
 
@@ -168,11 +170,35 @@ public final class Upserter implements AutoCloseable {
         && !isOverwritten(place);
   }
 
+  /**
+   * Whether {@link #apply} would give an upsert's key a row where it has none. It changes nothing.
+   */
+  boolean addsRow(Change upsert) throws Exception {
+    int place = seek(upsert);
+    return isOverwritten(place) || (!Place.isLive(place) && !isOlder(upsert, place));
+  }
+
+  /** Applies an event that arrived before its key's last change, and so loses where they tie. */
+  void applyOvertaken(Change event) throws Exception {
+    if (orderInLog(event, seek(event)) != 0 || outranks(event)) {
+      apply(event);
+    } else {
+      stats.stale.add(1);
+    }
+  }
+
+  /** Whether a key of these shards has a row with {@link KeptValues}. */
+  boolean hasKeptValues(KeyHash key) throws Exception {
+    return owned.contains(key.shard())
+        && Place.isLive(index.seek(key.high(), key.low()))
+        && KeptValues.areIn(index.logPosition());
+  }
+
   /** Applies a retraction as a delete. It may be an earlier job's, so no UPDATE lets it win. */
   void retract(Change change) throws Exception {
     int place = seek(change);
     if (isOlder(change, place) && !isOverwritten(place)) {
-      stats.stale.add(1);
+      applyLate(change, place);
     } else {
       delete(change, place);
     }
@@ -309,19 +335,52 @@ public final class Upserter implements AutoCloseable {
             && !change.isDelete()
             && orderInLog(change, place) == 0
             && (change.isCreation() || intent.has(Intent.Trait.RUNNING_RESULTS)))) {
-      // A late row may still count in a sum, or be the newest in columns that have their own order.
-      if (!change.isDelete()
-          && Place.isLive(place)
-          && orderInLog(change, place) == 0
-          && completer.takes(change)) {
-        merge(change, place, true);
-      } else {
-        stats.stale.add(1);
-      }
+      applyLate(change, place);
       return false;
     }
     write(change, place);
     return true;
+  }
+
+  private void applyLate(Change change, int place) throws Exception {
+    if (!Place.isLive(place)) {
+      stats.stale.add(1);
+    } else if (takesEvents()) {
+      amend(change, place);
+    } else if (!change.isDelete() && completer.takes(change)) {
+      // It may still count in a sum, or be the newest in columns that have their own order.
+      merge(change, place, true);
+    } else {
+      stats.stale.add(1);
+    }
+  }
+
+  /** Takes from a late event what is newer than the values that its key's row has kept. */
+  private void amend(Change event, int place) throws Exception {
+    if (KeptValues.areIn(index.logPosition())) {
+      KeptValues kept = new KeptValues(index.logPosition());
+      Set<String> outdated = kept.yieldTo(event, completer.keptBy(event));
+      Change row =
+          outdated.isEmpty() ? null : completer.amend(event, groups.at(place).id, outdated);
+      if (row != null) {
+        upsert(kept.attachTo(row), place, KeyHash.shardOf(event.hashHigh()));
+        return;
+      }
+    }
+    stats.stale.add(1);
+  }
+
+  /** Gives the row that an event has made the event's position, and the origins of what it kept. */
+  private Change positioned(Change row, Change event, int place) {
+    Set<String> columns = completer.keptBy(event);
+    boolean isNew = place == Place.NONE || isOverwritten(place);
+    KeptValues kept = isNew ? KeptValues.ofNewKey(columns) : new KeptValues(index.logPosition());
+    kept.advanceTo(event, columns, index.ordering());
+    return kept.attachTo(row);
+  }
+
+  private boolean takesEvents() {
+    return index.hasLogPositions() && intent.has(Intent.Trait.CHANGE_EVENTS);
   }
 
   /**
@@ -389,6 +448,9 @@ public final class Upserter implements AutoCloseable {
   private void merge(Change change, int place, boolean late) throws Exception {
     boolean live = Place.isLive(place) && !isOverwritten(place);
     Change whole = completer.complete(change, live ? groups.at(place).id : null, late);
+    if (whole != null && takesEvents()) {
+      whole = positioned(whole, change, place);
+    }
     if (whole == null) {
       stats.stale.add(live ? 1 : 0);
     } else if (whole.isDelete()) {

@@ -1,5 +1,6 @@
 package io.lake.index.internal;
 
+import io.lake.table.spi.data.KeyHash;
 import io.lake.table.spi.write.Change;
 import java.util.BitSet;
 
@@ -52,6 +53,10 @@ final class WatchedKeys {
 
   boolean isAnyChanged() {
     return !changed.isEmpty();
+  }
+
+  Iterable<KeyHash> changedKeys() {
+    return () -> changed.stream().mapToObj(slot -> new KeyHash(highs[slot], lows[slot])).iterator();
   }
 
   /** The key's slot, or the free one that it would take. */

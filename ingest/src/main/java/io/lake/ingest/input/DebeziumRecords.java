@@ -36,6 +36,7 @@ public final class DebeziumRecords extends MapRecords {
   private final boolean transformed;
   private final OldRows oldRows;
   private final Deque<Part> parts = new ArrayDeque<>();
+  private final List<String> unsent = new ArrayList<>();
 
   /** The message being read, and the change event in it. */
   private Map<String, @Nullable Object> message = Map.of();
@@ -60,7 +61,8 @@ public final class DebeziumRecords extends MapRecords {
   public Event event() {
     Object payload = message.getOrDefault("payload", message);
     boolean snapshot = "r".equals(ConnectValues.member(payload, "op"));
-    return new Event(LogPositions.of(payload, snapshot), snapshot, !parts.isEmpty());
+    return new Event(
+        LogPositions.of(payload, snapshot), snapshot, !parts.isEmpty(), List.copyOf(unsent));
   }
 
   @Override
@@ -87,7 +89,9 @@ public final class DebeziumRecords extends MapRecords {
         }
       }
       message = members;
+      unsent.clear();
       parts.addAll(partsOfMessage());
+      addColumns(unsent);
     }
     Part part = parts.remove();
     half = part.half();
@@ -104,8 +108,8 @@ public final class DebeziumRecords extends MapRecords {
     }
     event = members;
     return switch (op) {
-      case "c" -> List.of(new Part(Half.NONE, row("after")));
-      case "r" -> List.of(new Part(notCreated(), row("after")));
+      case "c" -> List.of(new Part(Half.NONE, firstRow(row("after"))));
+      case "r" -> List.of(new Part(notCreated(), firstRow(row("after"))));
       case "d" -> {
         Map<String, @Nullable Object> before = row("before");
         if (!oldRows.passesDeletes() && mayBeLeftOut(before)) {
@@ -180,7 +184,7 @@ public final class DebeziumRecords extends MapRecords {
       throw lacksOldRow();
     }
     if (hasOtherKey(before, after)) {
-      return List.of(new Part(Half.OLD_KEY, before), new Part(Half.NONE, after));
+      return List.of(new Part(Half.OLD_KEY, before), new Part(Half.NONE, firstRow(after)));
     }
     if (!oldRows.wanted()) {
       return List.of(new Part(Half.NONE, after));
@@ -242,6 +246,23 @@ public final class DebeziumRecords extends MapRecords {
     return false;
   }
 
+  /** A key's first row must be whole, since any row that the table has for the key is another. */
+  private Map<String, @Nullable Object> firstRow(Map<String, @Nullable Object> row) {
+    if (!unsent.isEmpty()) {
+      throw lacksValue("the row's new key has no stored value to keep");
+    }
+    return row;
+  }
+
+  private BadRecordException lacksValue(String reason) {
+    return refuse(
+        "the database did not send the unchanged TOAST value of "
+            + Text.quote(unsent.get(0))
+            + ", and "
+            + reason
+            + ". Set REPLICA IDENTITY FULL on the source table, and update the row there once more. Then pass over this event with --bad-rows set-aside.");
+  }
+
   private BadRecordException lacksOldRow() {
     return refuse(
         "the event may lack values of its old row, so --transform cannot tell which rows to remove. "
@@ -278,10 +299,11 @@ public final class DebeziumRecords extends MapRecords {
           }
           boolean unavailable = UnsentValues.isPlaceholder(value);
           if (unavailable && !delete) {
-            throw refuse(
-                "the database did not send the unchanged TOAST value of "
-                    + Text.quote(name)
-                    + ", and a row replaces all of its key's values. Set REPLICA IDENTITY FULL on the source table, and update the row there once more. Then pass over this event with --bad-rows set-aside.");
+            unsent.add(name);
+            if (transformed) {
+              throw lacksValue("--transform cannot do without it");
+            }
+            return;
           }
           // A database that logs only the key of a deleted row fills its other columns with blanks.
           if (delete && (unavailable || ("".equals(value) && ColumnNames.find(key, name) < 0))) {

@@ -2,7 +2,12 @@ package io.lake.ingest.input;
 
 import static io.lake.ingest.input.ConnectValues.member;
 
+import io.lake.LakeException;
+import io.lake.flink.internal.types.BadRows;
+import io.lake.table.spi.common.Text;
+import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.LogPosition;
+import java.util.Base64;
 import java.util.HexFormat;
 import java.util.Objects;
 import java.util.regex.Matcher;
@@ -10,7 +15,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the log position in the {@code source} block of a Debezium event. */
-final class LogPositions {
+public final class LogPositions {
   private static final Pattern NUMBER = Pattern.compile("\\d{1,18}");
   private static final Pattern BINLOG = Pattern.compile("(.*)\\.(\\d{1,18})");
   private static final Pattern SQL_SERVER_LSN =
@@ -28,6 +33,9 @@ final class LogPositions {
   /** Null if the event has none, as those of an incremental snapshot may not. */
   static @Nullable LogPosition of(@Nullable Object event, boolean snapshot) {
     Object source = member(event, "source");
+    if (member(source, BadRows.POSITION) instanceof String encoded) {
+      return decode(encoded);
+    }
     Offset offset = offsetIn(source);
     if (offset == null || offset.major() == NONE) {
       return null;
@@ -39,6 +47,18 @@ final class LogPositions {
         offset.minor(),
         snapshot,
         offset.committedAfter());
+  }
+
+  /** Reads the position of an event that was set aside. */
+  public static LogPosition decode(String base64) {
+    try {
+      return LogPosition.decode(Bytes.of(Base64.getDecoder().decode(base64)));
+    } catch (IllegalArgumentException | LakeException e) {
+      throw new LakeException(
+          "The %s %s is none that Lake has written. Put back what the bad row had, or leave it out."
+              .formatted(BadRows.POSITION, Text.quote(base64)),
+          e);
+    }
   }
 
   private static @Nullable Offset offsetIn(@Nullable Object source) {

@@ -30,8 +30,10 @@ public interface Records extends Closeable {
    *
    * @param snapshot whether it only shows a row, and replaces none
    * @param hasMore whether a further record belongs to it
+   * @param unsent the columns whose unchanged TOAST values the database did not send
    */
-  record Event(@Nullable LogPosition position, boolean snapshot, boolean hasMore) {}
+  record Event(
+      @Nullable LogPosition position, boolean snapshot, boolean hasMore, List<String> unsent) {}
 
   /** Moves to the next record; false at the end. */
   boolean next() throws IOException;

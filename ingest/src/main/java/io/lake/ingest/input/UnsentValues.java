@@ -13,8 +13,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Recognizes what Debezium writes, for each type, in place of a value that it was not sent. */
-final class UnsentValues {
-  private static final String TEXT = "__debezium_unavailable_value";
+public final class UnsentValues {
+  public static final String TEXT = "__debezium_unavailable_value";
   private static final byte[] BYTES = TEXT.getBytes(UTF_8);
 
   /** As text, as bytes, as a UUID, and as an {@code hstore} in JSON. */

@@ -90,10 +90,11 @@ class PostgresIngestTest {
       database.sql("UPDATE t SET ratio = 3.141592 WHERE id % 7 = 0");
       awaitEqualRows();
 
-      // It leaves a large value out of an update's new row, and Debezium takes it from the old.
-      database.sql("ALTER TABLE t REPLICA IDENTITY FULL");
-      database.sql("UPDATE t SET note = repeat(md5(id::text), 200) WHERE id % 5 = 0");
+      // It leaves a large value out of an update's new row. Debezium repeats events after the kill.
+      enlarge();
       change(200);
+      enlarge();
+      change(100);
       while (!started.isEmpty()) {
         started.remove(0).kill();
       }
@@ -101,7 +102,20 @@ class PostgresIngestTest {
       started.add(Debezium.start(connect, database, broker));
       started.add(ingest(topic));
       awaitEqualRows();
+
+      // Now Debezium takes such a value from the old row, so that row's key can change too.
+      database.sql("ALTER TABLE t REPLICA IDENTITY FULL");
+      enlarge();
+      database.sql("UPDATE t SET id = id + 100000 WHERE id % 4 = 0");
+      change(100);
+      awaitEqualRows();
     }
+  }
+
+  private void enlarge() throws Exception {
+    database.sql(
+        "UPDATE t SET note = repeat(md5((id + %d)::text), 200) WHERE id %% 2 = 0"
+            .formatted(++version));
   }
 
   private void change(int count) throws Exception {
@@ -111,7 +125,11 @@ class PostgresIngestTest {
       statements.add(
           switch (random.nextInt(7)) {
             case 0 -> "DELETE FROM t WHERE id = " + id;
-            case 1 -> "UPDATE t SET id = " + (1000 + ++version) + " WHERE id = " + id;
+            case 1 ->
+                "UPDATE t SET id = "
+                    + (1000 + ++version)
+                    + " WHERE coalesce(length(note), 0) < 99 AND id = "
+                    + id;
             case 2 -> "UPDATE t SET shop = (shop + 1) % 3, name = NULL WHERE id = " + id;
             case 3 -> "INSERT INTO t (id) VALUES (" + id + ") ON CONFLICT DO NOTHING";
             default -> upsert(id, ++version);

@@ -111,8 +111,8 @@ final class EncodeOperator extends SinkOperator<Bytes>
     boolean annotated = carried != null && !Change.isBadRow(change);
     int position = type.getFieldCount() + BadRows.LOG_POSITION;
     int refusal = type.getFieldCount() + BadRows.REFUSAL;
-    if (annotated && !row.isNullAt(position)) {
-      change = Change.withLogPosition(change, row.getBinary(position));
+    if (carried != null && !row.isNullAt(position)) {
+      change = positioned(change, row.getBinary(position));
     }
     if (annotated && !row.isNullAt(refusal)) {
       pairs.add(Change.unlessStored(change, row.getBinary(refusal)));
@@ -138,6 +138,12 @@ final class EncodeOperator extends SinkOperator<Bytes>
   @Override
   public void finish() {
     flush();
+  }
+
+  private static Bytes positioned(Bytes change, byte[] position) {
+    return Change.isBadRow(change)
+        ? Change.badRow(BadRows.positioned(new Change().wrap(change).row().copy(), position))
+        : Change.withLogPosition(change, position);
   }
 
   private void flush() {

@@ -296,22 +296,21 @@ abstract class WriteOperator extends SinkOperator<byte[]>
             rowSchema,
             settings.intent(),
             shards,
-            (values, retraction, reason) -> {
+            (values, change, reason) -> {
               if (!settings.tuning().setsBadRowsAside() || settings.intent().overwrite() != null) {
                 throw reason;
               }
               setAside(
-                  Bytes.of(BadRows.lineOfPart(values, retraction, reason)),
+                  Bytes.of(BadRows.lineOfPart(values, change, reason)),
                   requireNonNull(writer).rows());
             });
   }
 
   /** A statement's row must not fail the job, and other writers have applied their share. */
   final void setAsideForStatement(
-      Map<String, @Nullable Object> values, boolean retraction, LakeException reason)
+      Map<String, @Nullable Object> values, Change change, LakeException reason)
       throws IOException {
-    setAside(
-        Bytes.of(BadRows.lineOfPart(values, retraction, reason)), requireNonNull(writer).rows());
+    setAside(Bytes.of(BadRows.lineOfPart(values, change, reason)), requireNonNull(writer).rows());
   }
 
   /** Returns whether all writers are to apply a statement. */

@@ -106,11 +106,11 @@ public final class TableFiller implements AutoCloseable {
             rows,
             settings.intent(),
             shard -> true,
-            (values, retraction, reason) -> {
+            (values, partial, reason) -> {
               if (!settings.tuning().setsBadRowsAside()) {
                 throw reason;
               }
-              reject(values, retraction, reason);
+              reject(values, partial, reason);
             }));
   }
 
@@ -202,10 +202,9 @@ public final class TableFiller implements AutoCloseable {
     files.close();
   }
 
-  private void reject(
-      Map<String, @Nullable Object> values, boolean retraction, LakeException reason)
+  private void reject(Map<String, @Nullable Object> values, Change partial, LakeException reason)
       throws IOException {
-    open().setAside(Bytes.of(BadRows.lineOfPart(values, retraction, reason)));
+    open().setAside(Bytes.of(BadRows.lineOfPart(values, partial, reason)));
   }
 
   private RowWriter open() throws IOException {

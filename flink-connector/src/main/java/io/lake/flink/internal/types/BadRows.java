@@ -1,5 +1,8 @@
 package io.lake.flink.internal.types;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import io.lake.LakeException;
@@ -11,6 +14,7 @@ import java.lang.reflect.Array;
 import java.nio.ByteBuffer;
 import java.time.LocalDate;
 import java.util.ArrayList;
+import java.util.Base64;
 import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -45,6 +49,12 @@ public final class BadRows {
 
   /** Is true for a row that was to leave the columns that it lacks as they are. */
   public static final String PARTIAL = "_lake_partial";
+
+  /** The same for an update that lacks TOAST values, which so needs a stored row. */
+  public static final String UNSENT = "_lake_unsent";
+
+  /** Has a change event's encoded position in its database's log, in base64. */
+  public static final String POSITION = "_lake_position";
 
   /** Is true for a row that was to take back its values. */
   public static final String RETRACTION = "_lake_retraction";
@@ -158,15 +168,39 @@ public final class BadRows {
       return line(values, delete, reason);
     }
     omissions.columns().stream().mapToObj(type.getFieldNames()::get).forEach(values::remove);
-    return lineOfPart(values, omissions.part() == Change.Part.RETRACTS, reason);
+    values.put(markOf(omissions.part()), true);
+    return line(values, false, reason);
   }
 
-  /** For the values that a partial row has. */
+  /** For the values of a change that could not be merged with the stored row. */
   public static byte[] lineOfPart(
-      Map<String, @Nullable Object> values, boolean retraction, LakeException reason) {
+      Map<String, @Nullable Object> values, Change change, LakeException reason) {
     Map<String, @Nullable Object> all = new LinkedHashMap<>(values);
-    all.put(retraction ? RETRACTION : PARTIAL, true);
-    return line(all, false, reason);
+    all.put(markOf(requireNonNullElse(change.part(), Change.Part.SETS)), true);
+    return positioned(line(all, false, reason), change.logPosition().copy());
+  }
+
+  /** A line with its event's log position too, unless that is empty. */
+  public static byte[] positioned(byte[] line, byte[] position) {
+    if (position.length == 0) {
+      return line;
+    }
+    byte[] member =
+        ",\"%s\":\"%s\"}"
+            .formatted(POSITION, Base64.getEncoder().encodeToString(position))
+            .getBytes(UTF_8);
+    return ByteBuffer.allocate(line.length - 1 + member.length)
+        .put(line, 0, line.length - 1)
+        .put(member)
+        .array();
+  }
+
+  private static String markOf(Change.Part part) {
+    return switch (part) {
+      case SETS -> PARTIAL;
+      case UPDATES -> UNSENT;
+      case RETRACTS -> RETRACTION;
+    };
   }
 
   /** For a {@link Row}, or a record whose text is all that can be kept. */

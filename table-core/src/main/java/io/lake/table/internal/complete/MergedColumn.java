@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.lake.LakeException;
 import io.lake.table.internal.datum.Cells;
+import io.lake.table.internal.datum.ColumnHistory;
 import io.lake.table.internal.key.Defaults;
 import io.lake.table.internal.key.OrderingCodec;
 import io.lake.table.spi.common.Text;
@@ -18,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 /** One column's part in merging a row with the stored one. Not thread-safe. */
 final class MergedColumn {
   final String name;
+  final String id;
   final int position;
   final ColumnRule.Merge merge;
 
@@ -44,6 +46,7 @@ final class MergedColumn {
   /** Refuses a rule that the column cannot have. */
   MergedColumn(TableDefinition table, Schema.Field column) {
     name = Schemas.nameOf(column);
+    id = ColumnHistory.idOf(column);
     position = column.pos();
     ColumnRule rule = ColumnRule.of(column);
     merge = rule.merge();
@@ -142,6 +145,12 @@ final class MergedColumn {
               + Text.quote(name)
               + ". Send that column first");
     }
+  }
+
+  /** Whether a row says nothing of this column. */
+  boolean isLeftAlone(Cells given) {
+    return !given.has(position)
+        || (merge != ColumnRule.Merge.LAST_VALUE && !given.hasValue(position));
   }
 
   boolean isUnset(Cells row) {

@@ -12,6 +12,7 @@ import io.lake.table.spi.write.Change;
 import io.lake.table.spi.write.RowWriter;
 import java.io.IOException;
 import java.util.Map;
+import java.util.Set;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
@@ -22,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 public final class RowCompleter implements RowWriter.Completer {
   /** Sets aside, or refuses, a row that cannot be completed. */
   public interface Rejections {
-    void reject(Map<String, @Nullable Object> values, boolean retraction, LakeException reason)
+    void reject(Map<String, @Nullable Object> values, Change change, LakeException reason)
         throws IOException;
   }
 
@@ -67,7 +68,24 @@ public final class RowCompleter implements RowWriter.Completer {
     try {
       return merger().merge(upsert, stored, late);
     } catch (LakeException e) {
-      rejections.reject(merger.valuesOf(upsert), upsert.part() == Change.Part.RETRACTS, e);
+      rejections.reject(merger.valuesOf(upsert), upsert, e);
+      return null;
+    }
+  }
+
+  @Override
+  public Set<String> keptBy(Change change) {
+    return merger().keptBy(change);
+  }
+
+  @Override
+  public @Nullable Change amend(Change older, FileGroupId group, Set<String> columns)
+      throws IOException {
+    Bytes stored = rows.get(older, group);
+    try {
+      return merger().amend(older, stored, columns);
+    } catch (LakeException e) {
+      rejections.reject(merger.valuesOf(older), older, e);
       return null;
     }
   }

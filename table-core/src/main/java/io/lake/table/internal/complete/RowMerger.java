@@ -15,6 +15,8 @@ import io.lake.table.spi.write.Change;
 import io.lake.table.spi.write.ChangeEncoder;
 import java.util.Arrays;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
@@ -98,6 +100,41 @@ public final class RowMerger {
     return mapping.apply(upsert.row(), upsert.omitted(), null).toMap();
   }
 
+  /** As {@link RowWriter.Completer#keptBy}. */
+  Set<String> keptBy(Change change) {
+    return change.isDelete()
+        ? Set.of()
+        : leftAloneBy(mapping.apply(change.row(), change.omitted(), null))
+            .map(column -> column.id)
+            .collect(Collectors.toSet());
+  }
+
+  /**
+   * As {@link RowWriter.Completer#amend}.
+   *
+   * @throws LakeException if the result can be no row of the table
+   */
+  Change amend(Change older, Bytes storedRow, Set<String> ids) {
+    Cells stored = before.wrap(storedRow);
+    Cells given = older.isDelete() ? null : mapping.apply(older.row(), older.omitted(), stored);
+    merged.clear();
+    for (MergedColumn column : columns) {
+      boolean amended = ids.contains(column.id) && mapping.knows(column.position);
+      if (amended && given != null) {
+        given.copy(column.position, merged);
+      } else {
+        column.keep(amended && !column.isFixed ? null : stored, merged);
+      }
+    }
+    Bytes row = merged.view(mergedView);
+    after.wrap(row);
+    try {
+      return upsertOf(older, row);
+    } catch (LakeException e) {
+      throw refusalOf(older, e);
+    }
+  }
+
   /**
    * As {@link RowWriter.Completer#complete}.
    *
@@ -117,8 +154,13 @@ public final class RowMerger {
     try {
       if (stored == null && upsert.part() == Change.Part.UPDATES) {
         throw new LakeException(
-            "the database did not send an unchanged TOAST value, and the table has no row to take it from."
-                + " Set REPLICA IDENTITY FULL on the source table, and update the row there once more. Then pass over this event with --bad-rows set-aside");
+            "its update leaves out "
+                + leftAloneBy(given)
+                    .filter(column -> !given.has(column.position))
+                    .map(column -> Text.quote(column.name))
+                    .collect(Collectors.joining(", "))
+                + ", as PostgreSQL does with an unchanged TOAST value, and the table has no row to take that from. Load the key's earlier row first."
+                + " Or set REPLICA IDENTITY FULL on the source table, update the row there once more, and pass over this update with --bad-rows set-aside");
       }
       orderGroups(given, stored, retracts);
       writeColumns(given, stored, late, retracts, clears);
@@ -141,15 +183,22 @@ public final class RowMerger {
                   storedRow.end());
       return same ? null : upsertOf(upsert, row);
     } catch (LakeException e) {
-      throw new LakeException(
-          (table.isAppendOnly()
-                  ? "A row"
-                  : "The row with key " + Text.quote(upsert.key().toString()))
-              + " cannot be stored: "
-              + String.valueOf(e.getMessage()).replaceFirst("\\.$", "")
-              + ".",
-          e);
+      throw refusalOf(upsert, e);
     }
+  }
+
+  private LakeException refusalOf(Change change, LakeException reason) {
+    return new LakeException(
+        (table.isAppendOnly() ? "A row" : "The row with key " + Text.quote(change.key().toString()))
+            + " cannot be stored: "
+            + String.valueOf(reason.getMessage()).replaceFirst("\\.$", "")
+            + ".",
+        reason);
+  }
+
+  private Stream<MergedColumn> leftAloneBy(Cells given) {
+    return Stream.of(columns)
+        .filter(column -> mapping.knows(column.position) && column.isLeftAlone(given));
   }
 
   private boolean setsSum(Cells given) {
@@ -243,10 +292,6 @@ public final class RowMerger {
       Change upsert, Bytes partition, @Nullable Bytes orderingValue, @Nullable Bytes row) {
     encoded.clear();
     Change.write(encoded, upsert.hash(), upsert.key(), partition, orderingValue, row);
-    Bytes position = upsert.logPosition();
-    return result.wrap(
-        position.length() == 0
-            ? encoded.view(view)
-            : Change.withLogPosition(encoded.view(view), position.copy()));
+    return result.wrap(encoded.view(view));
   }
 }

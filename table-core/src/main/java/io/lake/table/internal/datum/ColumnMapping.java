@@ -77,6 +77,11 @@ public final class ColumnMapping {
     return lacksAny;
   }
 
+  /** Whether the writer has a column of the target. */
+  public boolean knows(int column) {
+    return sources[column] != null;
+  }
+
   /** The target's columns and nested fields that the writer knows. */
   public Schema knownPart() {
     List<Schema.Field> columns = new ArrayList<>();

@@ -208,11 +208,15 @@ public final class StatementSender implements Closeable {
   /** The job cannot refuse a statement for one of its rows. */
   private void requireStorable(Change partial) throws IOException {
     BitSet omitted = BitSet.valueOf(partial.omitted().copy());
-    if (partial.part() == Change.Part.UPDATES
-        || (partial.part() == Change.Part.SETS
-            && required.stream().anyMatch(column -> omitted.get(column.pos())))) {
+    if (partial.part() == Change.Part.SETS
+        && required.stream().anyMatch(column -> omitted.get(column.pos()))) {
       throw refusal(
-          "a row leaves out a NOT NULL column or a TOAST value, so it must be checked against the stored rows. Stop that job first");
+          "a row leaves out a NOT NULL column, so it must be checked against the stored rows. Stop that job first");
+    }
+    if (partial.part() == Change.Part.UPDATES
+        && !start.intent().has(Intent.Trait.SETS_BAD_ROWS_ASIDE)) {
+      throw refusal(
+          "an update leaves out a TOAST value, so it is a bad row unless its key is stored. Stop that job first, or give --bad-rows set-aside");
     }
   }
 

@@ -23,6 +23,11 @@ abstract class ForwardingCursor implements RowCursor {
   }
 
   @Override
+  public Bytes logPosition() throws IOException {
+    return source.logPosition();
+  }
+
+  @Override
   public Bytes commitTime() throws IOException {
     return source.commitTime();
   }

@@ -148,6 +148,11 @@ final class GroupsCursor implements RowCursor {
   }
 
   @Override
+  public Bytes logPosition() throws IOException {
+    return requireNonNull(current).logPosition();
+  }
+
+  @Override
   public Bytes commitTime() throws IOException {
     return requireNonNull(current).commitTime();
   }

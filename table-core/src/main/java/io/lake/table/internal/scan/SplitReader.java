@@ -122,6 +122,11 @@ public final class SplitReader implements RowCursor {
   }
 
   @Override
+  public Bytes logPosition() throws IOException {
+    return isDelete() ? Bytes.NONE : cursor.logPosition();
+  }
+
+  @Override
   public Bytes commitTime() throws IOException {
     return !isDelete() || cursor.isDelete()
         ? cursor.commitTime()

@@ -257,7 +257,8 @@ public final class RequestDesk {
     return new StatementSlot.Demands(
         !table.isAppendOnly()
             && (hasRules || mayLackColumns || statement.intent().has(Intent.Trait.PARTIAL_ROWS)),
-        hasRules || job.has(Intent.Trait.PARTIAL_ROWS));
+        hasRules || job.has(Intent.Trait.PARTIAL_ROWS),
+        job.has(Intent.Trait.CHANGE_EVENTS));
   }
 
   private Optional<Answer> alter(Schema schema) throws IOException {

@@ -18,7 +18,9 @@ import org.jspecify.annotations.Nullable;
  * @param partitions those that an overwrite has rows for
  * @param schema that of the statement's rows
  * @param completes whether the writers need stored rows for it
- * @param needsVote whether it is refused if the stream has changed any of its keys
+ * @param needsVote whether it is refused if the stream has built on the row of any of its keys
+ * @param streamMerges whether any of the stream's rows may do that, and not just change events that
+ *     leave values out
  * @param leader the one writer that does what needs doing once
  * @param receipt the positions by which the instant records that it holds the statement
  */
@@ -31,6 +33,7 @@ public record StatementOrder(
     String schema,
     boolean completes,
     boolean needsVote,
+    boolean streamMerges,
     int leader,
     Map<String, String> receipt)
     implements Serializable {}

@@ -52,8 +52,9 @@ public final class StatementSlot {
    * @param completes whether they need stored rows, and so must note their own from an interval
    *     before
    * @param streamMerges whether the stream's rows build on the stored ones
+   * @param streamOfEvents whether they are change events, of which some may
    */
-  record Demands(boolean completes, boolean streamMerges) {}
+  record Demands(boolean completes, boolean streamMerges, boolean streamOfEvents) {}
 
   private record Decision(int leader, CompletableFuture<Optional<StatementOrder>> order) {}
 
@@ -63,7 +64,7 @@ public final class StatementSlot {
   private @Nullable Ticket ticket;
   private Request.@Nullable Statement statement;
   private Stage stage = Stage.ORDERED;
-  private Demands demands = new Demands(false, false);
+  private Demands demands = new Demands(false, false, false);
   private CompletableFuture<Boolean> verdict = new CompletableFuture<>();
   private int votes;
 
@@ -186,7 +187,8 @@ public final class StatementSlot {
             statement.partitions(),
             statement.schema(),
             demands.completes(),
-            demands.streamMerges() && watches(statement),
+            (demands.streamMerges() || demands.streamOfEvents()) && watches(statement),
+            demands.streamMerges(),
             decision.leader(),
             Receipts.of(
                 List.of(id, statement.fingerprint(id)),

@@ -83,11 +83,16 @@ public final class TableWriter implements Closeable {
     }
 
     /**
-     * Whether the stream builds on stored rows, so that the statement is refused if the stream has
-     * changed one of its keys.
+     * Whether the statement is refused if the stream has changed one of its keys by building on the
+     * stored row.
      */
     public boolean needsVote() {
       return order.needsVote();
+    }
+
+    /** Whether any of the stream's rows may do so, and not just those that have kept values. */
+    public boolean streamMerges() {
+      return order.streamMerges();
     }
 
     /** Tests whether the statement overwrites a partition. */
@@ -132,7 +137,7 @@ public final class TableWriter implements Closeable {
    * Sets aside, or refuses, a row that cannot be completed. It gets the values that the row has.
    */
   public interface Rejections {
-    void reject(Map<String, @Nullable Object> values, boolean retraction, LakeException reason)
+    void reject(Map<String, @Nullable Object> values, Change change, LakeException reason)
         throws IOException;
   }
 

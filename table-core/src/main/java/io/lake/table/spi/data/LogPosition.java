@@ -7,7 +7,8 @@ import java.util.Base64;
  * Where a change stands in its source database's log, such as PostgreSQL's LSN or MySQL's binlog
  * file and offset. A stored row keeps it in {@code _hoodie_commit_seqno}, so it adds no column.
  *
- * <p>Version 1 is a version byte, then the components in order, as Avro writes them.
+ * <p>Version 1 is a version byte, then the components in order, as Avro writes them. Version 2
+ * wraps that for a row with {@code KeptValues}.
  *
  * @param log identifies the log; positions in different logs have no order
  * @param time when the database made the change, in epoch milliseconds; 0 if unknown
@@ -82,12 +83,13 @@ public record LogPosition(
     }
   }
 
-  private static LogPosition decode(Bytes encoded) {
+  /** The reverse of {@link #encode}. */
+  public static LogPosition decode(Bytes encoded) {
     DatumInput in = new DatumInput().reset(encoded);
     int version = in.readByte();
     if (version != VERSION) {
       throw new MalformedDataException(
-          "a log position is of version " + version + ", and this Lake reads version " + VERSION);
+          "a log position is of version " + version + ", which this Lake does not read");
     }
     return new LogPosition(
         in.readInt(),

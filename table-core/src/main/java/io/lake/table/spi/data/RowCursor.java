@@ -26,10 +26,8 @@ public interface RowCursor extends Closeable {
   /** The row's {@code _hoodie_commit_time}, as ASCII digits. */
   Bytes commitTime() throws IOException;
 
-  /** The row's encoded {@link LogPosition}; empty if it has none. */
-  default Bytes logPosition() throws IOException {
-    return Bytes.NONE;
-  }
+  /** The row's encoded {@link LogPosition}, of either version; empty if it has none. */
+  Bytes logPosition() throws IOException;
 
   /** The row as an Avro datum of the schema that the cursor was opened with. */
   Bytes row() throws IOException;

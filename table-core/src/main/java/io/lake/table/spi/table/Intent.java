@@ -69,7 +69,9 @@ public record Intent(
     /** A row may leave out columns, which keep their stored values. */
     PARTIAL_ROWS,
     /** Among those may be the ordering field. */
-    UNORDERED_ROWS
+    UNORDERED_ROWS,
+    /** A change event that turns out to be bad may be set aside. */
+    SETS_BAD_ROWS_ASIDE
   }
 
   public static Intent of(Kind kind) {

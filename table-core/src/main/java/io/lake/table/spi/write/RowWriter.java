@@ -5,6 +5,7 @@ import io.lake.table.spi.table.FileGroupId;
 import io.lake.table.spi.table.InstantTime;
 import java.io.IOException;
 import java.util.Collection;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,7 +25,8 @@ public interface RowWriter {
 
     /**
      * What an upsert makes of its key's row, valid until the next call: a whole row, a delete if it
-     * takes back all that was left, or null if it changes nothing or is set aside.
+     * takes back all that was left, or null if it changes nothing or is set aside. It has no log
+     * position.
      *
      * @param group where the key is live; null if it is not
      * @param late whether the stored row has a greater ordering value
@@ -32,6 +34,22 @@ public interface RowWriter {
     default @Nullable Change complete(Change upsert, @Nullable FileGroupId group, boolean late)
         throws IOException {
       return upsert;
+    }
+
+    /** The ids of this writer's columns that a change leaves as they are stored. */
+    default Set<String> keptBy(Change change) {
+      return Set.of();
+    }
+
+    /**
+     * A live key's row with an older change's values in some columns, which a delete clears. Like
+     * the result of {@link #complete}.
+     *
+     * @param columns their ids
+     */
+    default @Nullable Change amend(Change older, FileGroupId group, Set<String> columns)
+        throws IOException {
+      return null;
     }
 
     /** Whether the table has columns that the upserts know nothing of. */

@@ -70,6 +70,11 @@ class SpooledRowsTest {
     }
 
     @Override
+    public Bytes logPosition() {
+      return Bytes.NONE;
+    }
+
+    @Override
     public Bytes commitTime() {
       return new Bytes();
     }
