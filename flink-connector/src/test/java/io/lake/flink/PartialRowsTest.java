@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.lake.table.spi.location.TableLocation;
 import io.lake.table.spi.request.Tables;
 import io.lake.table.spi.storage.Storage;
+import java.util.Arrays;
 import java.util.Map;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.table.api.DataTypes;
@@ -117,6 +118,35 @@ class PartialRowsTest extends ConnectorTestBase {
     run("INSERT INTO t (id, a, ts) SELECT f0, f1, f2 FROM changes");
     assertThat(query("SELECT * FROM t"))
         .containsExactlyInAnyOrder("1, b, 50, eu", "2, b, 50, null", "3, a, 100, eu");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aKeyThatBothStreamsDeleteIsGoneWhicheverSetsItsPartition(boolean both) throws Exception {
+    declare(
+        "t (id INT, a STRING, b STRING, region STRING, PRIMARY KEY (id) NOT ENFORCED) PARTITIONED BY (region)");
+    run("INSERT INTO t SELECT id, 'a', 'b', 'eu' FROM (VALUES (1), (2), (3), (4)) AS ids (id)");
+    // Two jobs, so that key 1 loses the partition's stream first, and key 2 loses it last.
+    for (int[][] deleted : new int[][][] {{{1, 3}, {2, 4}}, {{2}, {1}}}) {
+      for (int stream = 0; stream < 2; stream++) {
+        Row[] deletes =
+            Arrays.stream(deleted[stream])
+                .mapToObj(id -> Row.ofKind(RowKind.DELETE, id, "old", "eu"))
+                .toArray(Row[]::new);
+        tables.dropTemporaryView("s" + stream);
+        tables.createTemporaryView(
+            "s" + stream,
+            tables.fromChangelogStream(
+                env.fromData(Types.ROW(Types.INT, Types.STRING, Types.STRING), deletes)));
+      }
+      run(
+          "EXECUTE STATEMENT SET BEGIN INSERT INTO t (id, a, region) SELECT f0, f1, f2 FROM s0; "
+              + (both
+                  ? "INSERT INTO t (id, b, region) SELECT f0, f1, f2 FROM s1; END"
+                  : "INSERT INTO t (id, b) SELECT f0, f1 FROM s1; END"));
+    }
+    assertThat(query("SELECT * FROM t"))
+        .containsExactlyInAnyOrder("3, null, b, " + (both ? "eu" : "null"), "4, a, null, eu");
   }
 
   @Test

@@ -97,7 +97,13 @@ public final class SinkInputs {
     ExistingTable.Reconciled table = reconcile(input, declared);
     SinkSettings settings = qualify(rows, input, declared, table);
     columns.forEach(earlier -> requireOwnOrder(earlier, input, settings));
-    if (!shared.join(settings, table.rows())) {
+    boolean unshared =
+        settings.definition().partitionFields().stream()
+            .anyMatch(
+                name -> columns.get(0).given().contains(name) != input.given().contains(name));
+    Intent intent =
+        unshared ? settings.intent().with(Intent.Trait.UNSHARED_PARTITION) : settings.intent();
+    if (!shared.join(settings.withIntent(intent), table.rows())) {
       throw new LakeException(
           "This job writes to the table at "
               + Text.quote(settings.location().path())

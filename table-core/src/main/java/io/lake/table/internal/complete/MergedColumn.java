@@ -44,7 +44,7 @@ final class MergedColumn {
   private final DatumOutput right = new DatumOutput(16);
 
   /** Refuses a rule that the column cannot have. */
-  MergedColumn(TableDefinition table, Schema.Field column) {
+  MergedColumn(TableDefinition table, Schema.Field column, boolean clearsPartition) {
     name = Schemas.nameOf(column);
     id = ColumnHistory.idOf(column);
     position = column.pos();
@@ -87,7 +87,8 @@ final class MergedColumn {
                 || (merge == ColumnRule.Merge.SUM && !fill.matches("0+(\\.0*)?"))),
         "cannot have that default, as it would count only for the keys that some row without the column reaches first");
     orders = ordersGroup || name.equals(table.orderingField());
-    isFixed = identifies || partitions || orders || !column.schema().isUnion();
+    isFixed =
+        identifies || (partitions && !clearsPartition) || orders || !column.schema().isUnion();
     unset = Defaults.of(column);
     sums = merge == ColumnRule.Merge.SUM ? new Sums(column) : null;
     order =

@@ -7,6 +7,7 @@ import io.lake.table.internal.key.Defaults;
 import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.DatumOutput;
 import io.lake.table.spi.table.FileGroupId;
+import io.lake.table.spi.table.Intent;
 import io.lake.table.spi.table.TableDefinition;
 import io.lake.table.spi.write.Change;
 import io.lake.table.spi.write.RowWriter;
@@ -29,7 +30,7 @@ public final class RowCompleter implements RowWriter.Completer {
 
   private final StoredRows rows;
   private final Schema schema;
-  private final boolean replaces;
+  private final Intent intent;
   private final Rejections rejections;
   private TableDefinition table;
   private RowMerger merger;
@@ -42,14 +43,14 @@ public final class RowCompleter implements RowWriter.Completer {
 
   private @Nullable Replay replay;
 
-  /** Takes the schema and the flag as a {@link RowMerger} does. */
-  public RowCompleter(StoredRows rows, Schema schema, boolean replaces, Rejections rejections) {
+  /** Takes the schema and the intent as a {@link RowMerger} does. */
+  public RowCompleter(StoredRows rows, Schema schema, Intent intent, Rejections rejections) {
     this.rows = rows;
     this.schema = schema;
-    this.replaces = replaces;
+    this.intent = intent;
     this.rejections = rejections;
     this.table = rows.table();
-    this.merger = new RowMerger(table, schema, replaces);
+    this.merger = new RowMerger(table, schema, intent);
   }
 
   @Override
@@ -102,7 +103,9 @@ public final class RowCompleter implements RowWriter.Completer {
     ColumnMapping mapping = merger().mapping();
     if (replay == null) {
       Schema known = mapping.knownPart();
-      replay = new Replay(new Projection(table.schema(), known), new RowMerger(table, known, true));
+      replay =
+          new Replay(
+              new Projection(table.schema(), known), new RowMerger(table, known, Intent.UPDATE));
     }
     DatumOutput own = new DatumOutput();
     Change.write(
@@ -126,7 +129,7 @@ public final class RowCompleter implements RowWriter.Completer {
   private RowMerger merger() {
     if (table != rows.table()) {
       table = rows.table();
-      merger = new RowMerger(table, schema, replaces);
+      merger = new RowMerger(table, schema, intent);
       replay = null;
     }
     return merger;

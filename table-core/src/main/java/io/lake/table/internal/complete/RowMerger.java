@@ -10,6 +10,7 @@ import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.ColumnRule;
 import io.lake.table.spi.data.DatumOutput;
 import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.table.Intent;
 import io.lake.table.spi.table.TableDefinition;
 import io.lake.table.spi.write.Change;
 import io.lake.table.spi.write.ChangeEncoder;
@@ -53,11 +54,12 @@ public final class RowMerger {
    * Refuses rules that the table's columns cannot have.
    *
    * @param rows the schema of the upserts
-   * @param replaces whether their values take the place of the stored ones, whatever the rules
+   * @param intent theirs. Those of an update take the place of the stored values, whatever the
+   *     rules
    */
-  public RowMerger(TableDefinition table, Schema rows, boolean replaces) {
+  public RowMerger(TableDefinition table, Schema rows, Intent intent) {
     this.table = table;
-    this.replaces = replaces;
+    replaces = intent.update();
     Schema schema = table.schema();
     keepsFirstRow = ColumnRule.keepsFirstRow(schema);
     if (keepsFirstRow && (table.isAppendOnly() || table.orderingField() != null)) {
@@ -67,7 +69,9 @@ public final class RowMerger {
     mapping = new ColumnMapping(rows, schema);
     columns =
         schema.getFields().stream()
-            .map(column -> new MergedColumn(table, column))
+            .map(
+                column ->
+                    new MergedColumn(table, column, intent.has(Intent.Trait.UNSHARED_PARTITION)))
             .toArray(MergedColumn[]::new);
     hasRules = !replaces && ColumnRule.mergesRows(schema);
     partitions = new PartitionPaths(table);

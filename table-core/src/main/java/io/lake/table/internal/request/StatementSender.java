@@ -83,7 +83,7 @@ public final class StatementSender implements Closeable {
       Clock clock)
       throws IOException {
     this.storage = storage;
-    merger = new RowMerger(table, rowSchema, false);
+    merger = new RowMerger(table, rowSchema, Intent.INSERT);
     required = rowSchema.getFields().stream().filter(column -> !column.schema().isUnion()).toList();
     Intent.Overwrite overwrite = intent.overwrite();
     if (overwrite != null) {

@@ -240,7 +240,7 @@ public final class TableWriter implements Closeable {
   public RowWriter.Completer completer(
       Schema schema, Intent intent, IntPredicate shards, Rejections rejections) throws IOException {
     stored.followSchema();
-    RowCompleter completer = new RowCompleter(stored, schema, intent.update(), rejections::reject);
+    RowCompleter completer = new RowCompleter(stored, schema, intent, rejections::reject);
     completes =
         !stored.table().isAppendOnly()
             && (completer.lacksColumns()
@@ -288,10 +288,7 @@ public final class TableWriter implements Closeable {
       stored.makeReadable();
     }
     return new RowCompleter(
-        stored,
-        Schemas.parseRecord(order.order.schema()),
-        order.intent().update(),
-        rejections::reject);
+        stored, Schemas.parseRecord(order.order.schema()), order.intent(), rejections::reject);
   }
 
   /**

@@ -70,6 +70,11 @@ public record Intent(
     PARTIAL_ROWS,
     /** Among those may be the ordering field. */
     UNORDERED_ROWS,
+    /**
+     * Of several inputs, only some set a partition column. A retraction then clears it like any
+     * other column, or it would outlast the deletes of all inputs.
+     */
+    UNSHARED_PARTITION,
     /** A change event that turns out to be bad may be set aside. */
     SETS_BAD_ROWS_ASIDE
   }

@@ -14,6 +14,7 @@ import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.DatumInput;
 import io.lake.table.spi.data.DatumOutput;
 import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.table.Intent;
 import io.lake.table.spi.table.TableDefinition;
 import java.util.List;
 import java.util.Map;
@@ -92,7 +93,7 @@ public final class Values {
 
   /** Refuses rules that the table's columns cannot have. */
   public static void checkRules(TableDefinition table) {
-    RowMerger unused = new RowMerger(table, table.schema(), false);
+    RowMerger unused = new RowMerger(table, table.schema(), Intent.INSERT);
   }
 
   /**
