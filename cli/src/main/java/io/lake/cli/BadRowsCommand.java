@@ -97,7 +97,11 @@ final class BadRowsCommand extends TableCommand {
             .toList();
     switch (verb) {
       case LIST -> list(rows, console);
-      case LOAD -> load(storage, rows, console);
+      case LOAD -> {
+        for (List<SetAsideRow> lot : Reload.lotsOf(rows)) {
+          load(storage, lot, console);
+        }
+      }
       case DROP -> drop(storage, rows, console);
     }
   }

@@ -7,12 +7,15 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.lake.flink.driver.Await;
 import io.lake.table.internal.key.EncodedRow;
+import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.LogPosition;
 import io.lake.table.spi.location.TableLocation;
 import io.lake.table.spi.request.Tables;
 import io.lake.table.spi.storage.Storage;
 import io.lake.table.spi.table.InstantTime;
 import io.lake.table.spi.table.Intent;
 import io.lake.table.spi.table.TableDefinition;
+import io.lake.table.spi.write.Change;
 import io.lake.table.spi.write.ChangeEncoder;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -172,6 +175,61 @@ class KeptValuesTest {
   }
 
   @Test
+  void aLateValueThatMayBeOlderOrNewerThanTheKeptOneIsRefused() throws IOException {
+    String incrementalSnapshot = event("r", 1, 2, "'new'").replace("'lsn':2", "'lsn':null");
+    List<String> first = List.of(event("c", 1, 1, "'old'"), event("u", 1, 2, "'new'"));
+    ingest(first).succeeded();
+    ingest(List.of(incrementalSnapshot, event("u", 1, 3, UNSENT), first.get(1))).succeeded();
+    ingest(first.subList(0, 1)).failedWith("key '1'", "'doc'", "either may be the newer");
+    assertThat(rows(table())).containsExactly(row(1, 3, "'new'"));
+  }
+
+  @Test
+  void aTransactionThatASnapshotMissedFollowsIt() throws IOException {
+    String missed = "'lsn':90,'sequence':'[\\'100\\',\\'90\\']'";
+    List<String> events = new ArrayList<>();
+    List<String> orders = List.of("rmur", "rumr", "mrum");
+    for (int id = 0; id < orders.size(); id++) {
+      for (char event : orders.get(id).toCharArray()) {
+        events.add(
+            switch (event) {
+              case 'r' -> event("r", id, 100, "'old'");
+              case 'm' -> event("u", id, 90, "'new'").replace("'lsn':90", missed);
+              default -> event("u", id, 110, UNSENT);
+            });
+      }
+    }
+    ingest(events).succeeded();
+    assertThat(rows(table()))
+        .containsExactly(row(0, 110, "'new'"), row(1, 110, "'new'"), row(2, 110, "'new'"));
+  }
+
+  @Test
+  void anEventThatWasSetAsideIsOrderedAgainstDeletesAndBlocksNoOtherRow() throws IOException {
+    String tooLarge = "'n':5000000000";
+    List<String> events = new ArrayList<>(List.of(event("u", 9, 9, UNSENT)));
+    for (int id = 1; id <= 3; id++) {
+      events.add(event("c", id, 1, "'old'"));
+      events.add(event("c", id, 4, "'new'").replace("'n':4", tooLarge));
+    }
+    ingest(events, "--bad-rows=set-aside").succeeded();
+    Path csv = Files.writeString(directory.resolve("a.csv"), "id,n,doc,pic\n4,5000000000,csv,\n");
+    lake("ingest", "--source", csv, "--table", table(), "--bad-rows=set-aside").succeeded();
+    String delete = "{'op':'d','before':{'id':%d},'source':{'lsn':%d}}";
+    ingest(List.of(delete.formatted(1, 3), delete.formatted(2, 5))).succeeded();
+    sql("DELETE FROM t WHERE id = 3");
+
+    lake("bad-rows", "load", "--table", table(), "--add-columns").succeeded();
+    assertThat(rows(table()))
+        .containsExactlyInAnyOrder(
+            row(1, 5_000_000_000L, "'new'"), row(4, 5_000_000_000L, "'csv'"));
+    assertThat(lake("bad-rows", "list", "--table", table(), "--format=jsonl").lines())
+        .satisfiesExactly(
+            line -> assertThat(line).contains("\"id\":3"),
+            line -> assertThat(line).contains("\"id\":9"));
+  }
+
+  @Test
   void aTableWithAGroupOfColumnsIsRefused() throws IOException {
     ingest(List.of(event("c", 1, 1, "'one'")), "--option=column.n.orders=doc")
         .failedWith("'n' orders a group");
@@ -198,9 +256,9 @@ class KeptValuesTest {
       write(in, List.of(event("u", 1, 10, UNSENT), event("u", 2, 20, "'new'")));
       awaitRows(row(1, 10, "'old'"), row(2, 20, "'new'"), row(3, 3, "'old'"));
 
-      assertThatThrownBy(() -> mask(storage, update, seen, 1, 3))
+      assertThatThrownBy(() -> mask(storage, update, 1, 3))
           .hasMessageContaining("The statement has changed nothing");
-      mask(storage, update, seen, 2, 3);
+      mask(storage, update, 2, 3);
       assertThat(rows(table()))
           .containsExactlyInAnyOrder(row(1, 10, "'old'"), row(2, 20, "'new'"), row(3, 3, "'xxx'"));
 
@@ -210,22 +268,37 @@ class KeptValuesTest {
       ingest(delayed, "--bad-rows=set-aside").succeeded();
       assertThat(rows(table()))
           .containsExactlyInAnyOrder(row(1, 10, "'late'"), row(2, 21, "'new'"), row(3, 3, "'xxx'"));
+
+      // So do those of `bad-rows load`, though the stream changes their keys once it has chosen
+      // them.
+      seen = Tables.runningJob(storage).orElseThrow().lastTime();
+      Intent load =
+          Intent.INSERT
+              .with(Intent.Trait.CHANGE_EVENTS)
+              .reading(Tables.basis(storage).withReadAt(seen), true);
+      write(in, List.of(event("u", 2, 22, UNSENT), event("u", 3, 30, "'new'")));
+      awaitRows(row(1, 10, "'late'"), row(2, 22, "'new'"), row(3, 30, "'new'"));
+      mask(storage, load, 2, 3);
+      assertThat(rows(table()))
+          .containsExactlyInAnyOrder(row(1, 10, "'late'"), row(2, 2, "'xxx'"), row(3, 3, "'xxx'"));
     } finally {
       write(in, List.of(event("u", 9, 99, UNSENT)));
       job.get(2, TimeUnit.MINUTES).failedWith("key '9'", "TOAST");
     }
   }
 
-  /** Sends the rows of an {@code UPDATE} of {@code doc} that has read the first events' rows. */
-  private static void mask(Storage storage, Intent update, InstantTime seen, int... ids)
-      throws IOException {
+  /** Sends the first events' rows with another {@code doc}. As events, they follow all others. */
+  private static void mask(Storage storage, Intent intent, int... ids) throws IOException {
     TableDefinition table = Tables.definitionToWrite(storage).orElseThrow();
+    InstantTime seen = intent.basis().readAt();
+    byte[] last = new LogPosition("//".hashCode(), 0, 1000, 0, false, -1).encode();
     try (Tables.Statement statement =
         new Tables.Statement(
-            storage, UUID.randomUUID().toString(), table, table.schema(), update, seen, null)) {
+            storage, UUID.randomUUID().toString(), table, table.schema(), intent, seen, null)) {
       for (int id : ids) {
         EncodedRow row = EncodedRow.of(table.schema(), "xxx", id, id, null);
-        statement.add(new ChangeEncoder(table).upsert(row.bytes(), row.offsets()));
+        Bytes change = new ChangeEncoder(table).upsert(row.bytes(), row.offsets());
+        statement.add(intent.update() ? change : Change.withLogPosition(change, last));
       }
       statement.commit();
     }

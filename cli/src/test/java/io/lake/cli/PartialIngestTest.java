@@ -8,6 +8,8 @@ import java.nio.file.Path;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Records that leave columns as they are stored. */
 class PartialIngestTest {
@@ -43,6 +45,24 @@ class PartialIngestTest {
     ingest("json", "{'id':1,'n':5000000000}", "--partial", "--bad-rows=set-aside").succeeded();
     Run.lake("bad-rows", "load", "--table", table(), "--add-columns").succeeded();
     assertThat(Run.rows(table())).containsExactly("{'a':'kept','id':1,'n':5000000000}");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"merge-on-read", "copy-on-write"})
+  void aRowThatWasSetAsideDoesNotBringBackAKeyThatHasSinceComeAndGone(String type)
+      throws IOException {
+    ingest(
+            "json",
+            "{'id':1,'n':5000000000}~{'id':2,'n':5000000000}",
+            "--key=id",
+            "--schema=id INT, n INT",
+            "--bad-rows=set-aside",
+            "--option=table.type=" + type)
+        .succeeded();
+    ingest("json", "{'id':1,'n':1}").succeeded();
+    ingest("json", "{'id':1,'n':1,'gone':true}", "--delete-field=gone").succeeded();
+    Run.lake("bad-rows", "load", "--table", table(), "--add-columns").succeeded();
+    assertThat(Run.rows(table())).containsExactly("{'id':2,'n':5000000000}");
   }
 
   @Test

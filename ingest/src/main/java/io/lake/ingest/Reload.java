@@ -22,7 +22,6 @@ import io.lake.table.spi.table.InstantTime;
 import io.lake.table.spi.table.Intent;
 import io.lake.table.spi.table.TableDefinition;
 import io.lake.table.spi.table.TableSettings;
-import io.lake.table.spi.write.KeptValues;
 import java.io.IOException;
 import java.io.Writer;
 import java.nio.file.Files;
@@ -31,13 +30,17 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.UUID;
 import java.util.function.BinaryOperator;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Decides which rows that were set aside can be loaded again, and makes an input of them. */
@@ -55,8 +58,6 @@ public final class Reload {
     RETRACTION("would take values back, which a file cannot. Correct the stored row with UPDATE."),
     NOT_PARTIAL(
         "lacked columns, and would pass for partial among the others. Run the command again."),
-    NOT_AN_EVENT(
-        "did not come as change events, unlike the others. Run the command again, or choose them with --instant."),
     NO_KEY("would delete from a table with no key."),
     SUPERSEDED("would replace a later change, as the table has no ordering field."),
     IN_DOUBT(
@@ -81,10 +82,25 @@ public final class Reload {
   /** The log positions of the rows that those changes have left. */
   private final Map<String, List<byte[]>> positions = new HashMap<>();
 
+  /** Those of the changes that were deletes, by the line of each row with such a key. */
+  private Map<String, byte[]> deletes = Map.of();
+
   private final boolean events;
   private final boolean partial;
   private boolean knowsDeletes = true;
 
+  /** Splits rows into the lots that one run of {@code ingest} can load, the events last. */
+  public static List<List<SetAsideRow>> lotsOf(List<SetAsideRow> rows) {
+    Map<Boolean, List<SetAsideRow>> lots =
+        rows.stream()
+            .collect(
+                Collectors.groupingBy(SetAsideRow::isEvent, TreeMap::new, Collectors.toList()));
+    return lots.isEmpty() ? List.of(rows) : List.copyOf(lots.values());
+  }
+
+  /**
+   * @param chosen one of the {@link #lotsOf lots}
+   */
   public Reload(Storage storage, List<SetAsideRow> chosen, boolean force) throws IOException {
     this.storage = storage;
     InstantTime seen = Tables.likelyJob(storage).map(Tables.RunningJob::lastTime).orElse(null);
@@ -94,9 +110,7 @@ public final class Reload {
     events = chosen.stream().anyMatch(SetAsideRow::isEvent);
     partial =
         !table.isAppendOnly()
-            && chosen.stream()
-                .anyMatch(
-                    row -> row.isEvent() == events && row.members().containsKey(BadRows.PARTIAL));
+            && chosen.stream().anyMatch(row -> row.members().containsKey(BadRows.PARTIAL));
     boolean lastArrivalWins =
         !table.isAppendOnly()
             && table.orderingField() == null
@@ -110,6 +124,7 @@ public final class Reload {
     basis = lastArrivalWins ? before : null;
     if (lastArrivalWins && !chosen.isEmpty()) {
       readChanges(snapshot, chosen);
+      readDeletes(chosen);
     }
     for (SetAsideRow row : chosen) {
       Obstacle obstacle = obstacleTo(row);
@@ -213,9 +228,6 @@ public final class Reload {
     if (row.members().containsKey(BadRows.RETRACTION)) {
       return Obstacle.RETRACTION;
     }
-    if (events && !row.isEvent()) {
-      return Obstacle.NOT_AN_EVENT;
-    }
     if (partial
         && !row.delete()
         && !row.members().containsKey(BadRows.PARTIAL)
@@ -234,15 +246,16 @@ public final class Reload {
     if (changed == null) {
       return key != null && knowsDeletes ? null : Obstacle.IN_DOUBT;
     }
-    if (isOrderedByLog(row, positions.getOrDefault(key, List.of()))) {
+    List<byte[]> stored =
+        positions.getOrDefault(key, Stream.ofNullable(deletes.get(row.line())).toList());
+    if (isOrderedByLog(row, stored)) {
       return null;
     }
     int order = changed.compareTo(row.instant());
     // A copy-on-write table gives a row the time of its merge, which may be that of earlier rows
-    // too.
-    return order < 0
-        ? null
-        : order == 0 || table.mergesOnWrite() ? Obstacle.IN_DOUBT : Obstacle.SUPERSEDED;
+    // too. And a later delete may have been delayed.
+    boolean unsure = order == 0 || table.mergesOnWrite() || (events && stored.isEmpty());
+    return order < 0 ? null : unsure ? Obstacle.IN_DOUBT : Obstacle.SUPERSEDED;
   }
 
   /** If so, the writer takes from the row only what is newer than the stored values. */
@@ -254,20 +267,32 @@ public final class Reload {
     return stored.stream().allMatch(other -> LogPosition.order(own, Bytes.of(other)) != 0);
   }
 
+  private void readDeletes(List<SetAsideRow> chosen) throws IOException {
+    Map<String, InstantTime> deletedAt = new HashMap<>();
+    for (SetAsideRow row : events ? chosen : List.<SetAsideRow>of()) {
+      Tables.keyOfBadRow(table, row.line())
+          .filter(key -> !positions.containsKey(key))
+          .map(changedAt::get)
+          .ifPresent(time -> deletedAt.put(row.line(), new InstantTime(time)));
+    }
+    if (!deletedAt.isEmpty()) {
+      deletes = Tables.positionsOfDeletes(storage, table, deletedAt);
+    }
+  }
+
   private void readChanges(SplitPlanner snapshot, List<SetAsideRow> chosen) throws IOException {
-    ScanRequest keys =
-        ScanRequest.ALL.withKeys(
-            chosen.stream()
-                .flatMap(row -> Tables.keyOfBadRow(table, row.line()).stream())
-                .collect(Collectors.toSet()));
+    Set<String> keys =
+        chosen.stream()
+            .flatMap(row -> Tables.keyOfBadRow(table, row.line()).stream())
+            .collect(Collectors.toCollection(HashSet::new));
+    ScanRequest request = ScanRequest.ALL.withKeys(keys);
+    InstantTime before = new InstantTime(chosen.get(0).instant()).plusMillis(-1);
     List<Split> splits;
     try {
-      splits =
-          snapshot.plan(
-              keys.changesAfter(new InstantTime(chosen.get(0).instant()).plusMillis(-1), true));
+      splits = snapshot.plan(request.changesAfter(before, true));
     } catch (LakeException historyIsGone) {
       knowsDeletes = false;
-      splits = snapshot.plan(keys);
+      splits = snapshot.plan(request);
     }
     for (Split split : splits) {
       try (RowCursor changes =
@@ -280,10 +305,15 @@ public final class Reload {
           if (events && !changes.isDelete()) {
             positions
                 .computeIfAbsent(changes.key().toString(), key -> new ArrayList<>())
-                .add(KeptValues.positionIn(changes.logPosition()).copy());
+                .add(changes.logPosition().copy());
           }
         }
       }
+    }
+    keys.removeAll(changedAt.keySet());
+    if (knowsDeletes && !keys.isEmpty()) {
+      Tables.tracesOfKeys(storage, table, before, keys)
+          .forEach((key, time) -> changedAt.put(key, time.text()));
     }
   }
 }

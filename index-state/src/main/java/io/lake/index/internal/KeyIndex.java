@@ -11,7 +11,6 @@ import io.lake.table.spi.data.LogPosition;
 import io.lake.table.spi.table.InstantTime;
 import io.lake.table.spi.table.TableDefinition;
 import io.lake.table.spi.write.Change;
-import io.lake.table.spi.write.KeptValues;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
@@ -153,7 +152,7 @@ final class KeyIndex {
 
   /** The {@link LogPosition#order} of a position against that of the key last sought. */
   int compareLogPosition(Bytes position) {
-    return LogPosition.order(position, KeptValues.positionIn(logPosition));
+    return LogPosition.order(position, logPosition);
   }
 
   /**

@@ -88,6 +88,9 @@ public final class StatementApplier {
       files.readChangedKeys(
           order, upserter::mayHoldKeysOf, key -> watched.markChanged(key.high(), key.low()));
     }
+    if (intent.has(Intent.Trait.CHANGE_EVENTS) && watched.isAnyChanged()) {
+      letLogDecide(order);
+    }
     boolean applies = !order.needsVote() || vote.cast(!conflicts(order));
     if (applies) {
       write(order, ofStream);
@@ -96,6 +99,17 @@ public final class StatementApplier {
     files.endStatement(ofStream);
     watched = new WatchedKeys(false);
     return applies;
+  }
+
+  /** Events give the same rows in any order, so it is no matter that the stream's came first. */
+  private void letLogDecide(TableWriter.Order order) throws Exception {
+    forEachChange(
+        order,
+        event -> {
+          if (watched.isChanged(event) && upserter.isOrderedByLog(event)) {
+            watched.markUnchanged(event);
+          }
+        });
   }
 
   /** Whether the stream has since built on a row that the statement would have changed. */

@@ -4,13 +4,13 @@ import io.lake.LakeException;
 import io.lake.table.spi.common.Text;
 import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.KeyHash;
+import io.lake.table.spi.data.LogPosition;
 import io.lake.table.spi.data.MalformedDataException;
 import io.lake.table.spi.table.FileGroupId;
 import io.lake.table.spi.table.InstantTime;
 import io.lake.table.spi.table.Intent;
 import io.lake.table.spi.table.TableDefinition;
 import io.lake.table.spi.write.Change;
-import io.lake.table.spi.write.KeptValues;
 import io.lake.table.spi.write.RowWriter;
 import io.lake.table.spi.write.StoredKeys;
 import java.nio.file.Path;
@@ -180,18 +180,23 @@ public final class Upserter implements AutoCloseable {
 
   /** Applies an event that arrived before its key's last change, and so loses where they tie. */
   void applyOvertaken(Change event) throws Exception {
-    if (orderInLog(event, seek(event)) != 0 || outranks(event)) {
+    if (isOrderedByLog(event) || outranks(event)) {
       apply(event);
     } else {
       stats.stale.add(1);
     }
   }
 
+  /** Whether it is known that an event comes before its key's last change, or after it. */
+  boolean isOrderedByLog(Change event) throws Exception {
+    return orderInLog(event, seek(event)) != 0;
+  }
+
   /** Whether a key of these shards has a row with {@link KeptValues}. */
   boolean hasKeptValues(KeyHash key) throws Exception {
     return owned.contains(key.shard())
         && Place.isLive(index.seek(key.high(), key.low()))
-        && KeptValues.areIn(index.logPosition());
+        && LogPosition.isWrapped(index.logPosition());
   }
 
   /** Applies a retraction as a delete. It may be an earlier job's, so no UPDATE lets it win. */
@@ -357,11 +362,15 @@ public final class Upserter implements AutoCloseable {
 
   /** Takes from a late event what is newer than the values that its key's row has kept. */
   private void amend(Change event, int place) throws Exception {
-    if (KeptValues.areIn(index.logPosition())) {
+    if (LogPosition.isWrapped(index.logPosition())) {
       KeptValues kept = new KeptValues(index.logPosition());
-      Set<String> outdated = kept.yieldTo(event, completer.keptBy(event));
+      Set<String> unsent = completer.keptBy(event);
+      Set<String> doubted = kept.inDoubt(event, unsent);
+      Set<String> outdated = kept.yieldTo(event, unsent);
       Change row =
-          outdated.isEmpty() ? null : completer.amend(event, groups.at(place).id, outdated);
+          outdated.isEmpty() && doubted.isEmpty()
+              ? null
+              : completer.amend(event, groups.at(place).id, outdated, doubted);
       if (row != null) {
         upsert(kept.attachTo(row), place, KeyHash.shardOf(event.hashHigh()));
         return;

@@ -184,7 +184,11 @@ public final class DebeziumRecords extends MapRecords {
       throw lacksOldRow();
     }
     if (hasOtherKey(before, after)) {
-      return List.of(new Part(Half.OLD_KEY, before), new Part(Half.NONE, firstRow(after)));
+      if (!unsent.isEmpty()) {
+        throw lacksValue(
+            "the row's new key has no stored value to keep. Delete its old key with SQL");
+      }
+      return List.of(new Part(Half.OLD_KEY, before), new Part(Half.NONE, after));
     }
     if (!oldRows.wanted()) {
       return List.of(new Part(Half.NONE, after));

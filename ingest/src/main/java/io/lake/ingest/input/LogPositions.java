@@ -91,7 +91,7 @@ public final class LogPositions {
     }
     // The first transaction that a connector streams names no earlier one.
     Matcher sequence = LAST_COMMIT.matcher(text(source, "sequence"));
-    return sequence.matches() ? Long.parseLong(sequence.group(1)) : Long.MAX_VALUE;
+    return sequence.matches() ? Long.parseLong(sequence.group(1)) : LogPosition.ANY_TIME;
   }
 
   private static long block(Matcher lsn) {

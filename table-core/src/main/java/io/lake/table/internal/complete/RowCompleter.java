@@ -80,11 +80,12 @@ public final class RowCompleter implements RowWriter.Completer {
   }
 
   @Override
-  public @Nullable Change amend(Change older, FileGroupId group, Set<String> columns)
+  public @Nullable Change amend(
+      Change older, FileGroupId group, Set<String> columns, Set<String> doubted)
       throws IOException {
     Bytes stored = rows.get(older, group);
     try {
-      return merger().amend(older, stored, columns);
+      return merger().amend(older, stored, columns, doubted);
     } catch (LakeException e) {
       rejections.reject(merger.valuesOf(older), older, e);
       return null;

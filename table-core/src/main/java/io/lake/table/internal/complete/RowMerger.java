@@ -118,9 +118,17 @@ public final class RowMerger {
    *
    * @throws LakeException if the result can be no row of the table
    */
-  Change amend(Change older, Bytes storedRow, Set<String> ids) {
+  @Nullable Change amend(Change older, Bytes storedRow, Set<String> ids, Set<String> doubted) {
     Cells stored = before.wrap(storedRow);
     Cells given = older.isDelete() ? null : mapping.apply(older.row(), older.omitted(), stored);
+    for (MergedColumn column : columns) {
+      if (given != null && doubted.contains(column.id) && given.has(column.position)) {
+        requireSame(older, column, given, stored);
+      }
+    }
+    if (ids.isEmpty()) {
+      return null;
+    }
     merged.clear();
     for (MergedColumn column : columns) {
       boolean amended = ids.contains(column.id) && mapping.knows(column.position);
@@ -188,6 +196,20 @@ public final class RowMerger {
       return same ? null : upsertOf(upsert, row);
     } catch (LakeException e) {
       throw refusalOf(upsert, e);
+    }
+  }
+
+  private void requireSame(Change older, MergedColumn column, Cells given, Cells stored) {
+    DatumOutput value = new DatumOutput();
+    given.copy(column.position, value);
+    if (!stored.isEqual(column.position, value.toByteArray())) {
+      throw refusalOf(
+          older,
+          new LakeException(
+              "its event is late and has another value in "
+                  + Text.quote(column.name)
+                  + ", which later events left as it was. The stored value has no place in the event's log, as when it came from SQL or an incremental snapshot, so either may be the newer."
+                  + " Pass over the event with --bad-rows set-aside. If the database has its value, set that with UPDATE"));
     }
   }
 

@@ -24,9 +24,12 @@ import io.lake.table.spi.table.TableDefinition;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.BinaryOperator;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.apache.avro.Schema;
@@ -99,6 +102,36 @@ public final class LaterChanges {
       }
     }
     return values;
+  }
+
+  /**
+   * For those of some record keys that have come and gone again, which leaves no difference between
+   * two snapshots: a time no later than that of the last delete, and no earlier than the last
+   * row's.
+   */
+  public Map<String, InstantTime> tracesOf(Set<String> keys) throws IOException {
+    Selection selection = Selection.of(keys.stream().map(Bytes::utf8).toList());
+    Map<String, InstantTime> times = new HashMap<>();
+    for (TrackedFile tracked : state.groups().values().stream().flatMap(List::stream).toList()) {
+      DataFile file = tracked.file();
+      if (!file.instant().isAfter(seen)
+          || !(file.isLog() ? tracked.deletesKeys() : table.mergesOnWrite())) {
+        continue;
+      }
+      FileSlice slice =
+          file.isLog()
+              ? new FileSlice(file.group(), null, List.of(file))
+              : new FileSlice(file.group(), file, List.of());
+      try (RowCursor changes = open(slice, noColumn, selection)) {
+        while (changes.next()) {
+          times.merge(
+              changes.key().toString(),
+              file.isLog() ? file.instant() : new InstantTime(changes.commitTime().toString()),
+              BinaryOperator.maxBy(Comparator.naturalOrder()));
+        }
+      }
+    }
+    return times;
   }
 
   /** A copy-on-write table keeps no log once it is merged. */

@@ -7,8 +7,9 @@ import java.util.Base64;
  * Where a change stands in its source database's log, such as PostgreSQL's LSN or MySQL's binlog
  * file and offset. A stored row keeps it in {@code _hoodie_commit_seqno}, so it adds no column.
  *
- * <p>Version 1 is a version byte, then the components in order, as Avro writes them. Version 2
- * wraps that for a row with {@code KeptValues}.
+ * <p>Version 1 is a version byte, then the components in order, as Avro writes them. Version 2 is a
+ * version byte, a version 1 position or none with a length, and then the index's record of where
+ * the row's unsent values come from.
  *
  * @param log identifies the log; positions in different logs have no order
  * @param time when the database made the change, in epoch milliseconds; 0 if unknown
@@ -18,6 +19,12 @@ import java.util.Base64;
  */
 public record LogPosition(
     int log, long time, long major, long minor, boolean snapshot, long committedAfter) {
+  /** The version that wraps a position. */
+  public static final int WRAPPED = 2;
+
+  /** For {@link #committedAfter}, if the change may have been committed at any later time. */
+  public static final long ANY_TIME = Long.MAX_VALUE;
+
   private static final int VERSION = 1;
 
   /** Tells a position from the sequence numbers that Hudi writes, which start with a digit. */
@@ -32,10 +39,13 @@ public record LogPosition(
         major != stored.major
             ? Long.compare(major, stored.major)
             : Long.compare(minor, stored.minor);
-    boolean missedBySnapshot = order < 0 && stored.snapshot && committedAfter >= stored.major;
-    return log != stored.log || missedBySnapshot || order * Long.compare(time, stored.time) < 0
-        ? 0
-        : order;
+    LogPosition earlier = order < 0 ? this : stored;
+    LogPosition later = order < 0 ? stored : this;
+    if (later.snapshot && !earlier.snapshot && earlier.committedAfter >= later.major) {
+      // The transaction was still open when the snapshot began.
+      order = earlier.committedAfter == ANY_TIME ? 0 : -order;
+    }
+    return log != stored.log || order * Long.compare(time, stored.time) < 0 ? 0 : order;
   }
 
   public byte[] encode() {
@@ -52,9 +62,19 @@ public record LogPosition(
 
   /** The same as {@link #orderAgainst} for encoded positions, of which an empty one is none. */
   public static int order(Bytes change, Bytes stored) {
-    return change.length() == 0 || stored.length() == 0
+    Bytes plain =
+        isWrapped(stored)
+            ? new DatumInput()
+                .reset(stored.array(), stored.offset() + 1, stored.length() - 1)
+                .readBytes(new Bytes())
+            : stored;
+    return change.length() == 0 || plain.length() == 0
         ? 0
-        : decode(change).orderAgainst(decode(stored));
+        : decode(change).orderAgainst(decode(plain));
+  }
+
+  public static boolean isWrapped(Bytes encoded) {
+    return encoded.length() > 0 && encoded.array()[encoded.offset()] == WRAPPED;
   }
 
   /** Writes an encoded position, or none, as the nullable string of the meta column. */

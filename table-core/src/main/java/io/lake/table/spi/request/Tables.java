@@ -1,5 +1,7 @@
 package io.lake.table.spi.request;
 
+import static java.util.Objects.requireNonNull;
+
 import io.lake.LakeException;
 import io.lake.table.internal.journal.Edit;
 import io.lake.table.internal.journal.Holder;
@@ -15,6 +17,8 @@ import io.lake.table.internal.owner.WriteAccess;
 import io.lake.table.internal.request.Commands;
 import io.lake.table.internal.request.Sender;
 import io.lake.table.internal.request.StatementSender;
+import io.lake.table.internal.session.LaterChanges;
+import io.lake.table.internal.session.TableKeys;
 import io.lake.table.internal.timeline.Timeline;
 import io.lake.table.internal.timeline.TimelineInstant;
 import io.lake.table.internal.write.BadRowFile;
@@ -22,6 +26,7 @@ import io.lake.table.internal.write.BadRowFiles;
 import io.lake.table.internal.write.BadRowLine;
 import io.lake.table.spi.common.Text;
 import io.lake.table.spi.data.Bytes;
+import io.lake.table.spi.data.KeyHash;
 import io.lake.table.spi.location.TableLocation;
 import io.lake.table.spi.storage.Storage;
 import io.lake.table.spi.table.InstantTime;
@@ -30,6 +35,8 @@ import io.lake.table.spi.table.TableDefinition;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Clock;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -142,6 +149,46 @@ public final class Tables {
   /** The record key in such a line, if it has a valid one. */
   public static Optional<String> keyOfBadRow(TableDefinition table, String line) {
     return Optional.ofNullable(new BadRowLine(table, line).recordKey()).map(Bytes::toString);
+  }
+
+  /** As {@link LaterChanges#tracesOf}, from the files that were written after a time. */
+  public static Map<String, InstantTime> tracesOfKeys(
+      Storage storage, TableDefinition table, InstantTime after, Set<String> keys)
+      throws IOException {
+    return new LaterChanges(storage, table, after).tracesOf(keys);
+  }
+
+  /**
+   * The log positions of the deletes of some bad rows' keys, by line.
+   *
+   * @param deletedAt for each line, the time before which no delete counts
+   */
+  public static Map<String, byte[]> positionsOfDeletes(
+      Storage storage, TableDefinition table, Map<String, InstantTime> deletedAt)
+      throws IOException {
+    Map<KeyHash, List<String>> lines = new HashMap<>();
+    for (String line : deletedAt.keySet()) {
+      KeyHash key = new BadRowLine(table, line).identity();
+      if (key != null) {
+        lines.computeIfAbsent(key, unused -> new ArrayList<>()).add(line);
+      }
+    }
+    Map<String, byte[]> positions = new HashMap<>();
+    try {
+      TableKeys.of(storage, table)
+          .readTombstones(
+              time -> !lines.isEmpty(),
+              shard -> true,
+              (time, entry) ->
+                  lines.getOrDefault(entry.hash(), List.of()).stream()
+                      .filter(line -> !time.isBefore(requireNonNull(deletedAt.get(line))))
+                      .forEach(line -> positions.put(line, entry.logPosition().copy())));
+    } catch (IOException | RuntimeException e) {
+      throw e;
+    } catch (Exception e) {
+      throw new IOException(e);
+    }
+    return positions;
   }
 
   /** How far the table's inputs have been read, as its next owner will find it. */

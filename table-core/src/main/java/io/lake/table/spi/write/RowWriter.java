@@ -46,8 +46,11 @@ public interface RowWriter {
      * the result of {@link #complete}.
      *
      * @param columns their ids
+     * @param doubted those of columns in which its values may be the older ones, so that it is a
+     *     bad row unless they equal the stored ones
      */
-    default @Nullable Change amend(Change older, FileGroupId group, Set<String> columns)
+    default @Nullable Change amend(
+        Change older, FileGroupId group, Set<String> columns, Set<String> doubted)
         throws IOException {
       return null;
     }

@@ -1,13 +1,16 @@
-package io.lake.table.spi.write;
+package io.lake.index.internal;
 
 import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.DatumInput;
 import io.lake.table.spi.data.DatumOutput;
 import io.lake.table.spi.data.LogPosition;
+import io.lake.table.spi.write.Change;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 
 /**
  * Where a row's values come from that its own change event did not send, such as unchanged TOAST
@@ -23,9 +26,7 @@ import java.util.TreeSet;
  * 1 if the key had no row or tombstone, a position and an ordering value with a length each, and a
  * count and the ids of its columns.
  */
-public final class KeptValues {
-  private static final int VERSION = 2;
-
+final class KeptValues {
   /**
    * The event, or the row of another writer, that last set some columns.
    *
@@ -34,14 +35,19 @@ public final class KeptValues {
    */
   @SuppressWarnings("ArrayRecordComponent") // No two are ever compared.
   private record Origin(boolean blank, byte[] position, byte[] ordering, Set<String> columns) {
-    /** By the same rules as for whole rows, but a delete counts only if it is surely the later. */
-    boolean precedes(Change event) {
-      int inLog = LogPosition.order(event.logPosition(), Bytes.of(position));
-      if (inLog != 0 || event.isDelete()) {
-        return inLog > 0 || blank;
+    /** Positive if an event follows this, and zero if there is no telling. */
+    int orderOf(Change event) {
+      int inLog = blank ? 1 : LogPosition.order(event.logPosition(), Bytes.of(position));
+      if (inLog != 0) {
+        return inLog;
       }
-      boolean repeat = position.length > 0 && event.logPosition().compare(position) == 0;
-      return !repeat && (event.isUnordered() || event.ordering().compare(ordering) >= 0);
+      boolean samePosition = event.logPosition().compare(position) == 0;
+      if (event.isDelete() || (samePosition && position.length > 0)) {
+        return -1;
+      }
+      int byValue = event.isUnordered() ? 0 : event.ordering().compare(ordering);
+      // Of two events with no position, the later arrival wins a tie, as it does with whole rows.
+      return byValue == 0 && samePosition ? 1 : byValue;
     }
   }
 
@@ -49,8 +55,8 @@ public final class KeptValues {
   private final List<Origin> origins = new ArrayList<>();
 
   /** Reads what a row has as its log position, which may be a plain one or none. */
-  public KeptValues(Bytes stored) {
-    if (!areIn(stored)) {
+  KeptValues(Bytes stored) {
+    if (!LogPosition.isWrapped(stored)) {
       position = stored.copy();
       return;
     }
@@ -73,24 +79,10 @@ public final class KeptValues {
   }
 
   /** Those of a key that has no row or tombstone, in some columns. */
-  public static KeptValues ofNewKey(Set<String> columns) {
+  static KeptValues ofNewKey(Set<String> columns) {
     KeptValues values = new KeptValues(Bytes.NONE);
     values.origins.add(new Origin(true, new byte[0], new byte[0], new TreeSet<>(columns)));
     return values;
-  }
-
-  /** Whether what a row has as its log position names kept values. */
-  public static boolean areIn(Bytes stored) {
-    return stored.length() > 0 && stored.array()[stored.offset()] == VERSION;
-  }
-
-  /** The plain position in what a row has as its log position. */
-  public static Bytes positionIn(Bytes stored) {
-    return areIn(stored)
-        ? new DatumInput()
-            .reset(stored.array(), stored.offset() + 1, stored.length() - 1)
-            .readBytes(new Bytes())
-        : stored;
   }
 
   /**
@@ -99,7 +91,7 @@ public final class KeptValues {
    * @param kept the ids of the columns that the event leaves as they are
    * @param ordering the ordering value of the row that it replaces
    */
-  public void advanceTo(Change event, Set<String> kept, Bytes ordering) {
+  void advanceTo(Change event, Set<String> kept, Bytes ordering) {
     Set<String> fromRow = new TreeSet<>(kept);
     for (Origin origin : origins) {
       origin.columns.retainAll(kept);
@@ -115,20 +107,30 @@ public final class KeptValues {
    *
    * @param kept the ids of the columns that the event leaves as they are
    */
-  public Set<String> yieldTo(Change event, Set<String> kept) {
-    Set<String> outdated = new TreeSet<>();
-    for (Origin origin : origins) {
-      if (origin.precedes(event)) {
-        origin.columns.stream().filter(column -> !kept.contains(column)).forEach(outdated::add);
-        origin.columns.removeAll(outdated);
-      }
-    }
+  Set<String> yieldTo(Change event, Set<String> kept) {
+    Set<String> outdated = columnsOf(origin -> origin.orderOf(event) > 0, kept);
+    origins.forEach(origin -> origin.columns.removeAll(outdated));
     origins.add(new Origin(false, event.logPosition().copy(), event.ordering().copy(), outdated));
     return outdated;
   }
 
+  /**
+   * Likewise the columns whose values may be older or newer than the event's. It changes nothing.
+   */
+  Set<String> inDoubt(Change event, Set<String> kept) {
+    return columnsOf(origin -> origin.orderOf(event) == 0, kept);
+  }
+
+  private Set<String> columnsOf(Predicate<Origin> wanted, Set<String> except) {
+    return origins.stream()
+        .filter(wanted)
+        .flatMap(origin -> origin.columns.stream())
+        .filter(column -> !except.contains(column))
+        .collect(Collectors.toCollection(TreeSet::new));
+  }
+
   /** A copy of a row that has no log position yet, with these in its place. */
-  public Change attachTo(Change row) {
+  Change attachTo(Change row) {
     return new Change().wrap(Change.withLogPosition(Bytes.of(row.copy()), encode()));
   }
 
@@ -138,7 +140,7 @@ public final class KeptValues {
       return position;
     }
     DatumOutput out = new DatumOutput(128);
-    out.writeByte(VERSION);
+    out.writeByte(LogPosition.WRAPPED);
     out.writeBytes(Bytes.of(position));
     for (Origin origin : origins) {
       out.writeByte(origin.blank ? 1 : 0);
