@@ -97,11 +97,7 @@ final class BadRowsCommand extends TableCommand {
             .toList();
     switch (verb) {
       case LIST -> list(rows, console);
-      case LOAD -> {
-        for (List<SetAsideRow> lot : Reload.lotsOf(rows)) {
-          load(storage, lot, console);
-        }
-      }
+      case LOAD -> load(storage, rows, console);
       case DROP -> drop(storage, rows, console);
     }
   }
@@ -129,27 +125,36 @@ final class BadRowsCommand extends TableCommand {
   }
 
   private void load(Storage storage, List<SetAsideRow> rows, Console console) throws IOException {
-    Reload reload = new Reload(storage, rows, force);
-    reload
-        .held()
-        .forEach(
-            (obstacle, count) ->
-                console.message(
-                    "Note: left " + Text.count(count, "row") + " that " + obstacle.explanation));
-    if (dryRun) {
-      list(reload.rows(), console);
-    } else if (reload.rows().isEmpty()) {
-      console.message("There is no row to load.");
-    } else {
-      Path copies = Files.createTempDirectory("lake-bad-rows-");
-      try {
-        reload.writeTo(copies);
-        ingest(copies, reload).run(console);
-      } finally {
-        TableLocation.of(copies.toString()).open().deleteTree("");
+    List<SetAsideRow> loadable = new ArrayList<>();
+    for (List<SetAsideRow> lot : Reload.lotsOf(rows)) {
+      Reload reload = new Reload(storage, lot, force);
+      reload
+          .held()
+          .forEach(
+              (obstacle, count) ->
+                  console.message(
+                      "Note: left " + Text.count(count, "row") + " that " + obstacle.explanation));
+      loadable.addAll(reload.rows());
+      if (!dryRun && !reload.rows().isEmpty()) {
+        load(storage, reload, console);
       }
-      SetAsideRow.drop(storage, reload.rows());
     }
+    if (dryRun) {
+      list(loadable, console);
+    } else if (loadable.isEmpty()) {
+      console.message("There is no row to load.");
+    }
+  }
+
+  private void load(Storage storage, Reload reload, Console console) throws IOException {
+    Path copies = Files.createTempDirectory("lake-bad-rows-");
+    try {
+      reload.writeTo(copies);
+      ingest(copies, reload).run(console);
+    } finally {
+      TableLocation.of(copies.toString()).open().deleteTree("");
+    }
+    SetAsideRow.drop(storage, reload.rows());
   }
 
   private IngestCommand ingest(Path copies, Reload reload) {

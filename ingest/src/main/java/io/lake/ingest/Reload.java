@@ -95,7 +95,7 @@ public final class Reload {
         rows.stream()
             .collect(
                 Collectors.groupingBy(SetAsideRow::isEvent, TreeMap::new, Collectors.toList()));
-    return lots.isEmpty() ? List.of(rows) : List.copyOf(lots.values());
+    return List.copyOf(lots.values());
   }
 
   /**
