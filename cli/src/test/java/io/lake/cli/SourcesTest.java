@@ -171,20 +171,6 @@ class SourcesTest {
   }
 
   @Test
-  void aContinuousRunAddsTheColumnsOfLaterFiles() throws Exception {
-    Files.writeString(in.resolve("a.csv"), "id\n1\n");
-    CompletableFuture<Run> following =
-        CompletableFuture.supplyAsync(
-            () -> run("--continuous", "--commit-interval", "100ms", "--add-columns"));
-    awaitRows(1, following);
-    Files.move(Files.writeString(in.resolve("_b.csv"), "id,n\n2,7\n"), in.resolve("b.csv"));
-    awaitRows(2, following);
-    Files.move(Files.writeString(in.resolve("_c.csv"), "id,n\nx,1\n"), in.resolve("c.csv"));
-    following.get(3, TimeUnit.MINUTES).failedWith("c.csv, line 2");
-    assertThat(rows(table)).containsExactly("{'id':1,'n':null}", "{'id':2,'n':7}");
-  }
-
-  @Test
   void aHalfWrittenKeyIsRefusedAndAnyOtherValueIsPutRight() throws IOException {
     Path value = Files.writeString(in.resolve("a.csv"), "id,n\n1,1");
     Path key = Files.writeString(in.resolve("b.csv"), "n,id\n5,2");

@@ -7,6 +7,7 @@ import io.lake.ingest.schema.Widening;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
@@ -36,6 +37,21 @@ record AllowedChanges(
     STORED,
     /** From the input too. */
     OPEN
+  }
+
+  /**
+   * The same for a plan with more columns, any of which one of the job's tasks may have inferred.
+   */
+  AllowedChanges withColumns(List<String> gained) {
+    return columns != Columns.OPEN
+        ? this
+        : new AllowedChanges(
+            columns,
+            Stream.concat(widening.stream(), gained.stream()).toList(),
+            identifying,
+            Stream.concat(inferred.stream(), gained.stream()).toList(),
+            seen,
+            tried);
   }
 
   /**

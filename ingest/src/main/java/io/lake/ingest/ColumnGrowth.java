@@ -7,6 +7,7 @@ import io.lake.ingest.schema.BadValueException;
 import io.lake.ingest.schema.ColumnFormats;
 import io.lake.ingest.schema.ColumnNames;
 import io.lake.ingest.schema.Converter;
+import io.lake.ingest.schema.SchemaText;
 import io.lake.ingest.schema.TextFormats;
 import io.lake.ingest.schema.TypeGuess;
 import java.io.IOException;
@@ -17,11 +18,13 @@ import org.apache.flink.table.types.logical.RowType;
 
 /** Reads all of an input to see which of a table's columns must grow to hold it. */
 final class ColumnGrowth {
+  private final RowType table;
   private final List<String> names;
   private final List<Column> columns;
   private final AllowedChanges allowed;
 
   ColumnGrowth(RowType table, ColumnFormats columnFormats, AllowedChanges allowed) {
+    this.table = table;
     this.allowed = allowed;
     this.names = table.getFieldNames();
     this.columns =
@@ -30,9 +33,21 @@ final class ColumnGrowth {
             .toList();
   }
 
-  RowType toHold(List<? extends RecordSource> files, InputSettings input) throws IOException {
+  /** The table's type with those columns grown, which it also prints. */
+  RowType toHold(List<? extends RecordSource> files, InputSettings input, Reporter reporter)
+      throws IOException {
     RecordSource.readAll(files, input, records -> scan(records, input));
-    return new RowType(false, columns.stream().map(Column::grown).toList());
+    List<RowType.RowField> fields = columns.stream().map(Column::grown).toList();
+    List<RowType.RowField> wider =
+        fields.stream()
+            .filter(
+                field -> !field.getType().equals(table.getTypeAt(names.indexOf(field.getName()))))
+            .toList();
+    if (wider.isEmpty()) {
+      return table;
+    }
+    reporter.message("Wider columns: " + SchemaText.columnsOf(new RowType(wider)));
+    return new RowType(false, fields);
   }
 
   private void scan(Records records, InputSettings input) throws IOException {

@@ -14,6 +14,7 @@ import java.util.stream.IntStream;
 import org.apache.flink.table.types.logical.BooleanType;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
 /** Matches an input's columns to the table's. No column on either side is passed over unasked. */
@@ -47,10 +48,19 @@ final class ColumnMatcher {
     }
   }
 
+  final IngestPlan plan;
   final Target[] targets;
+  final int[] keySlots;
+  final int[] partitionSlots;
+
+  /** The columns in which an upsert must have a value. */
+  final int[] requiredSlots;
+
+  /** Whether any column is a {@code ROW}. */
+  final boolean nested;
+
   private final List<String> names;
   private final Records records;
-  private final IngestPlan plan;
 
   /** The target of each input column so far; null for one that is ignored. */
   private @Nullable Target[] matched = new Target[0];
@@ -64,6 +74,14 @@ final class ColumnMatcher {
     }
     targets = new Target[names.size()];
     Arrays.setAll(targets, index -> new Target(plan, index, names.get(index)));
+    nested = plan.type().getChildren().stream().anyMatch(RowType.class::isInstance);
+    keySlots = plan.key().stream().mapToInt(plan.type()::getFieldIndex).toArray();
+    partitionSlots = plan.partitions().stream().mapToInt(plan.type()::getFieldIndex).toArray();
+    requiredSlots =
+        Arrays.stream(targets)
+            .filter(target -> !target.type.isNullable() || target.name.equals(plan.ordering()))
+            .mapToInt(target -> target.index)
+            .toArray();
     matchNewColumns();
   }
 

@@ -36,7 +36,7 @@ final class DecodeMessages
   private static final long serialVersionUID = 1L;
 
   private final KafkaTopic topic;
-  private final IngestPlan plan;
+  private final GrowingPlan.Seed seed;
   private final TableLocation table;
 
   /** The positions that the table must have reached, or the source would skip messages. */
@@ -46,15 +46,17 @@ final class DecodeMessages
   private transient Map<String, String> committed;
   private transient Map<Integer, String> names;
   private transient MessageRecords messages;
+  private transient CurrentPlan plan;
   private transient RecordRows rows;
+  private transient int partition;
+  private transient long offset;
   private transient boolean unconfirmed;
   private transient long newestSecond;
 
-  DecodeMessages(
-      KafkaTopic topic, IngestPlan plan, TableLocation table, Map<String, String> planned) {
+  DecodeMessages(KafkaTopic topic, GrowingPlan.Seed seed, Map<String, String> planned) {
     this.topic = topic;
-    this.plan = plan;
-    this.table = table;
+    this.seed = seed;
+    this.table = seed.request().table();
     IntStream.range(0, topic.partitions())
         .mapToObj(topic::positionName)
         .filter(planned::containsKey)
@@ -70,15 +72,15 @@ final class DecodeMessages
             .getListState(
                 new ListStateDescriptor<>(
                     "offsets-v1", Types.<Tuple2<String, Long>>TUPLE(Types.STRING, Types.LONG)));
-    for (Tuple2<String, Long> offset : state.get()) {
+    for (Tuple2<String, Long> restored : state.get()) {
       // Flink's source would go on from these offsets, whatever topic they were taken in.
-      if (!offset.f0.startsWith(topic.positionPrefix())) {
+      if (!restored.f0.startsWith(topic.positionPrefix())) {
         throw new LakeException(
             "The restored state is that of another topic or --source-id, or the topic "
                 + topic.name()
                 + " has been made again. Start the job again without a savepoint.");
       }
-      expected.merge(offset.f0, offset.f1, Math::max);
+      expected.merge(restored.f0, restored.f1, Math::max);
     }
   }
 
@@ -88,8 +90,8 @@ final class DecodeMessages
     topic.requireSame();
     committed = Tables.positions(table.open());
     expected.forEach(
-        (name, offset) -> {
-          if (nextOffset(name) < offset) {
+        (name, next) -> {
+          if (nextOffset(name) < next) {
             throw new LakeException(
                 "The table at "
                     + table
@@ -98,7 +100,10 @@ final class DecodeMessages
         });
     names = new HashMap<>();
     messages = new MessageRecords(topic.source().format(), topic.source().schemas(), null);
-    rows = RecordRows.open(messages::rows, plan);
+    plan = seed.open(getRuntimeContext().getTaskInfo().getIndexOfThisSubtask(), committed);
+    rows =
+        RecordRows.open(
+            messages::rows, plan, () -> KafkaInput.samplesFrom(topic, partition, offset));
   }
 
   @Override
@@ -108,9 +113,12 @@ final class DecodeMessages
       throws IOException {
     String name = names.computeIfAbsent(message.f0, topic::positionName);
     if (message.f1 >= nextOffset(name)) {
+      partition = message.f0;
+      offset = message.f1;
       messages.offer(() -> topic.place(message.f0, message.f1), message.f2);
       rows.send(Long.MAX_VALUE, (row, omits) -> out.collect(Either.Left(Tuple2.of(row, omits))));
       out.collect(Either.Right(Tuple2.of(name, Long.toString(message.f1 + 1))));
+      plan.takePositions().forEach((of, value) -> out.collect(Either.Right(Tuple2.of(of, value))));
       if (message.f3 / 1000 > newestSecond) {
         newestSecond = message.f3 / 1000;
         out.collect(Either.Right(Tuple2.of(TableStatus.SOURCE_TIME, message.f3.toString())));
@@ -132,7 +140,7 @@ final class DecodeMessages
     }
     state.update(
         expected.entrySet().stream()
-            .map(offset -> Tuple2.of(offset.getKey(), offset.getValue()))
+            .map(next -> Tuple2.of(next.getKey(), next.getValue()))
             .toList());
   }
 }

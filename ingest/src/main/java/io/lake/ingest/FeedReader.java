@@ -31,6 +31,7 @@ final class FeedReader
   private final Map<String, String> positions = new HashMap<>();
 
   private CompletableFuture<Void> available = CompletableFuture.completedFuture(null);
+  private CurrentPlan plan;
   private Feed.@Nullable Cursor cursor;
   private Feed.@Nullable Piece piece;
   private @Nullable RecordRows rows;
@@ -39,6 +40,7 @@ final class FeedReader
 
   FeedReader(FeedSource source) {
     this.source = source;
+    this.plan = source.seed()::plan;
   }
 
   @Override
@@ -49,7 +51,7 @@ final class FeedReader
       return InputStatus.NOTHING_AVAILABLE;
     }
     if (rows == null && !openNext(output)) {
-      Duration interval = source.interval();
+      Duration interval = source.seed().request().source().interval();
       if (interval == null) {
         return InputStatus.END_OF_INPUT;
       }
@@ -67,6 +69,8 @@ final class FeedReader
     String position = current.positionAfter(rowsRead, count < limit);
     positions.put(current.name(), position);
     output.collect(Either.Right(Tuple2.of(current.name(), position)));
+    plan.takePositions()
+        .forEach((name, value) -> output.collect(Either.Right(Tuple2.of(name, value))));
     if (count < limit) {
       // The command has shown those from the start of the file.
       requireNonNull(rows).remarks().stream()
@@ -81,7 +85,8 @@ final class FeedReader
       ReaderOutput<Either<Tuple2<RowData, Boolean>, Tuple2<String, String>>> output)
       throws IOException {
     if (cursor == null) {
-      positions.putAll(Tables.positions(source.table().open()));
+      positions.putAll(Tables.positions(source.seed().request().table().open()));
+      plan = source.seed().open(0, positions);
       cursor = source.feed().open(positions);
     }
     piece = cursor.next();
@@ -91,7 +96,7 @@ final class FeedReader
     cursor
         .moved()
         .forEach((name, position) -> output.collect(Either.Right(Tuple2.of(name, position))));
-    rows = RecordRows.open(piece, source.plan());
+    rows = RecordRows.open(piece, plan);
     knownRemarks = rows.remarks().size();
     rowsRead = piece.rowsRead();
     rows.skip(rowsRead);

@@ -80,8 +80,8 @@ final class FilesInput implements Input {
 
   @Override
   public DataStream<Either<Tuple2<RowData, Boolean>, Tuple2<String, String>>> read(
-      StreamExecutionEnvironment flink, IngestPlan plan) {
-    return FeedSource.read(flink, feed, plan, request);
+      StreamExecutionEnvironment flink, GrowingPlan.Seed seed) {
+    return FeedSource.read(flink, feed, seed);
   }
 
   @Override

@@ -34,10 +34,12 @@ final class Findings {
   private boolean decimalCommas;
 
   void recall(Map<String, String> positions) {
-    String columns = positions.get(INFERRED);
-    if (columns != null) {
-      Stream.of(columns.split(",")).map(Schemas::nameOf).forEach(inferred::add);
-    }
+    positions.forEach(
+        (name, columns) -> {
+          if (name.startsWith(INFERRED)) {
+            Stream.of(columns.split(",")).map(Schemas::nameOf).forEach(inferred::add);
+          }
+        });
     decimalCommas |= positions.containsKey(DECIMAL_COMMAS);
   }
 
@@ -51,6 +53,11 @@ final class Findings {
       positions.put(DECIMAL_COMMAS, "true");
     }
     return positions;
+  }
+
+  /** For a column that a running task adds. It has a name of its own, as others may add theirs. */
+  static Map<String, String> positionOfInferred(String column) {
+    return Map.of(INFERRED + ":" + Schemas.storedName(column), Schemas.storedName(column));
   }
 
   void addInferred(List<String> columns) {

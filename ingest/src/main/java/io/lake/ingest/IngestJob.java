@@ -21,6 +21,7 @@ import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.DeploymentOptions;
 import org.apache.flink.configuration.ExecutionOptions;
 import org.apache.flink.configuration.PipelineOptions;
+import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +32,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class IngestJob {
   private static final long POLL_MILLIS = 250;
+
+  /** No checkpoint can pass while a whole file is searched for the types of its new columns. */
+  private static final Duration CHECKPOINT_TIMEOUT = Duration.ofHours(1);
 
   private final IngestRequest request;
   private final Map<String, String> flinkSettings;
@@ -122,7 +126,9 @@ public final class IngestJob {
     settings
         .set(ExecutionOptions.RUNTIME_MODE, RuntimeExecutionMode.STREAMING)
         .set(PipelineOptions.OPERATOR_CHAINING, true)
-        .set(PipelineOptions.OBJECT_REUSE, true);
+        .set(PipelineOptions.OBJECT_REUSE, true)
+        // A barrier that overtook rows would commit their positions without them.
+        .set(CheckpointingOptions.ENABLE_UNALIGNED, false);
     StreamExecutionEnvironment flink = environments.environment(settings);
     Duration interval = request.source().interval();
     if (interval == null) {
@@ -130,11 +136,11 @@ public final class IngestJob {
       return flink;
     }
     flink.enableCheckpointing(interval.toMillis());
-    if (flink
-        .getConfiguration()
-        .getOptional(CheckpointingOptions.CHECKPOINTS_DIRECTORY)
-        .isEmpty()) {
-
+    ReadableConfig given = flink.getConfiguration();
+    if (given.getOptional(CheckpointingOptions.CHECKPOINTING_TIMEOUT).isEmpty()) {
+      flink.getCheckpointConfig().setCheckpointTimeout(CHECKPOINT_TIMEOUT.toMillis());
+    }
+    if (given.getOptional(CheckpointingOptions.CHECKPOINTS_DIRECTORY).isEmpty()) {
       reporter.message(
           "Note: with no 'execution.checkpointing.dir', checkpoints fail once a task's index passes 5 MB. Set it.");
     }

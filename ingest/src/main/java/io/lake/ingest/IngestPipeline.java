@@ -1,12 +1,8 @@
 package io.lake.ingest;
 
 import io.lake.LakeException;
-import io.lake.flink.internal.options.LakeOptions;
-import io.lake.flink.internal.options.OptionParser;
-import io.lake.flink.internal.options.SinkDeclaration;
 import io.lake.flink.internal.sink.SinkPipeline;
 import io.lake.flink.internal.sink.SinkSettings;
-import io.lake.flink.internal.types.BadRows;
 import io.lake.ingest.input.RecordSource;
 import io.lake.ingest.input.Records;
 import io.lake.table.spi.common.Text;
@@ -48,7 +44,8 @@ record IngestPipeline(
       IngestPlan plan = planner(request, existing, input.samples(), input.marksDeletes()).plan();
       CountRows counter = new CountRows();
       counter.remember(remembered());
-      SingleOutputStreamOperator<RowData> rows = count(input.read(flink, plan), plan, counter);
+      SingleOutputStreamOperator<RowData> rows =
+          count(input.read(flink, seed(plan)), plan, counter);
       write(rows, plan, rows.getSideOutput(CountRows.POSITIONS));
     } else if (existing != null && input.isEmpty() && !request.source().isContinuous()) {
       // The query need not suit the files that were read before it. The job still runs the syncs.
@@ -73,7 +70,7 @@ record IngestPipeline(
         planner(request.beforeTransform(changes), null, input.samples(), false).plan(types);
     CountRows counter = new CountRows();
     SingleOutputStreamOperator<RowData> read =
-        count(input.read(flink, inputPlan), inputPlan, counter);
+        count(input.read(flink, seed(inputPlan)), inputPlan, counter);
     Transform transform = new Transform(read, inputPlan, query);
     if (changes && !transform.hasColumn(Records.DELETED)) {
       throw new LakeException(
@@ -97,6 +94,10 @@ record IngestPipeline(
       throws IOException {
     return new IngestPlanner(
         part, table, request.identity(existing), samples, marksDeletes, findings, reporter);
+  }
+
+  private GrowingPlan.Seed seed(IngestPlan plan) {
+    return new GrowingPlan.Seed(request, plan);
   }
 
   private Map<String, String> remembered() {
@@ -129,7 +130,7 @@ record IngestPipeline(
               ? "Note: with no --key, the new table is append-only. It keeps every row that it is given."
               : "Note: the table is append-only, so every row is added.");
     }
-    SinkSettings sink = sinkSettings(plan);
+    SinkSettings sink = plan.sinkSettings(request);
     // No barrier comes between an update's old row and its new one.
     Intent intent = sink.intent().withWholeUpdates(true).withInput(sourceName());
     if (plan.input().readsChangeEvents()) {
@@ -141,6 +142,12 @@ record IngestPipeline(
     }
     if (plan.partial()) {
       intent = intent.with(Intent.Trait.PARTIAL_ROWS);
+    }
+    if (seed(plan).canGrow() && request.addColumns()) {
+      intent = intent.with(Intent.Trait.ADDS_COLUMNS);
+    }
+    if (request.fillsEveryColumn() && request.source().isContinuous()) {
+      intent = intent.with(Intent.Trait.FILLS_NULL);
     }
     SinkPipeline.attach(
         rows,
@@ -171,32 +178,5 @@ record IngestPipeline(
       return "topic:" + location.substring(location.lastIndexOf('/') + 1) + "/";
     }
     return (TableLocation.of(location).path() + "/").replaceFirst("(?s)[*?\\[{].*", "");
-  }
-
-  private SinkSettings sinkSettings(IngestPlan plan) {
-    Map<String, String> options = new HashMap<>(request.options());
-    if (plan.ordering() != null) {
-      options.put(LakeOptions.ORDERING_FIELD.key(), plan.ordering());
-    }
-    if (plan.deleteField() != null && plan.type().getFieldNames().contains(plan.deleteField())) {
-      options.put(LakeOptions.DELETE_FIELD.key(), plan.deleteField());
-    } else if (request.deleteField() != null) {
-      options.put(LakeOptions.DELETE_FIELD.key(), "");
-    }
-    SinkSettings settings =
-        new SinkDeclaration(
-                request.table(),
-                plan.type(),
-                plan.key(),
-                plan.partitions(),
-                OptionParser.parse(options, LakeOptions.WRITE))
-            .resolve(null);
-    // The sink knows only a delete field that is one of the table's columns. That of rows set aside
-    // is no mark of the table's input.
-    return request.deleteField() == null
-            || plan.deleteField() == null
-            || BadRows.DELETE.equals(request.deleteField())
-        ? settings
-        : settings.remembering(LakeOptions.DELETE_FIELD.key(), plan.deleteField());
   }
 }

@@ -1,11 +1,19 @@
 package io.lake.ingest;
 
+import io.lake.flink.internal.options.LakeOptions;
+import io.lake.flink.internal.options.OptionParser;
+import io.lake.flink.internal.options.SinkDeclaration;
+import io.lake.flink.internal.sink.SinkSettings;
 import io.lake.flink.internal.types.BadRows;
 import io.lake.flink.internal.types.RowTypeInformation;
 import io.lake.ingest.input.InputSettings;
 import io.lake.ingest.schema.ColumnFormats;
 import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
@@ -50,6 +58,59 @@ record IngestPlan(
             .map(field -> new RowType.RowField(field.getName(), field.getType().copy(true)))
             .toList();
     return RowTypeInformation.of(new RowType(false, nullable));
+  }
+
+  /**
+   * The same plan for a table that has gained columns or wider types.
+   *
+   * @param fillsAll whether the user has declared every missing value null
+   */
+  IngestPlan withType(RowType grown, boolean fillsAll) {
+    List<String> gained = new ArrayList<>(grown.getFieldNames());
+    gained.removeAll(type.getFieldNames());
+    // A file of change events may be from before the column.
+    boolean mayBeMissing = fillsAll || input.readsChangeEvents();
+    return new IngestPlan(
+        input,
+        columnFormats,
+        allowed.withColumns(gained),
+        transformed,
+        grown,
+        key,
+        ordering,
+        partitions,
+        deleteField,
+        mayBeMissing ? Stream.concat(optional.stream(), gained.stream()).toList() : optional,
+        fillsAll ? grown.getFieldNames() : filled,
+        partial);
+  }
+
+  /** The sink that takes such rows. */
+  SinkSettings sinkSettings(IngestRequest request) {
+    Map<String, String> options = new HashMap<>(request.options());
+    if (ordering != null) {
+      options.put(LakeOptions.ORDERING_FIELD.key(), ordering);
+    }
+    if (deleteField != null && type.getFieldNames().contains(deleteField)) {
+      options.put(LakeOptions.DELETE_FIELD.key(), deleteField);
+    } else if (request.deleteField() != null) {
+      options.put(LakeOptions.DELETE_FIELD.key(), "");
+    }
+    SinkSettings settings =
+        new SinkDeclaration(
+                request.table(),
+                type,
+                key,
+                partitions,
+                OptionParser.parse(options, LakeOptions.WRITE))
+            .resolve(null);
+    // The sink knows only a delete field that is one of the table's columns. That of rows set aside
+    // is no mark of the table's input.
+    return request.deleteField() == null
+            || deleteField == null
+            || BadRows.DELETE.equals(request.deleteField())
+        ? settings
+        : settings.remembering(LakeOptions.DELETE_FIELD.key(), deleteField);
   }
 
   /** Whether the rows are {@link BadRows carriers}. */

@@ -19,7 +19,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Pattern;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
@@ -182,7 +181,7 @@ final class IngestPlanner {
     // A new table is fixed to its schema, so a run that cannot succeed must not create it, nor add
     // columns for good.
     boolean setsSchema = existing == null || !type.equals(AvroSchemas.toRowType(existing.schema()));
-    preview(plan, setsSchema ? Long.MAX_VALUE : ROWS_TO_PREVIEW);
+    preview(samples, plan, setsSchema ? Long.MAX_VALUE : ROWS_TO_PREVIEW, reporter);
     return plan;
   }
 
@@ -213,21 +212,10 @@ final class IngestPlanner {
   }
 
   private RowType grown(RowType stored, ColumnFormats columnFormats) throws IOException {
-    if (!findings.hasMisfit()) {
-      return stored;
-    }
-    RowType type =
-        new ColumnGrowth(stored, columnFormats, allowed(stored, Set.of())).toHold(samples, input);
-    List<RowType.RowField> wider =
-        IntStream.range(0, type.getFieldCount())
-            .filter(i -> !type.getTypeAt(i).equals(stored.getTypeAt(i)))
-            .mapToObj(type.getFields()::get)
-            .toList();
-    if (wider.isEmpty()) {
-      return stored;
-    }
-    reporter.message("Wider columns: " + SchemaText.columnsOf(new RowType(wider)));
-    return type;
+    return findings.hasMisfit()
+        ? new ColumnGrowth(stored, columnFormats, allowed(stored, Set.of()))
+            .toHold(samples, input, reporter)
+        : stored;
   }
 
   /** A file may also lack a mark that nobody has named for this input. */
@@ -286,10 +274,13 @@ final class IngestPlanner {
     return index < 0 ? name : type.getFieldNames().get(index);
   }
 
-  private void preview(IngestPlan plan, long limit) throws IOException {
+  /** Makes up to so many rows and drops them, to fail where the job would. */
+  static void preview(
+      List<? extends RecordSource> samples, IngestPlan plan, long limit, Reporter reporter)
+      throws IOException {
     long rows = 0;
     for (RecordSource sample : samples) {
-      try (RecordRows recordRows = RecordRows.open(sample, plan)) {
+      try (RecordRows recordRows = RecordRows.open(sample, () -> plan)) {
         recordRows.remarks().forEach(remark -> reporter.message("Note: " + remark));
         while (rows < limit && recordRows.next() != null) {
           long checked = ++rows;

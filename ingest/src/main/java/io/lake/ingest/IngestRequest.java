@@ -12,6 +12,7 @@ import io.lake.table.spi.data.ColumnRule;
 import io.lake.table.spi.location.TableLocation;
 import io.lake.table.spi.request.Tables;
 import io.lake.table.spi.table.TableDefinition;
+import java.io.Serializable;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -43,7 +44,8 @@ public record IngestRequest(
     @Nullable String encoding,
     TextFormats formats,
     Map<String, String> options,
-    boolean isBeforeTransform) {
+    boolean isBeforeTransform)
+    implements Serializable {
   IngestRequest withLayout(
       List<String> newKey, @Nullable List<String> newPartitions, Map<String, String> newOptions) {
     return new IngestRequest(
@@ -102,6 +104,10 @@ public record IngestRequest(
     }
     boolean scoped = "partition".equalsIgnoreCase(options.get(LakeOptions.INDEX_SCOPE.key()));
     return new Identity(key, scoped && partitions != null ? partitions : List.of());
+  }
+
+  boolean fillsEveryColumn() {
+    return optional.contains("*");
   }
 
   boolean setsBadRowsAside() {

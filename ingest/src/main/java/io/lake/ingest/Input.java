@@ -68,5 +68,5 @@ interface Input {
 
   /** Whatever is read before a checkpoint is followed by its position before that checkpoint. */
   DataStream<Either<Tuple2<RowData, Boolean>, Tuple2<String, String>>> read(
-      StreamExecutionEnvironment flink, IngestPlan plan);
+      StreamExecutionEnvironment flink, GrowingPlan.Seed seed);
 }

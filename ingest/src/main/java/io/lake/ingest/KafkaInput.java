@@ -2,7 +2,6 @@ package io.lake.ingest;
 
 import io.lake.LakeException;
 import io.lake.ingest.input.MessageRecords;
-import io.lake.ingest.input.MessageSchemas;
 import io.lake.ingest.input.RecordSource;
 import io.lake.ingest.input.SourceFormat;
 import java.io.IOException;
@@ -46,7 +45,7 @@ final class KafkaInput implements Input {
   private final Map<Integer, Long> starts;
   private final Map<Integer, Long> ends;
   private final boolean empty;
-  private final List<RecordSource> samples = new ArrayList<>();
+  private final List<RecordSource> samples;
 
   KafkaInput(IngestRequest request, Map<String, String> positions, Reporter reporter)
       throws IOException {
@@ -63,28 +62,47 @@ final class KafkaInput implements Input {
     List<ConsumerRecord<byte[], byte[]>> messages = topic.sample(starts, ends);
     this.empty = messages.isEmpty();
     // A transform needs the source's columns even when there is nothing to read.
-    addSamples(
-        messages.isEmpty() && request.transform() != null
-            ? topic.sample(Map.of(), ends)
-            : messages);
+    this.samples =
+        samplesOf(
+            topic,
+            messages.isEmpty() && request.transform() != null
+                ? topic.sample(Map.of(), ends)
+                : messages);
+  }
+
+  /** The messages of one partition from an offset on, as many as a sample takes. */
+  static List<RecordSource> samplesFrom(KafkaTopic topic, int partition, long offset)
+      throws IOException {
+    Map<Integer, Long> ends = topic.ends();
+    return samplesOf(
+        topic,
+        topic.sample(
+            Map.of(partition, offset),
+            Map.of(partition, ends.getOrDefault(partition, offset + 1))));
   }
 
   /** One for each Avro schema, since that gives the types. */
-  private void addSamples(List<ConsumerRecord<byte[], byte[]>> messages) throws IOException {
-    MessageSchemas schemas = request.source().schemas();
+  private static List<RecordSource> samplesOf(
+      KafkaTopic topic, List<ConsumerRecord<byte[], byte[]>> messages) throws IOException {
+    SourceRequest source = topic.source();
     Map<Optional<Schema>, List<ConsumerRecord<byte[], byte[]>>> bySchema = new LinkedHashMap<>();
     for (ConsumerRecord<byte[], byte[]> message : messages) {
       Optional<Schema> schema =
-          format == SourceFormat.AVRO ? schemas.of(valueOf(message)) : Optional.empty();
+          source.format() == SourceFormat.AVRO
+              ? source.schemas().of(valueOf(message))
+              : Optional.empty();
       bySchema.computeIfAbsent(schema, unused -> new ArrayList<>()).add(message);
     }
-    bySchema.forEach((schema, alike) -> samples.add(sampleOf(alike, schema.orElse(null))));
+    return bySchema.entrySet().stream()
+        .map(alike -> sampleOf(topic, alike.getValue(), alike.getKey().orElse(null)))
+        .toList();
   }
 
-  private RecordSource sampleOf(
-      List<ConsumerRecord<byte[], byte[]>> messages, @Nullable Schema schema) {
+  private static RecordSource sampleOf(
+      KafkaTopic topic, List<ConsumerRecord<byte[], byte[]>> messages, @Nullable Schema schema) {
     return settings -> {
-      MessageRecords records = new MessageRecords(format, request.source().schemas(), schema);
+      MessageRecords records =
+          new MessageRecords(topic.source().format(), topic.source().schemas(), schema);
       for (ConsumerRecord<byte[], byte[]> message : messages) {
         records.offer(() -> topic.place(message.partition(), message.offset()), valueOf(message));
       }
@@ -118,7 +136,7 @@ final class KafkaInput implements Input {
 
   @Override
   public DataStream<Either<Tuple2<RowData, Boolean>, Tuple2<String, String>>> read(
-      StreamExecutionEnvironment flink, IngestPlan plan) {
+      StreamExecutionEnvironment flink, GrowingPlan.Seed seed) {
     KafkaSourceBuilder<Tuple4<Integer, Long, byte[], Long>> source =
         KafkaSource.<Tuple4<Integer, Long, byte[], Long>>builder()
             .setProperties(topic.clientSettings())
@@ -131,7 +149,7 @@ final class KafkaInput implements Input {
     return flink
         .fromSource(source.build(), WatermarkStrategy.noWatermarks(), "Kafka " + topic.name())
         .uid("ingest-kafka")
-        .flatMap(new DecodeMessages(topic, plan, request.table(), positions), Input.itemType(plan))
+        .flatMap(new DecodeMessages(topic, seed, positions), Input.itemType(seed.plan()))
         .name("Decode")
         .uid("ingest-decode");
   }

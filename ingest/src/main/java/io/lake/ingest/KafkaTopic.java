@@ -232,20 +232,25 @@ record KafkaTopic(SourceRequest source, String name, String id, int partitions)
     return messages;
   }
 
-  /** Returns whether it came to the ends, in time and with a reader that still wanted more. */
+  /**
+   * Reads the partitions that have an end. Returns whether it came to those, in time and with a
+   * reader that still wanted more.
+   */
   private boolean read(
       Map<Integer, Long> starts,
       Map<Integer, Long> ends,
       Predicate<ConsumerRecord<byte[], byte[]>> reader) {
     try (KafkaConsumer<byte[], byte[]> consumer = consumer()) {
-      consumer.assign(all());
+      List<TopicPartition> chosen =
+          ends.keySet().stream().sorted().map(number -> new TopicPartition(name, number)).toList();
+      consumer.assign(chosen);
       consumer
-          .beginningOffsets(all())
+          .beginningOffsets(chosen)
           .forEach(
               (partition, first) ->
                   consumer.seek(partition, starts.getOrDefault(partition.partition(), first)));
       long deadline = System.nanoTime() + SAMPLE_TIME.toNanos();
-      while (all().stream()
+      while (chosen.stream()
           .anyMatch(
               partition ->
                   consumer.position(partition) < requireNonNull(ends.get(partition.partition())))) {

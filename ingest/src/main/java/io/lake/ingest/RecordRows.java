@@ -15,6 +15,7 @@ import io.lake.ingest.schema.NumberText;
 import io.lake.ingest.schema.TextFormats;
 import io.lake.ingest.value.ValueText;
 import io.lake.table.spi.common.Text;
+import io.lake.table.spi.common.Threads;
 import io.lake.table.spi.write.Change;
 import java.io.Closeable;
 import java.io.IOException;
@@ -41,15 +42,18 @@ import org.jspecify.annotations.Nullable;
 final class RecordRows implements Closeable {
   private static final StringData EMPTY = StringData.fromString("");
 
+  /** A row that waits for the rest of its event, which may need a later plan than its own. */
+  private record Ready(RowData row, IngestPlan plan) {}
+
   private final RecordSource origin;
   private final Records records;
-  private final IngestPlan plan;
-  private final ColumnMatcher columns;
-  private final int[] keySlots;
-  private final int[] requiredSlots;
-  private final int[] partitionSlots;
-  private final boolean[] givenInRow;
-  private final boolean nested;
+  private final CurrentPlan current;
+  private final Threads.IoSupplier<List<? extends RecordSource>> samples;
+  private IngestPlan plan;
+  private ColumnMatcher columns;
+
+  /** The columns that the current record has. */
+  private final BitSet givenInRow = new BitSet();
 
   /** The columns that the current record leaves out, and which the user has not declared null. */
   private final List<String> omitted = new ArrayList<>();
@@ -57,34 +61,56 @@ final class RecordRows implements Closeable {
   /** The columns that the current record leaves as they are stored. */
   private final BitSet kept = new BitSet();
 
-  private final Deque<RowData> ready = new ArrayDeque<>();
+  private final Deque<Ready> ready = new ArrayDeque<>();
   private Records.@Nullable Event event;
   private boolean omitsColumns;
   private boolean sawUpsert;
 
-  private RecordRows(RecordSource origin, Records records, IngestPlan plan) {
+  private RecordRows(
+      RecordSource origin,
+      Records records,
+      CurrentPlan current,
+      Threads.IoSupplier<List<? extends RecordSource>> samples)
+      throws IOException {
     this.origin = origin;
     this.records = records;
-    this.plan = plan;
-    this.columns = new ColumnMatcher(records, plan);
-    this.givenInRow = new boolean[columns.targets.length];
-    this.nested = plan.type().getChildren().stream().anyMatch(RowType.class::isInstance);
-    this.keySlots = plan.key().stream().mapToInt(plan.type()::getFieldIndex).toArray();
-    this.partitionSlots = plan.partitions().stream().mapToInt(plan.type()::getFieldIndex).toArray();
-    this.requiredSlots =
-        Arrays.stream(columns.targets)
-            .filter(target -> !target.type.isNullable() || target.name.equals(plan.ordering()))
-            .mapToInt(target -> target.index)
-            .toArray();
+    this.current = current;
+    this.samples = samples;
+    this.columns = match();
+    this.plan = columns.plan;
   }
 
-  static RecordRows open(RecordSource origin, IngestPlan plan) throws IOException {
-    Records records = origin.open(plan.input());
+  static RecordRows open(RecordSource origin, CurrentPlan plan) throws IOException {
+    return open(origin, plan, () -> List.of(origin));
+  }
+
+  /**
+   * For an origin that cannot be read twice.
+   *
+   * @param samples gives the current record again, among others
+   */
+  static RecordRows open(
+      RecordSource origin,
+      CurrentPlan plan,
+      Threads.IoSupplier<List<? extends RecordSource>> samples)
+      throws IOException {
+    Records records = origin.open(plan.get().input());
     try {
-      return new RecordRows(origin, records, plan);
-    } catch (RuntimeException e) {
+      return new RecordRows(origin, records, plan, samples);
+    } catch (IOException | RuntimeException e) {
       records.close();
       throw e;
+    }
+  }
+
+  /** Matches the columns that the records have had so far, under a plan that has room for them. */
+  private ColumnMatcher match() throws IOException {
+    while (true) {
+      try {
+        return new ColumnMatcher(records, current.get());
+      } catch (MisfitException misfit) {
+        current.adapt(samples, misfit);
+      }
     }
   }
 
@@ -94,12 +120,19 @@ final class RecordRows implements Closeable {
    */
   @Nullable RowData next() throws IOException {
     if (!plan.input().setsBadRowsAside()) {
-      return read();
+      RowData row = read();
+      current.beforeRowOf(plan);
+      return row;
     }
     if (ready.isEmpty()) {
       readEvent();
     }
-    return ready.poll();
+    Ready next = ready.poll();
+    if (next == null) {
+      return null;
+    }
+    current.beforeRowOf(next.plan());
+    return next.row();
   }
 
   /** Reads all rows of one event, since an update whose new row is set aside does not happen. */
@@ -107,7 +140,7 @@ final class RecordRows implements Closeable {
     byte[] oldKey = null;
     try {
       for (RowData row = read(); row != null; row = read()) {
-        ready.add(row);
+        ready.add(new Ready(row, plan));
         if (records.half() == Records.Half.OLD_KEY) {
           String problem = "the row with the new key is set aside, so the old key stays.";
           oldKey = lineOf(refuse(plan.input().identity().key().get(0), problem));
@@ -123,9 +156,9 @@ final class RecordRows implements Closeable {
       omitted.clear();
       ready.clear();
       if (oldKey != null) {
-        ready.add(BadRows.carry(plan.type(), oldKey));
+        ready.add(new Ready(BadRows.carry(plan.type(), oldKey), plan));
       }
-      ready.add(BadRows.carry(plan.type(), lineOf(e)));
+      ready.add(new Ready(BadRows.carry(plan.type(), lineOf(e)), plan));
     }
   }
 
@@ -178,20 +211,9 @@ final class RecordRows implements Closeable {
     omitsColumns = false;
     omitted.clear();
     event = null;
-    int width = plan.type().getFieldCount();
     while (records.next()) {
-      columns.matchNewColumns();
-      GenericRowData row =
-          new GenericRowData(plan.makesCarriers() ? width + BadRows.CARRIED : width);
-      Arrays.fill(givenInRow, false);
-      event = records.event();
-      if (event != null && event.position() != null && plan.makesCarriers()) {
-        row.setField(width + BadRows.LOG_POSITION, event.position().encode());
-      }
-      if (records.half() != Records.Half.OLD) {
-        return fill(row);
-      }
-      if (fillOld(row)) {
+      GenericRowData row = rowThatFits();
+      if (row != null) {
         return row;
       }
     }
@@ -199,6 +221,34 @@ final class RecordRows implements Closeable {
       columns.requireAllColumns(origin);
     }
     return null;
+  }
+
+  private @Nullable GenericRowData rowThatFits() throws IOException {
+    while (true) {
+      try {
+        return rowOfRecord();
+      } catch (MisfitException misfit) {
+        current.adapt(samples, misfit);
+        columns = match();
+        plan = columns.plan;
+      }
+    }
+  }
+
+  /** Null for an old row that no table can have. */
+  private @Nullable GenericRowData rowOfRecord() {
+    columns.matchNewColumns();
+    int width = plan.type().getFieldCount();
+    GenericRowData row = new GenericRowData(plan.makesCarriers() ? width + BadRows.CARRIED : width);
+    givenInRow.clear();
+    event = records.event();
+    if (event != null && event.position() != null && plan.makesCarriers()) {
+      row.setField(width + BadRows.LOG_POSITION, event.position().encode());
+    }
+    if (records.half() != Records.Half.OLD) {
+      return fill(row);
+    }
+    return fillOld(row) ? row : null;
   }
 
   /** False if no table can have the row. A value that does not fit was never stored, so is null. */
@@ -210,10 +260,10 @@ final class RecordRows implements Closeable {
         row.setField(target.index, convertOrNull(column, target));
       }
     }
-    return Arrays.stream(requiredSlots).noneMatch(row::isNullAt)
-        && Arrays.stream(keySlots).noneMatch(row::isNullAt)
-        && Arrays.stream(partitionSlots).noneMatch(slot -> EMPTY.equals(row.getField(slot)))
-        && !(keySlots.length == 1 && EMPTY.equals(row.getField(keySlots[0])));
+    return Arrays.stream(columns.requiredSlots).noneMatch(row::isNullAt)
+        && Arrays.stream(columns.keySlots).noneMatch(row::isNullAt)
+        && Arrays.stream(columns.partitionSlots).noneMatch(slot -> EMPTY.equals(row.getField(slot)))
+        && !(columns.keySlots.length == 1 && EMPTY.equals(row.getField(columns.keySlots[0])));
   }
 
   private GenericRowData fill(GenericRowData row) {
@@ -222,7 +272,7 @@ final class RecordRows implements Closeable {
     }
     // A change event's row is whole whichever columns it has, and has its delete mark first.
     boolean changeEvent = plan.input().readsChangeEvents();
-    int lacking = givenInRow.length - (plan.deleteField() == null ? 0 : 1);
+    int lacking = columns.targets.length - (plan.deleteField() == null ? 0 : 1);
     for (int column = 0; column < columns.inputColumns(); column++) {
       Target target = columns.targetOf(column);
       if (target != null) {
@@ -239,9 +289,9 @@ final class RecordRows implements Closeable {
       }
     }
     kept.clear();
-    requireValues(row, keySlots);
-    if (keySlots.length == 1) {
-      requireNotEmpty(row, keySlots, "Hudi has no empty key.");
+    requireValues(row, columns.keySlots);
+    if (columns.keySlots.length == 1) {
+      requireNotEmpty(row, columns.keySlots, "Hudi has no empty key.");
     }
     boolean upsert = row.getRowKind() != RowKind.DELETE;
     if (upsert) {
@@ -250,15 +300,15 @@ final class RecordRows implements Closeable {
       }
       sawUpsert = true;
       keepStoredValues(row);
-      requireValues(row, requiredSlots);
+      requireValues(row, columns.requiredSlots);
       String why = "Hudi reads an empty partition value back as null. Write null or another value.";
-      requireNotEmpty(row, partitionSlots, why);
+      requireNotEmpty(row, columns.partitionSlots, why);
     } else if (changeEvent && plan.ordering() != null) {
       // The value is the deleted row's, or a stand-in such as 0 that would make the delete stale.
       row.setField(plan.type().getFieldIndex(plan.ordering()), null);
     }
     omitsColumns = upsert && records.hasOpenColumns() && lacking > kept.cardinality();
-    if (upsert && !changeEvent && (lacking > 0 || nested)) {
+    if (upsert && !changeEvent && (lacking > 0 || columns.nested)) {
       noteOmissions(row);
     }
     return row;
@@ -271,7 +321,7 @@ final class RecordRows implements Closeable {
     }
     Change.Part part = Change.Part.SETS;
     for (Target target : columns.targets) {
-      if (target.stored && !givenInRow[target.index] && isKept(target)) {
+      if (target.stored && !givenInRow.get(target.index) && isKept(target)) {
         kept.set(target.index);
         part = isUnsent(target) ? Change.Part.UPDATES : part;
       }
@@ -297,14 +347,14 @@ final class RecordRows implements Closeable {
   /** The refusal goes to the key's writer, which alone knows if a stored value would be lost. */
   private void noteOmissions(GenericRowData row) {
     for (Target target : columns.targets) {
-      if (!givenInRow[target.index]
+      if (!givenInRow.get(target.index)
           && !kept.get(target.index)
           && !target.mayBeOmitted
           && !target.marksDeletes) {
         omitted.add(target.name);
       }
     }
-    for (int column = 0; nested && column < columns.inputColumns(); column++) {
+    for (int column = 0; columns.nested && column < columns.inputColumns(); column++) {
       Target target = columns.targetOf(column);
       if (target != null
           && !target.mayBeOmitted
@@ -400,11 +450,11 @@ final class RecordRows implements Closeable {
   }
 
   private @Nullable Object convert(int column, Target target) {
-    if (givenInRow[target.index]) {
+    if (givenInRow.get(target.index)) {
       String place = columns.place(records.columns().get(column));
       throw new LakeException(place + "the input has this column twice. Rename or remove one.");
     }
-    givenInRow[target.index] = true;
+    givenInRow.set(target.index);
     Object value = records.value(column);
     if (target.inferredNumber && value instanceof String text && NumberText.isPadded(text)) {
       throw refuse(

@@ -88,15 +88,14 @@ final class TableInput implements Input {
 
   @Override
   public DataStream<Either<Tuple2<RowData, Boolean>, Tuple2<String, String>>> read(
-      StreamExecutionEnvironment flink, IngestPlan plan) {
+      StreamExecutionEnvironment flink, GrowingPlan.Seed seed) {
     // No checkpoint can pass while one of the source's commits is read, or its first snapshot.
     flink.getCheckpointConfig().setCheckpointTimeout(Duration.ofDays(1).toMillis());
     String name = "table:" + Objects.requireNonNullElse(request.source().id(), location.path());
     return FeedSource.read(
         flink,
-        new TableFeed(location, name, request.source().isContinuous(), oldRowsBy(plan)),
-        plan,
-        request);
+        new TableFeed(location, name, request.source().isContinuous(), oldRowsBy(seed.plan())),
+        seed);
   }
 
   /** None if each change finds its row in the target by the key that it has in the source. */

@@ -215,7 +215,7 @@ final class Transform {
     public void open(OpenContext context) throws IOException {
       getRuntimeContext().addAccumulator(WRITTEN, written);
       results = new Results(schema);
-      rows = RecordRows.open(results, plan);
+      rows = RecordRows.open(results, () -> plan);
     }
 
     @Override

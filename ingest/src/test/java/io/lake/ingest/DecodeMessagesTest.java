@@ -6,7 +6,6 @@ import io.lake.ingest.input.MessageSchemas;
 import io.lake.ingest.schema.ColumnFormats;
 import io.lake.ingest.schema.SchemaText;
 import io.lake.ingest.schema.TextFormats;
-import io.lake.table.spi.location.TableLocation;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -75,8 +74,7 @@ class DecodeMessagesTest {
             false);
     new DecodeMessages(
             new KafkaTopic(source, name, identity, 1),
-            plan,
-            TableLocation.of(table.toString()),
+            new GrowingPlan.Seed(new DryLoad().request(source, table), plan),
             Map.of())
         .initializeState(new StateInitializationContextImpl(1L, state, null, List.of(), List.of()));
   }

@@ -51,7 +51,7 @@ final class DryLoad {
     IngestPlan plan = plan(source, files);
     List<String> rows = new ArrayList<>();
     for (SourceFile file : files) {
-      try (RecordRows recordRows = RecordRows.open(file, plan)) {
+      try (RecordRows recordRows = RecordRows.open(file, () -> plan)) {
         for (RowData row = recordRows.next(); row != null; row = recordRows.next()) {
           // The last four columns are a carrier's.
           rows.add(row.toString().replaceFirst(",null(,(null|\\[[\\d, -]*])){3}\\)$", ")"));
@@ -61,26 +61,32 @@ final class DryLoad {
     return rows;
   }
 
+  IngestRequest request(SourceRequest source, Path table) {
+    return new IngestRequest(
+        source,
+        null,
+        TableLocation.of(table.toString()),
+        List.of("id"),
+        ordering,
+        partitions,
+        null,
+        schema,
+        ignored,
+        List.of(),
+        false,
+        false,
+        encoding,
+        new TextFormats(null, TextFormats.Numbers.PLAIN),
+        options,
+        false);
+  }
+
   private IngestPlan plan(Path source, List<SourceFile> files) throws IOException {
     IngestRequest request =
-        new IngestRequest(
+        request(
             new SourceRequest(
                 source.toString(), format, null, null, new MessageSchemas(null, null), Map.of()),
-            null,
-            TableLocation.of(source.resolveSibling("table").toString()),
-            List.of("id"),
-            ordering,
-            partitions,
-            null,
-            schema,
-            ignored,
-            List.of(),
-            false,
-            false,
-            encoding,
-            new TextFormats(null, TextFormats.Numbers.PLAIN),
-            options,
-            false);
+            source.resolveSibling("table"));
     Findings findings = new Findings();
     while (true) {
       try {

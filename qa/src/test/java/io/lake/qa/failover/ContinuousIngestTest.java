@@ -94,6 +94,27 @@ class ContinuousIngestTest {
     }
   }
 
+  /** A job that did not know the column would leave the 7 alone. */
+  @Test
+  void aDetachedJobAddsAColumnAndStillKnowsItAfterARescale() throws Exception {
+    arrive("id", List.of("1"));
+    try (HaCluster cluster = cluster(1)) {
+      IngestJob job =
+          new IngestJob(cluster, source(), table(), "--key=id", "--add-columns", "--fill-null=*");
+      cluster.await("the first row", () -> Readers.holds(table(), ids(1)));
+      arrive("id,n", List.of("1,7", "2,8"));
+      cluster.await("the second row", () -> Readers.holds(table(), ids(2)));
+
+      job.rescale(3);
+      arrive("id", List.of("1", "3"));
+      cluster.await("the third row", () -> Readers.holds(table(), ids(3)));
+      stop(cluster);
+    }
+    assertThat(Readers.snapshot(table()))
+        .extracting(row -> row.get("id") + " " + row.get("n"))
+        .containsExactlyInAnyOrder("1 null", "2 8", "3 null");
+  }
+
   private HaCluster cluster(int jobManagers) throws Exception {
     HaCluster cluster = new HaCluster(Installation.plain(directory), directory, IngestJob.SETTINGS);
     cluster.start(jobManagers, 1);

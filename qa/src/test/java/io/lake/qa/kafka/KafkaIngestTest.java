@@ -7,8 +7,11 @@ import com.sun.net.httpserver.HttpServer;
 import io.lake.qa.Await;
 import io.lake.qa.JavaProcess;
 import io.lake.qa.Project;
+import io.lake.qa.Readers;
 import io.lake.table.LakeTable;
 import io.lake.table.Row;
+import io.lake.table.spi.location.TableLocation;
+import io.lake.table.spi.request.Tables;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -16,12 +19,14 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -103,6 +108,91 @@ class KafkaIngestTest {
         .containsExactlyInAnyOrderElementsOf(model.values());
     assertThat(rows("log", "n"))
         .isEqualTo(LongStream.range(0, events).mapToObj(Long::toString).sorted().toList());
+  }
+
+  /** Each of two tasks reads one partition, and meets a new column in its own time. */
+  @Test
+  void parallelTasksAddColumnsToOneTableWithNoRestart() throws Exception {
+    String topic = broker.create("grows", 2);
+    sendTo(0, "{'id':0}");
+    Map<String, JavaProcess> runs = new HashMap<>();
+    runs.put("nulls", grow(topic, "nulls", "--fill-null=*"));
+    runs.put("keeps", grow(topic, "keeps", "--partial"));
+    runs.put("doubts", grow(topic, "doubts", "--bad-rows=set-aside"));
+    awaitRows(runs, table -> List.of("0"), "id");
+    sendTo(0, "{'id':1,'c0':7}");
+    awaitRows(runs, table -> List.of("0", "1"), "id");
+    sendTo(1, "{'id':1}");
+    sendTo(1, "{'id':2}");
+    awaitRows(
+        runs,
+        table -> List.of("0 null", table.equals("nulls") ? "1 null" : "1 7", "2 null"),
+        "id",
+        "c0");
+    assertThat(Tables.badRowFiles(TableLocation.of(table("doubts")).open())).hasSize(1);
+    runs.remove("doubts").kill();
+
+    String[] columns = {"id", "c0", "c1", "c2", "c3", "c4", "c5", "c6", "c7"};
+    Map<Integer, String[]> whole = new HashMap<>();
+    Map<Integer, String[]> merged = new HashMap<>();
+    for (int id = 0; id < 3; id++) {
+      sendTo(id % 2, "{'id':" + id + ",'c0':null}");
+      whole.put(id, Arrays.copyOf(new String[] {"" + id}, columns.length));
+      merged.put(id, whole.get(id).clone());
+    }
+    for (int step = 0; step < 1400; step++) {
+      int id = 3 + random.nextInt(200);
+      String[] row = Arrays.copyOf(new String[] {"" + id}, columns.length);
+      // The two partitions gain the columns in opposite orders.
+      int age = 1 + random.nextInt(1 + step / 200);
+      int column = id % 2 == 0 ? 1 + age : columns.length - age;
+      row[column] = "" + step;
+      whole.put(id, row);
+      merged.computeIfAbsent(id, unused -> row.clone())[column] = row[column];
+      sendTo(id % 2, "{'id':%d,'%s':%d}".formatted(id, columns[column], step));
+    }
+    awaitRows(
+        runs,
+        table ->
+            (table.equals("nulls") ? whole : merged)
+                .values().stream().map(row -> String.join(" ", row)).sorted().toList(),
+        columns);
+    for (Map.Entry<String, JavaProcess> run : runs.entrySet()) {
+      assertThat(run.getValue().output()).containsOnlyOnce("Following").contains("New columns");
+      run.getValue().kill();
+      assertThat(Readers.snapshot(Path.of(table(run.getKey())))).hasSameSizeAs(whole.values());
+    }
+  }
+
+  private JavaProcess grow(String topic, String table, String flag) throws IOException {
+    return ingest(
+        List.of("--source", topic, "--table", table(table), "--key=id", "--add-columns", flag),
+        "--continuous",
+        "--commit-interval=500ms",
+        "--option=flink.parallelism.default=2");
+  }
+
+  private static void sendTo(int partition, String json) throws Exception {
+    byte[] value = json.replace('\'', '"').getBytes(UTF_8);
+    producer.send(new ProducerRecord<>("grows", partition, null, value)).get();
+  }
+
+  private static void awaitRows(
+      Map<String, JavaProcess> runs, Function<String, List<String>> expected, String... columns)
+      throws Exception {
+    for (Map.Entry<String, JavaProcess> run : runs.entrySet()) {
+      String table = run.getKey();
+      Await.untilAsserted(
+          () -> {
+            if (!run.getValue().process().isAlive()) {
+              throw new IllegalStateException(run.getValue().output());
+            }
+            assertThat(commits(table)).isPositive();
+            assertThat(LakeTable.open(table(table)).snapshot().avroSchema())
+                .contains(Stream.of(columns).map(name -> '"' + name + '"').toList());
+            assertThat(rows(table, columns)).isEqualTo(expected.apply(table));
+          });
+    }
   }
 
   @Test

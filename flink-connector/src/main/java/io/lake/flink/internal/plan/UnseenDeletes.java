@@ -3,7 +3,7 @@ package io.lake.flink.internal.plan;
 import static java.util.Objects.requireNonNull;
 
 import io.lake.flink.internal.reflect.FlinkInternals;
-import io.lake.flink.internal.sink.DirectDeletes;
+import io.lake.flink.internal.sink.ChainedEncoder;
 import io.lake.flink.internal.sink.SinkSettings;
 import io.lake.flink.internal.types.Columns;
 import java.io.Serializable;
@@ -104,7 +104,7 @@ record UnseenDeletes(
         return;
       }
     }
-    DirectDeletes.send(encoder, row);
+    ChainedEncoder.find(encoder).ifPresent(sink -> sink.delete(row));
   }
 
   private static Object widen(Object value, LogicalType to) {

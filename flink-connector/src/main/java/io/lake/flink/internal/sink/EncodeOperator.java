@@ -3,11 +3,16 @@ package io.lake.flink.internal.sink;
 import io.lake.flink.internal.types.BadRows;
 import io.lake.flink.internal.types.RowAddress;
 import io.lake.index.internal.UpdatePairs;
+import io.lake.table.spi.commit.CommitSession;
+import io.lake.table.spi.common.Threads;
 import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.table.Intent;
 import io.lake.table.spi.write.Change;
+import java.io.IOException;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.stream.IntStream;
+import org.apache.avro.Schema;
 import org.apache.flink.runtime.io.network.partition.consumer.InputGate;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.api.operators.StreamOperatorParameters;
@@ -26,7 +31,8 @@ final class EncodeOperator extends SinkOperator<Bytes>
     implements OneInputStreamOperator<RowData, Bytes> {
   private static final long serialVersionUID = 1L;
 
-  private final transient RowChanges changes;
+  private static final Duration MERGE_POLL = Duration.ofMillis(100);
+
   private final transient ChangeOutput writers;
   private final transient UpdatePairs pairs;
   private final boolean keyed;
@@ -34,7 +40,7 @@ final class EncodeOperator extends SinkOperator<Bytes>
   /** Whether each row counts, so that none may cancel another here. */
   private final boolean accumulates;
 
-  private final RowType type;
+  private final boolean carriers;
   private final SinkSettings settings;
   private final boolean splitUpdates;
   private final boolean insertsCreate;
@@ -46,10 +52,15 @@ final class EncodeOperator extends SinkOperator<Bytes>
   private final boolean addressed;
 
   /**
-   * The table's columns of a {@link BadRows carrier} or an addressed row; null if the input has no
-   * others.
+   * How the present rows are encoded.
+   *
+   * @param carried the table's columns of a {@link BadRows carrier} or an addressed row; null if
+   *     the input has no others
    */
-  private final transient @Nullable ProjectedRowData carried;
+  private record Layout(
+      int schemaNumber, int columns, RowChanges changes, @Nullable ProjectedRowData carried) {}
+
+  private transient Layout layout;
 
   EncodeOperator(
       StreamOperatorParameters<Bytes> parameters,
@@ -57,18 +68,14 @@ final class EncodeOperator extends SinkOperator<Bytes>
       boolean carriers,
       SinkSettings settings) {
     super(parameters);
-    this.type = input.type();
+    this.carriers = carriers;
     accumulates = input.retracts() && input.accumulatesIn(settings.definition());
     this.settings = settings;
     splitUpdates = settings.intent().has(Intent.Trait.SPLIT_UPDATES);
     insertsCreate = settings.intent().has(Intent.Trait.CHANGE_EVENTS);
 
     addressed = RowAddress.isNeeded(settings.definition(), settings.intent());
-    carried =
-        carriers || addressed
-            ? ProjectedRowData.from(IntStream.range(0, type.getFieldCount()).toArray())
-            : null;
-    changes = new RowChanges(input, settings);
+    layout = layoutOf(0, input, settings);
     keyed = !settings.definition().isAppendOnly();
     writers = new ChangeOutput(this, output, keyed);
     int channels =
@@ -81,13 +88,12 @@ final class EncodeOperator extends SinkOperator<Bytes>
   @Override
   public void open() throws Exception {
     super.open();
-    DirectDeletes.receive(
-        settings.uid("encode"), row -> pairs.add(changes.encode(row, RowKind.DELETE, null)));
+    new DirectCalls().register(settings.uid("encode"));
   }
 
   @Override
   public void close() throws Exception {
-    DirectDeletes.stopReceiving(settings.uid("encode"));
+    ChainedEncoder.unregister(settings.uid("encode"));
     super.close();
   }
 
@@ -95,9 +101,12 @@ final class EncodeOperator extends SinkOperator<Bytes>
   public void processElement(StreamRecord<RowData> element) {
     RowData row = element.getValue();
     RowKind kind = row.getRowKind();
+    RowChanges changes = layout.changes();
+    ProjectedRowData carried = layout.carried();
+    int width = layout.columns();
     RowData columns = carried == null ? row : carried.replaceRow(row);
     if (addressed) {
-      Bytes removal = RowAddress.removalOf(row, type.getFieldCount());
+      Bytes removal = RowAddress.removalOf(row, width);
       writers.add(removal);
       if (settings.intent().update()) {
         writers.add(Change.succeeding(removal, changes.encode(columns, RowKind.INSERT, null)));
@@ -105,12 +114,15 @@ final class EncodeOperator extends SinkOperator<Bytes>
       return;
     }
     Bytes change =
-        carried == null || row.isNullAt(type.getFieldCount())
+        carried == null || row.isNullAt(width)
             ? changes.encode(columns, kind, carried == null ? null : BadRows.omissionsOf(row))
-            : Change.badRow(row.getBinary(type.getFieldCount()));
+            : Change.badRow(row.getBinary(width));
+    if (layout.schemaNumber() != 0 && !Change.isBadRow(change)) {
+      change = Change.inSchema(change, layout.schemaNumber());
+    }
     boolean annotated = carried != null && !Change.isBadRow(change);
-    int position = type.getFieldCount() + BadRows.LOG_POSITION;
-    int refusal = type.getFieldCount() + BadRows.REFUSAL;
+    int position = width + BadRows.LOG_POSITION;
+    int refusal = width + BadRows.REFUSAL;
     if (carried != null && !row.isNullAt(position)) {
       change = positioned(change, row.getBinary(position));
     }
@@ -149,5 +161,56 @@ final class EncodeOperator extends SinkOperator<Bytes>
   private void flush() {
     pairs.flush();
     writers.flush();
+  }
+
+  private Layout layoutOf(int schemaNumber, InputColumns rows, SinkSettings encoding) {
+    int columns = rows.type().getFieldCount();
+    return new Layout(
+        schemaNumber,
+        columns,
+        new RowChanges(rows, encoding),
+        carriers || addressed
+            ? ProjectedRowData.from(IntStream.range(0, columns).toArray())
+            : null);
+  }
+
+  private final class DirectCalls extends ChainedEncoder {
+    @Override
+    public void delete(RowData row) {
+      pairs.add(layout.changes().encode(row, RowKind.DELETE, null));
+    }
+
+    @Override
+    public Schema plannedSchema() {
+      return settings.definition().schema();
+    }
+
+    @Override
+    public CommitSession.Growth grow(Schema from, Schema to) throws IOException {
+      Requests.Grow request = new Requests.Grow(epoch(), from, to);
+      CommitSession.Growth outcome = owner().call(request);
+      while (outcome == CommitSession.Growth.MERGING) {
+        Threads.sleep(MERGE_POLL);
+        outcome = owner().call(request);
+      }
+      return outcome;
+    }
+
+    @Override
+    public void expectRowsOf(RowType type, Schema schema) throws IOException {
+      layout =
+          layoutOf(
+              owner().call(new Requests.NumberOf(epoch(), schema)),
+              InputColumns.of(type),
+              settings.withDefinition(settings.definition().withSchema(schema)));
+    }
+
+    private long epoch() throws IOException {
+      return owner().call(new Requests.Join(false)).epoch();
+    }
+
+    private OwnerClient owner() {
+      return new OwnerClient(environment(), settings.uid("writer"));
+    }
   }
 }

@@ -1,11 +1,14 @@
 package io.lake.flink.internal.sink;
 
+import io.lake.table.spi.commit.CommitSession;
 import io.lake.table.spi.commit.FileTask;
 import io.lake.table.spi.commit.TableWriter;
 import io.lake.table.spi.table.Job;
+import io.lake.table.spi.write.Change;
 import java.io.Serializable;
 import java.util.Arrays;
 import java.util.UUID;
+import org.apache.avro.Schema;
 import org.apache.flink.runtime.operators.coordination.CoordinationRequest;
 import org.jspecify.annotations.Nullable;
 
@@ -42,6 +45,15 @@ final class Requests {
   /** From a writer: answered with whether all of them are to apply a statement. */
   record Vote(long epoch, TableWriter.Order order, int writers, boolean agrees)
       implements Request<Boolean> {}
+
+  /** From an encoder whose input has outgrown the table's schema. */
+  record Grow(long epoch, Schema from, Schema to) implements Request<CommitSession.Growth> {}
+
+  /** From an encoder: answered with the {@link Change#schemaNumber} for rows of a schema. */
+  record NumberOf(long epoch, Schema rows) implements Request<Integer> {}
+
+  /** From a writer that has met such a number. */
+  record SchemaOf(long epoch, int number) implements Request<Schema> {}
 
   /** When in its interval a writer asks. */
   enum Moment {

@@ -26,6 +26,8 @@ final class SessionRunner {
 
   private record Lanes(ExecutorService commits, ExecutorService services) {}
 
+  final SchemaNumbers schemas = new SchemaNumbers();
+
   private final CompletableFuture<Optional<CommitSession>> session = new CompletableFuture<>();
   private final AtomicBoolean roundRequested = new AtomicBoolean();
   private final AtomicReference<CompletableFuture<Void>> nextRound =
@@ -109,6 +111,18 @@ final class SessionRunner {
           return true;
         },
         requireNonNull(lanes).commits());
+  }
+
+  CompletableFuture<CommitSession.Growth> grow(CommitSession current, Requests.Grow request) {
+    return CompletableFuture.supplyAsync(
+        () -> {
+          try {
+            return current.grow(request.from(), request.to());
+          } catch (IOException e) {
+            throw new CompletionException(e);
+          }
+        },
+        requireNonNull(lanes).services());
   }
 
   /** Completes after the next round of table services, or fails if the session cannot go on. */

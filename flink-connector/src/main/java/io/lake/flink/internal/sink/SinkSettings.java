@@ -24,7 +24,11 @@ public record SinkSettings(
     implements Serializable {
   /** The uid of one of the sink's operators, by which a savepoint finds its state. */
   public String uid(String role) {
-    return Objects.requireNonNullElse(uidPrefix, "lake:" + location.path()) + ":" + role;
+    return Objects.requireNonNullElse(uidPrefix, uidPrefixOf(location)) + ":" + role;
+  }
+
+  static String uidPrefixOf(TableLocation table) {
+    return "lake:" + table.path();
   }
 
   SinkSettings withUidPrefix(String prefix) {

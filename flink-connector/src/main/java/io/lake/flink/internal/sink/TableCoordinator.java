@@ -102,6 +102,12 @@ final class TableCoordinator implements OperatorCoordinator, CoordinationRequest
       return sessionOf(vote.epoch()).vote(vote.order(), vote.writers(), vote.agrees());
     } else if (request instanceof Requests.OrdersFor writer) {
       return ordersFor(writer);
+    } else if (request instanceof Requests.Grow grow) {
+      return runner.grow(sessionOf(grow.epoch()), grow);
+    } else if (request instanceof Requests.NumberOf rows) {
+      return CompletableFuture.completedFuture(schemasOf(rows.epoch()).numberOf(rows.rows()));
+    } else if (request instanceof Requests.SchemaOf rows) {
+      return CompletableFuture.completedFuture(schemasOf(rows.epoch()).get(rows.number()));
     } else if (request instanceof Requests.Commit commit) {
       return commit(commit);
     } else if (request instanceof Requests.NextCompaction next) {
@@ -254,6 +260,11 @@ final class TableCoordinator implements OperatorCoordinator, CoordinationRequest
         .filter(session -> session.epoch() == epoch)
         .orElseThrow(
             () -> new IllegalStateException("The job has been reset since epoch " + epoch + "."));
+  }
+
+  private SchemaNumbers schemasOf(long epoch) {
+    CommitSession unused = sessionOf(epoch);
+    return runner.schemas;
   }
 
   private void endSession() {

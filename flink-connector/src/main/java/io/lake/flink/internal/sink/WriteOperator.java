@@ -12,6 +12,7 @@ import io.lake.table.spi.data.DatumInput;
 import io.lake.table.spi.write.Change;
 import io.lake.table.spi.write.RowWriter;
 import java.io.IOException;
+import java.util.BitSet;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.IntPredicate;
@@ -60,6 +61,8 @@ abstract class WriteOperator extends SinkOperator<byte[]>
    */
   private transient @Nullable TableWriter writer;
 
+  private final transient BitSet knownSchemas = new BitSet();
+  private transient RowWriter.Completer own = RowWriter.Completer.NONE;
   private long erasedBadRows;
   private long epoch;
   private long lastBarrier = CommitSession.NO_BARRIER;
@@ -148,6 +151,12 @@ abstract class WriteOperator extends SinkOperator<byte[]>
     int waiting = 0;
     for (in.reset(element.getValue()); in.remaining() > 0; taken++) {
       Change change = changes[waiting].wrap(ChangeBatches.readChange(in, view));
+      if (change.schemaNumber() != 0 && !knownSchemas.get(change.schemaNumber())) {
+        applyFirst(waiting);
+        waiting = 0;
+        change = changes[0].wrap(view);
+        learn(change.schemaNumber());
+      }
       if (change.isUnlessStored()) {
         applyFirst(waiting);
         waiting = 0;
@@ -265,6 +274,11 @@ abstract class WriteOperator extends SinkOperator<byte[]>
     }
   }
 
+  private void learn(int schemaNumber) throws IOException {
+    own.learn(schemaNumber, owner.call(new Requests.SchemaOf(epoch, schemaNumber)));
+    knownSchemas.set(schemaNumber);
+  }
+
   private void applyUnlessStored(Bytes wrapped, RowWriter files) throws Exception {
     DatumInput parts = new DatumInput().reset(wrapped);
     Bytes refusal = new Bytes();
@@ -291,19 +305,22 @@ abstract class WriteOperator extends SinkOperator<byte[]>
 
   /** What makes whole rows of the job's own. */
   final RowWriter.Completer completer(IntPredicate shards) throws IOException {
-    return requireNonNull(writer)
-        .completer(
-            rowSchema,
-            settings.intent(),
-            shards,
-            (values, change, reason) -> {
-              if (!settings.tuning().setsBadRowsAside() || settings.intent().overwrite() != null) {
-                throw reason;
-              }
-              setAside(
-                  Bytes.of(BadRows.lineOfPart(values, change, reason)),
-                  requireNonNull(writer).rows());
-            });
+    own =
+        requireNonNull(writer)
+            .completer(
+                rowSchema,
+                settings.intent(),
+                shards,
+                (values, change, reason) -> {
+                  if (!settings.tuning().setsBadRowsAside()
+                      || settings.intent().overwrite() != null) {
+                    throw reason;
+                  }
+                  setAside(
+                      Bytes.of(BadRows.lineOfPart(values, change, reason)),
+                      requireNonNull(writer).rows());
+                });
+    return own;
   }
 
   /** A statement's row must not fail the job, and other writers have applied their share. */

@@ -4,6 +4,7 @@ import io.lake.LakeException;
 import io.lake.table.internal.datum.ColumnMapping;
 import io.lake.table.internal.datum.Projection;
 import io.lake.table.internal.key.Defaults;
+import io.lake.table.spi.common.Text;
 import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.DatumOutput;
 import io.lake.table.spi.table.FileGroupId;
@@ -12,8 +13,10 @@ import io.lake.table.spi.table.TableDefinition;
 import io.lake.table.spi.write.Change;
 import io.lake.table.spi.write.RowWriter;
 import java.io.IOException;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
@@ -29,7 +32,7 @@ public final class RowCompleter implements RowWriter.Completer {
   }
 
   private final StoredRows rows;
-  private final Schema schema;
+  private final JobSchemas schemas;
   private final Intent intent;
   private final Rejections rejections;
   private TableDefinition table;
@@ -46,7 +49,7 @@ public final class RowCompleter implements RowWriter.Completer {
   /** Takes the schema and the intent as a {@link RowMerger} does. */
   public RowCompleter(StoredRows rows, Schema schema, Intent intent, Rejections rejections) {
     this.rows = rows;
-    this.schema = schema;
+    this.schemas = new JobSchemas(schema, intent);
     this.intent = intent;
     this.rejections = rejections;
     this.table = rows.table();
@@ -54,13 +57,28 @@ public final class RowCompleter implements RowWriter.Completer {
   }
 
   @Override
-  public boolean takes(Change upsert) {
-    return merger().takes(upsert);
+  public void learn(int schemaNumber, Schema schema) throws IOException {
+    rows.followSchema();
+    schemas.add(schemaNumber, schema);
+    renewMerger();
   }
 
   @Override
-  public @Nullable Change complete(Change upsert, @Nullable FileGroupId group, boolean late)
+  public boolean takes(Change upsert) {
+    return merger().takes(upsert) || schemas.isOlder(upsert);
+  }
+
+  @Override
+  public @Nullable Change complete(Change sent, @Nullable FileGroupId group, boolean late)
       throws IOException {
+    Change upsert = schemas.upgraded(sent);
+    List<String> gaps = group == null || late ? List.of() : schemas.gapsInDoubt(sent);
+    if (!gaps.isEmpty()) {
+      Map<String, @Nullable Object> values = merger().valuesOf(upsert);
+      gaps.forEach(column -> values.remove(column, null));
+      rejections.reject(values, upsert, refusalOfGaps(upsert, gaps));
+      return null;
+    }
     // Rows are unreadable only while a new column has had no value but its default.
     Bytes stored =
         group != null && rows.isReadable() && merger().needsRow(upsert, late)
@@ -76,13 +94,13 @@ public final class RowCompleter implements RowWriter.Completer {
 
   @Override
   public Set<String> keptBy(Change change) {
-    return merger().keptBy(change);
+    return merger().keptBy(schemas.upgraded(change));
   }
 
   @Override
   public @Nullable Change amend(
-      Change older, FileGroupId group, Set<String> columns, Set<String> doubted)
-      throws IOException {
+      Change sent, FileGroupId group, Set<String> columns, Set<String> doubted) throws IOException {
+    Change older = schemas.upgraded(sent);
     Bytes stored = rows.get(older, group);
     try {
       return merger().amend(older, stored, columns, doubted);
@@ -129,10 +147,22 @@ public final class RowCompleter implements RowWriter.Completer {
       "ReferenceEquality") // It is asked for each row, and a new schema brings a new object.
   private RowMerger merger() {
     if (table != rows.table()) {
-      table = rows.table();
-      merger = new RowMerger(table, schema, intent);
-      replay = null;
+      renewMerger();
     }
     return merger;
+  }
+
+  private void renewMerger() {
+    table = rows.table();
+    merger = new RowMerger(table, schemas.newest(), intent);
+    replay = null;
+  }
+
+  private static LakeException refusalOfGaps(Change upsert, List<String> columns) {
+    return new LakeException(
+        "The record with key %s leaves out all or part of %s, which may mean null or unchanged, and its key is stored. Send the whole row, or store null there with --fill-null '*'. To keep the stored values of whole columns, give --partial."
+            .formatted(
+                Text.quote(upsert.key().toString()),
+                columns.stream().map(Text::quote).collect(Collectors.joining(", "))));
   }
 }

@@ -67,9 +67,7 @@ public final class Housekeeping {
    */
   public Optional<Exception> run(boolean ended) {
     Optional<Exception> compaction =
-        attempt(
-            "Compaction",
-            () -> rewrites.advance(ended, !ended && desk != null && desk.pausesMerges()));
+        attempt("Compaction", () -> rewrites.advance(ended, !ended && pausesMerges()));
     List<Optional<Exception>> outcomes =
         List.of(
             compaction,
@@ -84,6 +82,11 @@ public final class Housekeeping {
       stats.servicesSucceeded();
     }
     return compaction;
+  }
+
+  /** See {@link RequestDesk#pausesMerges}. */
+  public boolean pausesMerges() {
+    return desk != null && desk.pausesMerges();
   }
 
   /** See {@link RequestDesk#serve}. */

@@ -62,9 +62,7 @@ public final class LiveSchema {
 
   /** Takes the next step, if it is due. For the thread of table services. */
   void advance(CompactionQueue queue) throws IOException {
-    // A merge has taken its time, and a reader who had passed a later commit would miss its rows.
-    boolean merging = owner.definition().mergesOnWrite() && queue.plans() > 0;
-    if (merging || !owner.times().hasServiceTimes(SchemaChanges.TIMES)) {
+    if (awaitsMerge(queue) || !owner.times().hasServiceTimes(SchemaChanges.TIMES)) {
       return;
     }
     Schema next = wanted;
@@ -78,6 +76,11 @@ public final class LiveSchema {
       steps.finish();
       changed();
     }
+  }
+
+  /** A merge has taken its time, and a reader who had passed a later commit would miss its rows. */
+  public boolean awaitsMerge(CompactionQueue queue) {
+    return owner.definition().mergesOnWrite() && queue.plans() > 0;
   }
 
   private void changed() {

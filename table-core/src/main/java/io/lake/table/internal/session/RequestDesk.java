@@ -253,7 +253,9 @@ public final class RequestDesk {
     TableDefinition table = owner.definition();
     boolean hasRules = ColumnRule.mergesRows(table.schema());
     boolean mayLackColumns =
-        rewrites.schema().changes() > 0 || !statement.schema().equals(table.schema().toString());
+        job.has(Intent.Trait.ADDS_COLUMNS)
+            || rewrites.schema().changes() > 0
+            || !statement.schema().equals(table.schema().toString());
     return new StatementSlot.Demands(
         !table.isAppendOnly()
             && (hasRules || mayLackColumns || statement.intent().has(Intent.Trait.PARTIAL_ROWS)),

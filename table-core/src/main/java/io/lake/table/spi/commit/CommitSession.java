@@ -80,6 +80,18 @@ public final class CommitSession implements Closeable {
     DRAINED
   }
 
+  /** What has come of asking the table to {@link #grow}. */
+  public enum Growth {
+    /** The table has or has had exactly that schema. */
+    DONE,
+    /** Someone else has changed the schema first. */
+    OUTDATED,
+    /** A copy-on-write merge has to end first, which needs nothing of the stream. */
+    MERGING,
+    /** Another change or a statement has to end first, which takes checkpoints. */
+    BLOCKED
+  }
+
   private final TableOwner owner;
   private final Committer committer;
   private final SessionStats stats;
@@ -509,6 +521,27 @@ public final class CommitSession implements Closeable {
    */
   public boolean widen(Schema schema) throws IOException {
     return rewrites.schema().widen(schema, compactionQueue());
+  }
+
+  /**
+   * The same for one of several tasks, which has derived a schema from the one that it last saw.
+   */
+  public Growth grow(Schema from, Schema to) throws IOException {
+    if (owner.definition().schema().equals(from)) {
+      boolean unused = widen(to);
+    }
+    Schema now = owner.definition().schema();
+    if (now.equals(to) || from.equals(to)) {
+      return Growth.DONE;
+    }
+    if (!now.equals(from)) {
+      return Growth.OUTDATED;
+    }
+    return rewrites.schema().awaitsMerge(compactionQueue())
+            && phase == Phase.WRITING
+            && !housekeeping.pausesMerges()
+        ? Growth.MERGING
+        : Growth.BLOCKED;
   }
 
   /** Whether the input has ended, the final compaction is done and the table is released. */

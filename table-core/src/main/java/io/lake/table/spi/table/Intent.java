@@ -76,7 +76,11 @@ public record Intent(
      */
     UNSHARED_PARTITION,
     /** A change event that turns out to be bad may be set aside. */
-    SETS_BAD_ROWS_ASIDE
+    SETS_BAD_ROWS_ASIDE,
+    /** The job may give the table new columns, and values in them, at any moment. */
+    ADDS_COLUMNS,
+    /** Whatever column a row's record leaves out is meant to be null. */
+    FILLS_NULL
   }
 
   public static Intent of(Kind kind) {

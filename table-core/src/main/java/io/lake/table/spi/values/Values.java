@@ -66,6 +66,11 @@ public final class Values {
     return nested ? Widenings.storedAlike(from, to) : Widenings.widensValue(from, to);
   }
 
+  /** Whether changes that a table allows, or none, lead from one schema to the other. */
+  public static boolean leadsTo(Schema from, Schema to) {
+    return Widenings.leadsTo(from, to);
+  }
+
   /** Why the key, partition and ordering columns cannot take their types in a wider schema. */
   public static List<String> objectionsToWidening(TableDefinition table, Schema wider) {
     return Widenings.objections(table, wider);

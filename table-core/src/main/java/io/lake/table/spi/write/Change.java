@@ -16,10 +16,10 @@ import org.jspecify.annotations.Nullable;
  * One change to a table, encoded once and carried as bytes from the source's thread to the log.
  * Instances are reused: whoever keeps one beyond a call must copy it.
  *
- * <p>The layout is a kind byte, the key's hash, two reserved zeros, then key, partition path and
- * ordering value with a length each, the log position likewise if there is one, and last the row as
- * an Avro datum. In a partial row, that follows a byte for its {@link Part}, one for whether it has
- * an ordering value, and the bits of the omitted columns with a length.
+ * <p>The layout is a kind byte, the key's hash, two bytes for the {@link #schemaNumber}, then key,
+ * partition path and ordering value with a length each, the log position likewise if there is one,
+ * and last the row as an Avro datum. In a partial row, that follows a byte for its {@link Part},
+ * one for whether it has an ordering value, and the bits of the omitted columns with a length.
  */
 public final class Change {
   private static final byte UPSERT = 0;
@@ -47,6 +47,11 @@ public final class Change {
     /** Takes back what an earlier row with these values did. */
     RETRACTS
   }
+
+  private static final int SCHEMA_NUMBER_AT = 17;
+
+  /** The greatest {@link #schemaNumber}. */
+  public static final int MOST_SCHEMAS = 0xFFFF;
 
   private static final List<Part> PARTS = List.of(Part.values());
 
@@ -99,10 +104,36 @@ public final class Change {
   static void appendPart(DatumOutput change, Part part, BitSet omitted, Bytes values) {
     boolean unordered = change.array()[0] == KEY_ONLY_DELETE;
     change.array()[0] = PARTIAL;
+    writePart(change, part, unordered, omitted);
+    change.writeRaw(values);
+  }
+
+  private static void writePart(DatumOutput change, Part part, boolean unordered, BitSet omitted) {
     change.writeByte(part.ordinal());
     change.writeByte(unordered ? 1 : 0);
     change.writeBytes(Bytes.of(omitted.toByteArray()));
-    change.writeRaw(values);
+  }
+
+  /** A copy of this upsert with other values, which is partial if this one is or they omit any. */
+  public Change withRow(Bytes values, BitSet leftOut) {
+    DatumOutput out = new DatumOutput();
+    out.writeRaw(row.array(), start, afterPosition - start);
+    if (part != null || !leftOut.isEmpty()) {
+      out.array()[0] |= PARTIAL;
+      writePart(out, part == null ? Part.SETS : part, unordered, leftOut);
+    }
+    out.writeRaw(values);
+    return new Change().wrap(out.view(new Bytes()));
+  }
+
+  /** Gives an encoded change a {@link #schemaNumber}, in place. A delete has no row to need one. */
+  public static Bytes inSchema(Bytes change, int number) {
+    int kind = change.array()[change.offset()] & KINDS;
+    if (kind != DELETE && kind != KEY_ONLY_DELETE) {
+      change.array()[change.offset() + SCHEMA_NUMBER_AT] = (byte) number;
+      change.array()[change.offset() + SCHEMA_NUMBER_AT + 1] = (byte) (number >> 8);
+    }
+    return change;
   }
 
   /**
@@ -148,7 +179,9 @@ public final class Change {
     DatumOutput both = new DatumOutput();
     both.writeBytes(Bytes.of(refusal));
     both.writeRaw(upsert);
-    return setAside(UNLESS_STORED, new Change().wrap(upsert).hash(), both.view(new Bytes()));
+    Change inner = new Change().wrap(upsert);
+    return inSchema(
+        setAside(UNLESS_STORED, inner.hash(), both.view(new Bytes())), inner.schemaNumber());
   }
 
   public boolean isUnlessStored() {
@@ -283,6 +316,15 @@ public final class Change {
    */
   public boolean isUnordered() {
     return unordered;
+  }
+
+  /**
+   * Which of its job's schemas {@link #row} is in: 0 for the one that the job was planned with. Any
+   * other number holds for one session only, and so is never stored.
+   */
+  public int schemaNumber() {
+    int at = start + SCHEMA_NUMBER_AT;
+    return (row.array()[at] & 0xFF) | ((row.array()[at + 1] & 0xFF) << 8);
   }
 
   /** Null unless this is a partial row. */

@@ -6,6 +6,7 @@ import io.lake.table.spi.table.InstantTime;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.Set;
+import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,6 +18,13 @@ public interface RowWriter {
   interface Completer {
     /** For upserts that are such rows already. */
     Completer NONE = new Completer() {};
+
+    /**
+     * Takes upserts with this {@link Change#schemaNumber} too from now on.
+     *
+     * @param rows a schema that the table has or has had
+     */
+    default void learn(int schemaNumber, Schema rows) throws IOException {}
 
     /** Whether an upsert has to be {@link #complete completed}. */
     default boolean takes(Change upsert) {

@@ -1,0 +1,169 @@
+package io.lake.cli;
+
+import static io.lake.cli.Run.lake;
+import static io.lake.cli.Run.rows;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.lake.flink.driver.Await;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** A continuous {@code ingest} whose input gains columns, nested fields and larger values. */
+class GrowingColumnsTest {
+  @TempDir Path directory;
+  private Path in;
+  private Path table;
+  private CompletableFuture<Run> job;
+  private int files;
+
+  @BeforeEach
+  void setUp() throws IOException {
+    in = Files.createDirectories(directory.resolve("in"));
+    table = directory.resolve("default/t");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"merge-on-read", "copy-on-write", "append-only"})
+  void oneJobAddsColumnsAndFieldsAndWidensTypes(String kind) throws Exception {
+    arrive("json", "{'id':1,'n':1,'at':{'x':1}}");
+    follow(
+        kind.equals("append-only")
+            ? List.of("--add-columns")
+            : List.of("--add-columns", "--key=id", "--option=table.type=" + kind));
+    awaitRows("{'at':{'x':1},'id':1,'n':1}");
+
+    arrive(
+        "json",
+        "{'id':2,'n':2,'at':{'x':2}}",
+        "{'id':3,'n':3,'at':{'x':3},'note':'new'}",
+        "{'id':4,'n':4.5,'at':{'x':4,'y':true},'note':null}");
+    arrive("json", "{'id':5,'n':5,'at':null,'note':'x'}", "{'id':6,'n':6.25,'at':null,'note':'y'}");
+    awaitRows(
+        "{'at':{'x':1,'y':null},'id':1,'n':1.00,'note':null}",
+        "{'at':{'x':2,'y':null},'id':2,'n':2.00,'note':null}",
+        "{'at':{'x':3,'y':null},'id':3,'n':3.00,'note':'new'}",
+        "{'at':{'x':4,'y':true},'id':4,'n':4.50,'note':null}",
+        "{'at':null,'id':5,'n':5.00,'note':'x'}",
+        "{'at':null,'id':6,'n':6.25,'note':'y'}");
+
+    assertThat(jobsUntil("json", "{'id':'seven','n':7,'at':null,'more':1}")).isOne();
+    assertThat(rows(table).get(0)).doesNotContain("more");
+    lake("verify", "--table", table).succeeded();
+  }
+
+  @Test
+  void anUpdateMayOutgrowTheTableBetweenItsOldRowAndItsNew() throws Exception {
+    arrive(
+        "json",
+        "{'op':'c','after':{'id':1,'v':9,'n':1}}",
+        "{'op':'c','after':{'id':2,'v':9,'n':2}}");
+    follow(
+        List.of(
+            "--add-columns",
+            "--key=id",
+            "--ordering=v",
+            "--source-format=debezium-json",
+            "--bad-rows=set-aside"));
+    awaitRows("{'id':1,'n':1,'v':9}", "{'id':2,'n':2,'v':9}");
+
+    // Only its old row lets an update lower the ordering value.
+    arrive("json", "{'op':'u','before':{'id':1,'v':9,'n':1},'after':{'id':1,'v':8,'n':1.5}}");
+    arrive(
+        "json",
+        "{'op':'u','before':{'id':2,'v':9,'n':2},'after':{'id':3,'v':9,'n':2,'doc':'d'}}",
+        "{'op':'u','after':{'id':3,'v':10,'n':3,'doc':'__debezium_unavailable_value'}}");
+    awaitRows("{'doc':null,'id':1,'n':1.5,'v':8}", "{'doc':'d','id':3,'n':3.0,'v':10}");
+    assertThat(jobsUntil("csv", "id", "\"unclosed")).isOne();
+  }
+
+  @Test
+  void theJobTakesAColumnThatAStatementHasAddedAndLaterStatementsKeepIt() throws Exception {
+    arrive("csv", "id,a", "1,x");
+    follow(List.of("--key=id"));
+    awaitRows("{'a':'x','id':1}");
+
+    sql("ALTER TABLE t ADD b INT");
+    arrive("csv", "id,a,b", "1,y,7");
+    awaitRows("{'a':'y','b':7,'id':1}");
+    sql("INSERT INTO t (id, a) VALUES (1, 'z')");
+    awaitRows("{'a':'z','b':7,'id':1}");
+    assertThat(jobsUntil("csv", "id,a,b", "one,x,1")).isOne();
+  }
+
+  @Test
+  void anotherSpellingHasItsWholeFileReadAgain() throws Exception {
+    arrive("csv", "id,day", "1,12/31/2025");
+    follow(List.of("--key=id", "--add-columns", "--commit-interval=1s"));
+    awaitRows("{'day':'2025-12-31','id':1}");
+
+    arrive("csv", "id,day,n", "2,03/04/2026,1", "3,13/04/2026,2");
+    awaitRows(
+        "{'day':'2025-12-31','id':1,'n':null}",
+        "{'day':'2026-04-03','id':2,'n':1}",
+        "{'day':'2026-04-13','id':3,'n':2}");
+    assertThat(jobsUntil("csv", "id,day,n", "one,,1")).isEqualTo(2);
+  }
+
+  @Test
+  void aLaterRunKnowsThatTheJobHasInferredAColumn() throws Exception {
+    arrive("csv", "id", "1");
+    follow(List.of("--key=id", "--add-columns"));
+    awaitRows("{'id':1}");
+    arrive("csv", "id,zip", "1,12345");
+    awaitRows("{'id':1,'zip':12345}");
+    assertThat(jobsUntil("csv", "id,zip", "2,01234")).isOne();
+    lake("ingest", "--source", in, "--table", table).failedWith("leading zeros");
+  }
+
+  private void follow(List<String> flags) {
+    boolean paced = flags.stream().anyMatch(flag -> flag.startsWith("--commit-interval"));
+    Object[] args =
+        Stream.of(
+                List.of("ingest", "--source", in, "--table", table, "--continuous"),
+                paced ? List.of() : List.of("--commit-interval=100ms"),
+                flags)
+            .flatMap(List::stream)
+            .toArray();
+    job = CompletableFuture.supplyAsync(() -> lake(args));
+  }
+
+  /** Ends the run with a bad file, and returns how many Flink jobs it has started. */
+  private long jobsUntil(String extension, String... bad) throws Exception {
+    arrive(extension, bad);
+    Run run = job.get(3, TimeUnit.MINUTES);
+    run.failedWith(files + "." + extension);
+    return run.err().lines().filter(line -> line.startsWith("Following")).count();
+  }
+
+  private void arrive(String extension, String... lines) throws IOException {
+    Path draft =
+        Files.writeString(
+            directory.resolve("draft"), String.join("\n", lines).replace('\'', '"') + "\n");
+    Files.move(draft, in.resolve(++files + "." + extension));
+  }
+
+  private void awaitRows(String... expected) throws Exception {
+    Await.untilAsserted(
+        () -> {
+          if (job.isDone()) {
+            throw new IllegalStateException(job.join().err());
+          }
+          assertThat(rows(table)).containsExactlyInAnyOrder(expected);
+        });
+  }
+
+  private void sql(String statement) {
+    String catalog = "CREATE CATALOG c WITH ('type' = 'lake', 'warehouse' = '%s'); USE CATALOG c; ";
+    lake("sql", "-e", catalog.formatted(directory) + statement).succeeded();
+  }
+}
