@@ -89,7 +89,7 @@ class GrowingColumnsTest {
   @Test
   void theJobTakesAColumnThatAStatementHasAddedAndLaterStatementsKeepIt() throws Exception {
     arrive("csv", "id,a", "1,x");
-    follow(List.of("--key=id"));
+    follow(List.of("--key=id", "--add-columns"));
     awaitRows("{'a':'x','id':1}");
 
     sql("ALTER TABLE t ADD b INT");
@@ -98,6 +98,51 @@ class GrowingColumnsTest {
     sql("INSERT INTO t (id, a) VALUES (1, 'z')");
     awaitRows("{'a':'z','b':7,'id':1}");
     assertThat(jobsUntil("csv", "id,a,b", "one,x,1")).isOne();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aGrowingJobLeavesAloneWhatStatementsHaveAddedRenamedAndDropped(boolean events)
+      throws Exception {
+    String shape = events ? "{'op':'u','after':{%s}}" : "{%s}";
+    arrive("json", shape.formatted("'id':1,'n':1,'old':'a','gone':'x'"));
+    follow(
+        List.of(
+            "--key=id",
+            "--add-columns",
+            events ? "--source-format=debezium-json" : "--fill-null=*"));
+    awaitRows("{'gone':'x','id':1,'n':1,'old':'a'}");
+    sql(
+        "ALTER TABLE t ADD tier STRING; UPDATE t SET tier = 'gold'; ALTER TABLE t DROP gone;"
+            + " ALTER TABLE t RENAME `old` TO fresh");
+
+    arrive("json", shape.formatted("'id':1,'n':1.5,'old':'b','gone':'y','more':true"));
+    awaitRows("{'fresh':'b','id':1,'more':true,'n':1.5,'tier':'gold'}");
+    arrive("json", shape.formatted("'id':1,'n':2,'fresh':'c','gone':'y','more':false"));
+    awaitRows("{'fresh':'c','id':1,'more':false,'n':2.0,'tier':'gold'}");
+    assertThat(jobsUntil("json", shape.formatted("'id':'one'"))).isOne();
+  }
+
+  @Test
+  void aNewColumnWaitsForItsFirstValue() throws Exception {
+    arrive("json", "{'id':1}");
+    follow(List.of("--key=id", "--add-columns"));
+    awaitRows("{'id':1}");
+    arrive("json", "{'id':2,'n':null}");
+    awaitRows("{'id':1}", "{'id':2}");
+    arrive("json", "{'id':1,'n':null}", "{'id':2,'n':5}");
+    awaitRows("{'id':1,'n':null}", "{'id':2,'n':5}");
+    assertThat(jobsUntil("json", "{'id':'one'}")).isOne();
+  }
+
+  @Test
+  void hudisDeleteMarkIsNoNewColumn() throws Exception {
+    arrive("csv", "id", "1", "2");
+    follow(List.of("--key=id", "--add-columns"));
+    awaitRows("{'id':1}", "{'id':2}");
+    arrive("csv", "id,_hoodie_is_deleted", "1,true");
+    awaitRows("{'id':2}");
+    assertThat(jobsUntil("csv", "id", "one")).isEqualTo(2);
   }
 
   @Test

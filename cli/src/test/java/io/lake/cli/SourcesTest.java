@@ -114,6 +114,33 @@ class SourcesTest {
   }
 
   @Test
+  void aColumnThatWasInferredAsFloatRoundsNoDoubleUnasked() throws IOException {
+    writeNumber("a.avro", Schema.Type.FLOAT, 0.1f);
+    ingest();
+    writeNumber("b.avro", Schema.Type.DOUBLE, 0.2);
+    ingest();
+    writeNumber("c.avro", Schema.Type.DOUBLE, 1.000000001);
+    run("--add-columns").failedWith("c.avro", "would be rounded", "--schema 'f FLOAT'");
+    ingest("--schema", "f FLOAT");
+    assertThat(rows(table)).containsExactly("{'f':0.1}", "{'f':0.2}", "{'f':1.0}");
+  }
+
+  private void writeNumber(String file, Schema.Type type, Number value) throws IOException {
+    Schema schema =
+        SchemaBuilder.record("r")
+            .fields()
+            .name("f")
+            .type(Schema.create(type))
+            .noDefault()
+            .endRecord();
+    try (DataFileWriter<GenericRecord> out =
+        new DataFileWriter<>(new GenericDatumWriter<GenericRecord>(schema))) {
+      out.create(schema, in.resolve(file).toFile());
+      out.append(new GenericRecordBuilder(schema).set("f", value).build());
+    }
+  }
+
+  @Test
   void avroFilesAreReadWithFlagsFromAFileAndNeverInPart() throws IOException {
     Schema schema =
         SchemaBuilder.record("r")

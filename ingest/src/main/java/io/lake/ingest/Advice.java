@@ -55,10 +55,13 @@ final class Advice {
         + (plan.key().isEmpty() ? "." : "; to keep the stored values, --partial.");
   }
 
-  static String toDropZeros(IngestPlan plan) {
-    return plan.transformed()
-        ? " To store it as a number, CAST it in the query."
-        : " To store it as a number, give --schema '" + SchemaText.columnsOf(plan.type()) + "'.";
+  /** How to have a column of inferred type take a value that it changes. */
+  static String toStore(IngestPlan plan, String result) {
+    return " To store "
+        + result
+        + (plan.transformed()
+            ? ", CAST it in the query."
+            : ", give --schema '" + SchemaText.columnsOf(plan.type()) + "'.");
   }
 
   /** Whether the records are a query's result, to which {@code --ignore} does not apply. */

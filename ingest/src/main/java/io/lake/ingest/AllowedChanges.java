@@ -5,6 +5,7 @@ import io.lake.ingest.schema.TextFormats;
 import io.lake.ingest.schema.TypeGuess;
 import io.lake.ingest.schema.Widening;
 import java.io.Serializable;
+import java.util.Collection;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -20,6 +21,7 @@ import org.apache.flink.table.types.logical.LogicalTypeRoot;
  * @param inferred the columns whose types nobody has chosen
  * @param seen the {@link Schemas#essenceOf} of each column of the input, once all of it is read
  * @param tried the kinds of misfit that planning again has not helped with
+ * @param valueless columns of the input that need no place in the plan while they are null
  */
 record AllowedChanges(
     Columns columns,
@@ -27,7 +29,8 @@ record AllowedChanges(
     List<String> identifying,
     List<String> inferred,
     Set<String> seen,
-    Set<MisfitException.Kind> tried)
+    Set<MisfitException.Kind> tried,
+    List<String> valueless)
     implements Serializable {
   /** Where the columns come from. */
   enum Columns {
@@ -40,18 +43,26 @@ record AllowedChanges(
   }
 
   /**
-   * The same for a plan with more columns, any of which one of the job's tasks may have inferred.
+   * The same for a plan that has grown.
+   *
+   * @param all its columns
+   * @param alsoInferred some of those, which the table knows to be inferred
    */
-  AllowedChanges withColumns(List<String> gained) {
-    return columns != Columns.OPEN
-        ? this
-        : new AllowedChanges(
-            columns,
-            Stream.concat(widening.stream(), gained.stream()).toList(),
-            identifying,
-            Stream.concat(inferred.stream(), gained.stream()).toList(),
-            seen,
-            tried);
+  AllowedChanges withColumns(
+      List<String> all, List<String> alsoInferred, Set<String> alsoValueless) {
+    List<String> guessed = union(inferred, alsoInferred);
+    return new AllowedChanges(
+        columns,
+        columns == Columns.OPEN ? all : guessed,
+        identifying,
+        guessed,
+        seen,
+        tried,
+        union(valueless, alsoValueless));
+  }
+
+  private static List<String> union(List<String> some, Collection<String> others) {
+    return Stream.concat(some.stream(), others.stream()).distinct().toList();
   }
 
   /**

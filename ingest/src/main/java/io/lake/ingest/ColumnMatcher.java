@@ -8,6 +8,7 @@ import io.lake.ingest.schema.Converter;
 import io.lake.table.spi.common.Text;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.IntStream;
@@ -65,6 +66,9 @@ final class ColumnMatcher {
   /** The target of each input column so far; null for one that is ignored. */
   private @Nullable Target[] matched = new Target[0];
 
+  /** The input columns that have no target, and need none while they are null. */
+  private final BitSet valueless = new BitSet();
+
   ColumnMatcher(Records records, IngestPlan plan) {
     this.records = records;
     this.plan = plan;
@@ -101,23 +105,42 @@ final class ColumnMatcher {
   }
 
   void matchNewColumns() {
-    int known = matched.length;
-    if (known == records.columns().size()) {
-      return;
+    if (matched.length < records.columns().size()) {
+      matchFrom(matched.length);
     }
-    matched = Arrays.copyOf(matched, records.columns().size());
-    for (int column = known; column < matched.length; column++) {
-      String name = records.columns().get(column);
-      boolean ignored = ColumnNames.find(plan.input().ignored(), name) >= 0;
-      int index = ignored ? -1 : ColumnNames.find(names, name);
-      if (!ignored && index < 0) {
-        String problem = place(name) + "the table has no such column.";
-        throw plan.allowed().allowsColumn(!Advice.formerNames(plan, present()).isEmpty())
-            ? new MisfitException(MisfitException.Kind.COLUMN, problem)
-            : new LakeException(problem + Advice.onNewColumn(plan, name, present()));
+    for (int column = valueless.nextSetBit(0);
+        column >= 0;
+        column = valueless.nextSetBit(column + 1)) {
+      if (records.has(column) && records.value(column) != null) {
+        throw refusalOfNew(records.columns().get(column));
       }
-      matched[column] = ignored ? null : targets[index];
     }
+  }
+
+  private void matchFrom(int first) {
+    matched = Arrays.copyOf(matched, records.columns().size());
+    for (int column = first; column < matched.length; column++) {
+      String name = records.columns().get(column);
+      if (ColumnNames.find(plan.input().ignored(), name) >= 0) {
+        continue;
+      }
+      int index = ColumnNames.find(names, name);
+      if (index >= 0) {
+        matched[column] = targets[index];
+      } else if (records.hasOpenColumns()
+          && ColumnNames.find(plan.allowed().valueless(), name) >= 0) {
+        valueless.set(column);
+      } else {
+        throw refusalOfNew(name);
+      }
+    }
+  }
+
+  private LakeException refusalOfNew(String name) {
+    String problem = place(name) + "the table has no such column.";
+    return plan.allowed().allowsColumn(!Advice.formerNames(plan, present()).isEmpty())
+        ? new MisfitException(MisfitException.Kind.COLUMN, name, problem)
+        : new LakeException(problem + Advice.onNewColumn(plan, name, present()));
   }
 
   /** The input's columns that the current record has, or all before the first. */

@@ -100,7 +100,7 @@ final class DecodeMessages
         });
     names = new HashMap<>();
     messages = new MessageRecords(topic.source().format(), topic.source().schemas(), null);
-    plan = seed.open(getRuntimeContext().getTaskInfo().getIndexOfThisSubtask(), committed);
+    plan = seed.open(committed);
     rows =
         RecordRows.open(
             messages::rows, plan, () -> KafkaInput.samplesFrom(topic, partition, offset));

@@ -86,7 +86,7 @@ final class FeedReader
       throws IOException {
     if (cursor == null) {
       positions.putAll(Tables.positions(source.seed().request().table().open()));
-      plan = source.seed().open(0, positions);
+      plan = source.seed().open(positions);
       cursor = source.feed().open(positions);
     }
     piece = cursor.next();

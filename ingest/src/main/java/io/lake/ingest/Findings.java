@@ -12,6 +12,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.avro.Schema;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +23,9 @@ import org.jspecify.annotations.Nullable;
 final class Findings {
   private static final String INFERRED = "inferred-columns";
   private static final String DECIMAL_COMMAS = "decimal-commas";
+
+  /** A column's property that says the same as {@link #INFERRED}. */
+  private static final String INFERRED_TYPE = "lake.inferred";
 
   private record Shape(RowType type, ColumnFormats columnFormats) {}
 
@@ -34,13 +38,28 @@ final class Findings {
   private boolean decimalCommas;
 
   void recall(Map<String, String> positions) {
-    positions.forEach(
-        (name, columns) -> {
-          if (name.startsWith(INFERRED)) {
-            Stream.of(columns.split(",")).map(Schemas::nameOf).forEach(inferred::add);
-          }
-        });
+    String columns = positions.get(INFERRED);
+    if (columns != null) {
+      Stream.of(columns.split(",")).map(Schemas::nameOf).forEach(inferred::add);
+    }
     decimalCommas |= positions.containsKey(DECIMAL_COMMAS);
+  }
+
+  /**
+   * Marks the columns from a position on as inferred. A running job adds them ahead of any commit
+   * of positions, which a failure might then prevent.
+   */
+  static Schema markInferred(Schema row, int first) {
+    Schema marked = Schemas.withFields(row, row.getFields());
+    marked.getFields().stream().skip(first).forEach(column -> column.addProp(INFERRED_TYPE, true));
+    return marked;
+  }
+
+  static List<String> markedInferred(Schema row) {
+    return row.getFields().stream()
+        .filter(column -> column.getObjectProp(INFERRED_TYPE) != null)
+        .map(Schemas::nameOf)
+        .toList();
   }
 
   Map<String, String> toPositions() {
@@ -53,11 +72,6 @@ final class Findings {
       positions.put(DECIMAL_COMMAS, "true");
     }
     return positions;
-  }
-
-  /** For a column that a running task adds. It has a name of its own, as others may add theirs. */
-  static Map<String, String> positionOfInferred(String column) {
-    return Map.of(INFERRED + ":" + Schemas.storedName(column), Schemas.storedName(column));
   }
 
   void addInferred(List<String> columns) {
@@ -80,6 +94,11 @@ final class Findings {
   void failedAt(MisfitException.Kind kind) {
     misfit = kind;
     failed = List.copyOf(planned);
+    planned.clear();
+  }
+
+  /** For an attempt whose plans were not to blame. */
+  void dropPlans() {
     planned.clear();
   }
 

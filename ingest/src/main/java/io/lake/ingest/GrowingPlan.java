@@ -3,10 +3,8 @@ package io.lake.ingest;
 import static java.util.Objects.requireNonNull;
 
 import io.lake.flink.internal.sink.ChainedEncoder;
-import io.lake.flink.internal.sink.ExistingTable;
-import io.lake.flink.internal.types.AvroSchemas;
-import io.lake.flink.internal.types.SchemaEvolution;
 import io.lake.ingest.input.RecordSource;
+import io.lake.ingest.schema.ColumnNames;
 import io.lake.table.spi.commit.CommitSession;
 import io.lake.table.spi.common.Threads;
 import io.lake.table.spi.data.Schemas;
@@ -15,59 +13,56 @@ import io.lake.table.spi.table.TableDefinition;
 import io.lake.table.spi.values.Values;
 import java.io.IOException;
 import java.io.Serializable;
-import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Supplier;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.apache.avro.Schema;
 import org.apache.flink.table.types.logical.RowType;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Adds columns and widens types inside a running task, so that a continuous job need not restart.
- * It gives the rows that the job would have made had it been planned with those columns.
+ * Follows an input's columns inside a running task, so that a continuous job need not restart. The
+ * plan <em>takes</em> a column from the table, with the type that it has there, only when the input
+ * needs that. So the job goes on leaving the table's other columns alone.
  *
- * <p>It never changes how a column's numbers or dates are read, since the rows that it has sent may
- * have been misread then. Such a misfit still ends the job, which takes back what is uncommitted.
+ * <p>It never changes how numbers or dates are read, since the rows that it has sent may have been
+ * misread then. Such a misfit still ends the job, which takes back what is uncommitted.
  */
 final class GrowingPlan implements CurrentPlan {
   private static final Logger LOG = LoggerFactory.getLogger(GrowingPlan.class);
 
-  /** Starts the name of the position that has the schema to which a subtask has grown. */
-  private static final String SCHEMA = "grown-schema-v1:";
+  /** With a column's stored name, the position that says which job has last taken it. */
+  private static final String TAKEN = "taken-column:";
 
-  /** What a task needs to make its plan. */
-  record Seed(IngestRequest request, IngestPlan plan) implements Serializable {
+  /**
+   * What a task needs to make its plan.
+   *
+   * @param job the same for all of a job's tasks, through failovers
+   */
+  record Seed(IngestRequest request, IngestPlan plan, String job) implements Serializable {
     /**
-     * A query is compiled into the job with its types, and a run that ends is one commit anyway.
-     */
-    boolean canGrow() {
-      return request.source().isContinuous()
-          && request.transform() == null
-          && plan.allowed().columns() != AllowedChanges.Columns.GIVEN;
-    }
-
-    /**
-     * The plan of a task that starts, with all that the job had grown to before any failover.
+     * The plan of a task that starts, with all that the job had taken before any failover.
      *
      * @param positions the table's, once it is recovered
      */
-    CurrentPlan open(int subtask, Map<String, String> positions) {
-      ChainedEncoder chained = canGrow() ? ChainedEncoder.find(request.table()).orElse(null) : null;
-      if (chained == null) {
+    CurrentPlan open(Map<String, String> positions) throws IOException {
+      ChainedEncoder encoder = ChainedEncoder.find(request.table()).orElse(null);
+      if (encoder == null || !request.growsAsItRuns()) {
         return this::plan;
       }
-      GrowingPlan growing = new GrowingPlan(this, chained, subtask);
+      GrowingPlan growing = new GrowingPlan(this, encoder);
       growing.resume(positions);
       return growing;
     }
   }
 
+  private final Seed seed;
   private final IngestRequest request;
   private final ChainedEncoder encoder;
-  private final int subtask;
   private final Map<RowType, Schema> schemas = new HashMap<>();
   private final Map<String, String> unsent = new HashMap<>();
   private IngestPlan plan;
@@ -75,10 +70,10 @@ final class GrowingPlan implements CurrentPlan {
   /** That of the rows which the encoder expects. */
   private IngestPlan encoded;
 
-  private GrowingPlan(Seed seed, ChainedEncoder encoder, int subtask) {
+  private GrowingPlan(Seed seed, ChainedEncoder encoder) {
+    this.seed = seed;
     this.request = seed.request();
     this.encoder = encoder;
-    this.subtask = subtask;
     this.plan = seed.plan();
     this.encoded = plan;
     schemas.put(plan.type(), encoder.plannedSchema());
@@ -108,7 +103,7 @@ final class GrowingPlan implements CurrentPlan {
   @SuppressWarnings("ReferenceEquality") // It is asked for each row.
   public void beforeRowOf(IngestPlan made) throws IOException {
     if (made != encoded) {
-      encoder.expectRowsOf(made.type(), requireNonNull(schemas.get(made.type())));
+      encoder.expectRowsOf(made.type(), schemaOf(made));
       encoded = made;
     }
   }
@@ -124,86 +119,83 @@ final class GrowingPlan implements CurrentPlan {
   private boolean grow(
       TableDefinition table, List<? extends RecordSource> input, MisfitException misfit)
       throws IOException {
-    Notes notes = new Notes();
-    IngestPlan stored = planFor(AvroSchemas.toRowType(table.schema()));
-    RowType type =
-        new ColumnGrowth(stored.type(), plan.columnFormats(), stored.allowed())
-            .toHold(input, plan.input(), notes);
-    if (plan.allowed().columns() == AllowedChanges.Columns.OPEN) {
-      SchemaFinder finder =
-          new SchemaFinder(request, plan.input(), plan.columnFormats(), plan.deleteField(), notes);
-      type = finder.extend(type, input);
-      if (!finder.columnFormats().equals(plan.columnFormats())) {
-        throw misfit;
-      }
+    TableGrowth growth = TableGrowth.find(request, plan, table, input).orElseThrow(() -> misfit);
+    Set<String> taken = new HashSet<>(growth.changedColumns());
+    while (!fits(input, growth, taken)) {
+      // Each try has taken one more column.
     }
-    if (type.equals(plan.type())) {
+    Schema rows = rowsWith(growth.schema(), taken);
+    IngestPlan next = planFor(rows, growth);
+    if (next.equals(plan)) {
       throw misfit;
     }
-    IngestPlan next = planFor(type);
-    // Input that cannot be loaded must not add columns for good.
-    IngestPlanner.preview(input, next, Long.MAX_VALUE, new Notes());
-    Schema schema =
-        ExistingTable.reconcile(
-                request.table(),
-                table,
-                next.sinkSettings(request).definition(),
-                SchemaEvolution.Source.WRITER)
-            .table()
-            .schema();
-    if (encoder.grow(table.schema(), schema) != CommitSession.Growth.DONE) {
+    if (encoder.grow(table.schema(), growth.schema()) != CommitSession.Growth.DONE) {
       return false;
     }
-    notes.lines.forEach(line -> LOG.warn("{}", line));
-    type.getFieldNames().stream()
-        .skip(stored.type().getFieldCount())
-        .forEach(column -> unsent.putAll(Findings.positionOfInferred(column)));
-    unsent.put(SCHEMA + subtask, schema.toString());
-    goOver(next, schema);
+    growth.notes().forEach(note -> LOG.warn("{}", note));
+    taken.forEach(column -> unsent.put(TAKEN + Schemas.storedName(column), seed.job()));
+    goOver(next, rows);
     return true;
   }
 
-  /** What earlier runs have left is no wider than the table was when this one was planned. */
-  private void resume(Map<String, String> positions) {
-    for (Map.Entry<String, String> position : positions.entrySet()) {
-      if (position.getKey().startsWith(SCHEMA)) {
-        Schema grown = Schemas.parseRecord(position.getValue());
-        Schema own = requireNonNull(schemas.get(plan.type()));
-        if (!grown.equals(own) && Values.leadsTo(own, grown)) {
-          goOver(planFor(AvroSchemas.toRowType(grown)), grown);
-        }
+  /**
+   * Tries all of the input, as one that fails the job must not add columns for good. If it needs
+   * another of the table's columns, this takes that and returns false.
+   */
+  private boolean fits(List<? extends RecordSource> input, TableGrowth growth, Set<String> taken)
+      throws IOException {
+    try {
+      IngestPlan tried = planFor(rowsWith(growth.schema(), taken), growth);
+      IngestPlanner.preview(input, tried, Long.MAX_VALUE, new Notes());
+      return true;
+    } catch (MisfitException misfit) {
+      List<String> columns = Schemas.columnNames(growth.schema());
+      int column = ColumnNames.find(columns, misfit.column);
+      if (column < 0 || !mayTake(columns.get(column)) || !taken.add(columns.get(column))) {
+        throw misfit;
       }
+      return false;
     }
   }
 
-  private void goOver(IngestPlan next, Schema schema) {
-    schemas.put(next.type(), schema);
-    plan = next;
+  /** Another task can leave a column alone only in a job whose writers keep their stored rows. */
+  private boolean mayTake(String column) {
+    return plan.type().getFieldIndex(column) >= 0
+        || request.addColumns()
+        || plan.partial()
+        || plan.input().readsChangeEvents();
   }
 
-  private IngestPlan planFor(RowType type) {
-    return plan.withType(type, request.fillsEveryColumn());
+  private void resume(Map<String, String> positions) throws IOException {
+    Schema table = readTable().schema();
+    Set<String> taken =
+        Schemas.columnNames(table).stream()
+            .filter(column -> seed.job().equals(positions.get(TAKEN + Schemas.storedName(column))))
+            .collect(Collectors.toSet());
+    if (!taken.isEmpty()) {
+      Schema rows = rowsWith(table, taken);
+      goOver(plan.withColumns(rows, Set.of(), Set.of(), request), rows);
+    }
+  }
+
+  private Schema rowsWith(Schema table, Set<String> taken) {
+    return Values.withColumnsOf(schemaOf(plan), table, taken);
+  }
+
+  private IngestPlan planFor(Schema rows, TableGrowth growth) {
+    return plan.withColumns(rows, growth.sparse(), growth.valueless(), request);
+  }
+
+  private Schema schemaOf(IngestPlan made) {
+    return requireNonNull(schemas.get(made.type()));
+  }
+
+  private void goOver(IngestPlan next, Schema rows) {
+    schemas.put(next.type(), rows);
+    plan = next;
   }
 
   private TableDefinition readTable() throws IOException {
     return Tables.definitionToWrite(request.table().open()).orElseThrow();
-  }
-
-  /** Keeps what is said about a plan until the table has taken it. */
-  private static final class Notes implements Reporter {
-    final List<String> lines = new ArrayList<>();
-
-    @Override
-    public void message(String text) {
-      lines.add(text);
-    }
-
-    @Override
-    public void progress(Supplier<String> text) {}
-
-    @Override
-    public void result(String line) {
-      lines.add(line);
-    }
   }
 }

@@ -7,9 +7,11 @@ import io.lake.table.spi.request.Tables;
 import io.lake.table.spi.storage.Storage;
 import io.lake.table.spi.table.Intent;
 import io.lake.table.spi.table.TableDefinition;
+import io.lake.table.spi.values.Values;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -59,13 +61,23 @@ public final class IngestJob {
   public void run(Environments environments) throws IOException {
     // A failed attempt leaves the table at a commit, from whose positions the next goes on.
     while (true) {
+      boolean changing = findings.hasMisfit() && isTableChanging();
       try {
         attempt(environments);
         return;
       } catch (LakeException e) {
-        findings.failedAt(MisfitException.behind(e).orElseThrow(() -> e));
+        Optional<MisfitException.Kind> misfit = MisfitException.behind(e);
+        // A job finishes another's change of columns as it starts, which outdates its own plan.
+        if (misfit.isEmpty() && (!changing || isTableChanging())) {
+          throw e;
+        }
+        misfit.ifPresentOrElse(findings::failedAt, findings::dropPlans);
       }
     }
+  }
+
+  private boolean isTableChanging() {
+    return request.table().read(Tables::schemaOf).filter(Values::isChanging).isPresent();
   }
 
   private void attempt(Environments environments) throws IOException {
@@ -90,6 +102,9 @@ public final class IngestJob {
               + ", and Lake cannot go on from its checkpoint, so the whole source would be added again. Give a source that has only new rows, and say so by naming it with --source-id.");
     }
     findings.recall(positions);
+    if (existing != null) {
+      findings.addInferred(Findings.markedInferred(existing.schema()));
+    }
     Input input = Input.of(keyed, positions, reporter);
     StreamExecutionEnvironment flink = environment(environments);
     new IngestPipeline(

@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.UUID;
 import org.apache.avro.Schema;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.java.tuple.Tuple2;
@@ -97,7 +98,7 @@ record IngestPipeline(
   }
 
   private GrowingPlan.Seed seed(IngestPlan plan) {
-    return new GrowingPlan.Seed(request, plan);
+    return new GrowingPlan.Seed(request, plan, UUID.randomUUID().toString());
   }
 
   private Map<String, String> remembered() {
@@ -130,7 +131,7 @@ record IngestPipeline(
               ? "Note: with no --key, the new table is append-only. It keeps every row that it is given."
               : "Note: the table is append-only, so every row is added.");
     }
-    SinkSettings sink = plan.sinkSettings(request);
+    SinkSettings sink = plan.sinkSettings(request, plan.type());
     // No barrier comes between an update's old row and its new one.
     Intent intent = sink.intent().withWholeUpdates(true).withInput(sourceName());
     if (plan.input().readsChangeEvents()) {
@@ -143,11 +144,8 @@ record IngestPipeline(
     if (plan.partial()) {
       intent = intent.with(Intent.Trait.PARTIAL_ROWS);
     }
-    if (seed(plan).canGrow() && request.addColumns()) {
+    if (request.growsAsItRuns() && request.addColumns()) {
       intent = intent.with(Intent.Trait.ADDS_COLUMNS);
-    }
-    if (request.fillsEveryColumn() && request.source().isContinuous()) {
-      intent = intent.with(Intent.Trait.FILLS_NULL);
     }
     SinkPipeline.attach(
         rows,

@@ -4,16 +4,19 @@ import io.lake.flink.internal.options.LakeOptions;
 import io.lake.flink.internal.options.OptionParser;
 import io.lake.flink.internal.options.SinkDeclaration;
 import io.lake.flink.internal.sink.SinkSettings;
+import io.lake.flink.internal.types.AvroSchemas;
 import io.lake.flink.internal.types.BadRows;
 import io.lake.flink.internal.types.RowTypeInformation;
 import io.lake.ingest.input.InputSettings;
 import io.lake.ingest.schema.ColumnFormats;
 import java.io.Serializable;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.Stream;
+import org.apache.avro.Schema;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
@@ -61,37 +64,42 @@ record IngestPlan(
   }
 
   /**
-   * The same plan for a table that has gained columns or wider types.
+   * The same plan for other columns of its table.
    *
-   * @param fillsAll whether the user has declared every missing value null
+   * @param sparse more columns that a whole file may lack
+   * @param valueless more for {@link AllowedChanges#valueless}
    */
-  IngestPlan withType(RowType grown, boolean fillsAll) {
-    List<String> gained = new ArrayList<>(grown.getFieldNames());
-    gained.removeAll(type.getFieldNames());
-    // A file of change events may be from before the column.
-    boolean mayBeMissing = fillsAll || input.readsChangeEvents();
+  IngestPlan withColumns(
+      Schema rows, Set<String> sparse, Set<String> valueless, IngestRequest request) {
+    RowType grown = AvroSchemas.toRowType(rows);
+    List<String> names = grown.getFieldNames();
+    // A column that has taken its new name may have come under its old one before.
+    Set<String> placeless = new TreeSet<>(type.getFieldNames());
+    placeless.removeAll(names);
+    placeless.addAll(valueless);
+    boolean fillsAll = request.optional().contains("*");
     return new IngestPlan(
         input,
         columnFormats,
-        allowed.withColumns(gained),
+        allowed.withColumns(names, Findings.markedInferred(rows), placeless),
         transformed,
         grown,
         key,
         ordering,
         partitions,
         deleteField,
-        mayBeMissing ? Stream.concat(optional.stream(), gained.stream()).toList() : optional,
-        fillsAll ? grown.getFieldNames() : filled,
+        Stream.concat(optional.stream(), (fillsAll ? names : sparse).stream()).distinct().toList(),
+        fillsAll ? names : filled,
         partial);
   }
 
-  /** The sink that takes such rows. */
-  SinkSettings sinkSettings(IngestRequest request) {
+  /** The sink that takes such rows, were they of this type. */
+  SinkSettings sinkSettings(IngestRequest request, RowType rows) {
     Map<String, String> options = new HashMap<>(request.options());
     if (ordering != null) {
       options.put(LakeOptions.ORDERING_FIELD.key(), ordering);
     }
-    if (deleteField != null && type.getFieldNames().contains(deleteField)) {
+    if (deleteField != null && rows.getFieldNames().contains(deleteField)) {
       options.put(LakeOptions.DELETE_FIELD.key(), deleteField);
     } else if (request.deleteField() != null) {
       options.put(LakeOptions.DELETE_FIELD.key(), "");
@@ -99,7 +107,7 @@ record IngestPlan(
     SinkSettings settings =
         new SinkDeclaration(
                 request.table(),
-                type,
+                rows,
                 key,
                 partitions,
                 OptionParser.parse(options, LakeOptions.WRITE))

@@ -31,7 +31,7 @@ final class IngestPlanner {
 
   private static final Pattern LOOKS_LIKE_DELETE_FIELD = Pattern.compile("(?i)_*(is_?)?deleted?");
 
-  private static final String HUDI_MARK = "_hoodie_is_deleted";
+  static final String HUDI_MARK = "_hoodie_is_deleted";
 
   private final IngestRequest request;
   private final Findings findings;
@@ -145,7 +145,7 @@ final class IngestPlanner {
     if (type == null || columns() == AllowedChanges.Columns.OPEN) {
       SchemaFinder finder = new SchemaFinder(request, input, columnFormats, mark, reporter);
       int stored = type == null ? 0 : type.getFieldCount();
-      type = type == null ? finder.find(samples, earlier) : finder.extend(type, samples);
+      type = type == null ? finder.find(samples, earlier) : finder.extend(type, List.of(), samples);
       optional.addAll(finder.sparseColumns());
       columnFormats = finder.columnFormats();
       if (!request.isBeforeTransform()) {
@@ -208,7 +208,7 @@ final class IngestPlanner {
             : type.getFieldNames().stream().filter(findings::isInferred).toList();
     List<String> widening =
         columns() == AllowedChanges.Columns.OPEN ? type.getFieldNames() : inferred;
-    return new AllowedChanges(columns(), widening, fixed, inferred, seen, tried);
+    return new AllowedChanges(columns(), widening, fixed, inferred, seen, tried, List.of());
   }
 
   private RowType grown(RowType stored, ColumnFormats columnFormats) throws IOException {

@@ -106,8 +106,9 @@ public record IngestRequest(
     return new Identity(key, scoped && partitions != null ? partitions : List.of());
   }
 
-  boolean fillsEveryColumn() {
-    return optional.contains("*");
+  /** A query is compiled into the job with its types, and a run that ends is one commit anyway. */
+  boolean growsAsItRuns() {
+    return source.isContinuous() && transform == null && schema == null;
   }
 
   boolean setsBadRowsAside() {

@@ -21,9 +21,13 @@ final class MisfitException extends LakeException {
 
   private final Kind kind;
 
-  MisfitException(Kind kind, String problem) {
+  /** As the input or the plan names it. */
+  final String column;
+
+  MisfitException(Kind kind, String column, String problem) {
     super(problem + " Run the command again without -d, and it adapts to the input.");
     this.kind = kind;
+    this.column = column;
   }
 
   static Optional<Kind> behind(Throwable failure) {

@@ -33,6 +33,7 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.types.logical.DecimalType;
 import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.RowKind;
 import org.apache.flink.util.ExceptionUtils;
@@ -461,7 +462,14 @@ final class RecordRows implements Closeable {
           records.columns().get(column),
           Text.quote(text)
               + " would lose its leading zeros, as earlier input made the column numeric."
-              + Advice.toDropZeros(plan));
+              + Advice.toStore(plan, "it as a number"));
+    }
+    if (target.inferredNumber && value instanceof Double wide && isRounded(wide, target.type)) {
+      throw refuse(
+          records.columns().get(column),
+          wide
+              + " would be rounded, as earlier input made the column a FLOAT, which cannot be widened."
+              + Advice.toStore(plan, "the nearest FLOAT"));
     }
     try {
       return value == null ? null : target.converter.convert(value);
@@ -470,7 +478,8 @@ final class RecordRows implements Closeable {
       TextFormats formats = plan.columnFormats().ofColumn(target.name);
       if (target.stored
           && plan.allowed().allows(target.name, target.type, requireNonNull(value), formats)) {
-        throw new MisfitException(MisfitException.Kind.VALUE, columns.place(target.name) + problem);
+        throw new MisfitException(
+            MisfitException.Kind.VALUE, target.name, columns.place(target.name) + problem);
       }
       // The row is not bad if it only waits for a flag, and its file would count as read.
       if (records.isWhole() && e.kind() == BadValueException.Kind.AMBIGUOUS) {
@@ -487,6 +496,14 @@ final class RecordRows implements Closeable {
       }
       throw refuse(records.columns().get(column), problem);
     }
+  }
+
+  /** A FLOAT may come as the DOUBLE with its value, or with its digits. */
+  private static boolean isRounded(double value, LogicalType type) {
+    float nearest = (float) value;
+    return type.is(LogicalTypeRoot.FLOAT)
+        && Double.compare(nearest, value) != 0
+        && Double.parseDouble(Float.toString(nearest)) != value;
   }
 
   private void requireValues(GenericRowData row, int[] required) {

@@ -24,6 +24,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.avro.Schema;
@@ -95,16 +96,25 @@ final class SchemaFinder {
   }
 
   /** A table's columns, followed by those that only the input has. Also prints the latter. */
-  RowType extend(RowType table, List<? extends RecordSource> files) throws IOException {
-    ignored.addAll(table.getFieldNames());
-    Stream.ofNullable(request.deleteField()).forEach(ignored::add);
-    scan(files);
+  RowType extend(RowType table, List<String> passedOver, List<? extends RecordSource> files)
+      throws IOException {
+    scanOthers(table, passedOver, files);
     List<RowType.RowField> added = fields();
     if (!added.isEmpty()) {
       reporter.message("New columns: " + SchemaText.columnsOf(new RowType(added)));
       explainTextColumns();
     }
     return new RowType(false, Stream.concat(table.getFields().stream(), added.stream()).toList());
+  }
+
+  /** Those of JSON objects' that {@link #extend} would add with no value or type to go by. */
+  Set<String> valuelessColumns(
+      RowType table, List<String> passedOver, List<? extends RecordSource> files)
+      throws IOException {
+    scanOthers(table, passedOver, files);
+    return sparse.stream()
+        .filter(name -> !declared.containsKey(name) && !withValues.get(names.indexOf(name)))
+        .collect(Collectors.toSet());
   }
 
   /** The columns that come from JSON, where a file that never mentions one is no mistake. */
@@ -135,6 +145,15 @@ final class SchemaFinder {
     } catch (ColumnException e) {
       throw ColumnNames.adviseIgnoring(records.position(), e);
     }
+  }
+
+  private void scanOthers(
+      RowType table, List<String> passedOver, List<? extends RecordSource> files)
+      throws IOException {
+    ignored.addAll(table.getFieldNames());
+    ignored.addAll(passedOver);
+    Stream.ofNullable(request.deleteField()).forEach(ignored::add);
+    scan(files);
   }
 
   /** Most input is spelled plainly, and is read only once. */

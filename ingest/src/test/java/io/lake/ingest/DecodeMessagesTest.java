@@ -62,7 +62,13 @@ class DecodeMessagesTest {
             DryLoad.NO_SETTINGS,
             ColumnFormats.of(new TextFormats(null, TextFormats.Numbers.PLAIN)),
             new AllowedChanges(
-                AllowedChanges.Columns.GIVEN, List.of(), List.of(), List.of(), Set.of(), Set.of()),
+                AllowedChanges.Columns.GIVEN,
+                List.of(),
+                List.of(),
+                List.of(),
+                Set.of(),
+                Set.of(),
+                List.of()),
             false,
             SchemaText.parse("id INT"),
             List.of(),
@@ -74,7 +80,7 @@ class DecodeMessagesTest {
             false);
     new DecodeMessages(
             new KafkaTopic(source, name, identity, 1),
-            new GrowingPlan.Seed(new DryLoad().request(source, table), plan),
+            new GrowingPlan.Seed(new DryLoad().request(source, table), plan, "job"),
             Map.of())
         .initializeState(new StateInitializationContextImpl(1L, state, null, List.of(), List.of()));
   }

@@ -10,8 +10,6 @@ import io.lake.qa.Project;
 import io.lake.qa.Readers;
 import io.lake.table.LakeTable;
 import io.lake.table.Row;
-import io.lake.table.spi.location.TableLocation;
-import io.lake.table.spi.request.Tables;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -118,19 +116,14 @@ class KafkaIngestTest {
     Map<String, JavaProcess> runs = new HashMap<>();
     runs.put("nulls", grow(topic, "nulls", "--fill-null=*"));
     runs.put("keeps", grow(topic, "keeps", "--partial"));
-    runs.put("doubts", grow(topic, "doubts", "--bad-rows=set-aside"));
     awaitRows(runs, table -> List.of("0"), "id");
     sendTo(0, "{'id':1,'c0':7}");
     awaitRows(runs, table -> List.of("0", "1"), "id");
+    // This task has not met the column, and so leaves it alone.
     sendTo(1, "{'id':1}");
-    sendTo(1, "{'id':2}");
-    awaitRows(
-        runs,
-        table -> List.of("0 null", table.equals("nulls") ? "1 null" : "1 7", "2 null"),
-        "id",
-        "c0");
-    assertThat(Tables.badRowFiles(TableLocation.of(table("doubts")).open())).hasSize(1);
-    runs.remove("doubts").kill();
+    sendTo(1, "{'id':2,'c1':null}");
+    awaitRows(runs, table -> List.of("0 null", "1 7", "2 null"), "id", "c0");
+    assertThat(LakeTable.open(table("nulls")).snapshot().avroSchema()).doesNotContain("\"c1\"");
 
     String[] columns = {"id", "c0", "c1", "c2", "c3", "c4", "c5", "c6", "c7"};
     Map<Integer, String[]> whole = new HashMap<>();

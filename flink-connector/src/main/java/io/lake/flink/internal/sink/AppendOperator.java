@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.lake.table.spi.commit.TableWriter;
 import io.lake.table.spi.write.Change;
-import io.lake.table.spi.write.RowWriter;
 import java.io.IOException;
 import java.util.Map;
 import java.util.function.LongSupplier;
@@ -17,7 +16,6 @@ final class AppendOperator extends WriteOperator {
   private static final long serialVersionUID = 1L;
 
   private transient @Nullable Appender appender;
-  private transient RowWriter.Completer own = RowWriter.Completer.NONE;
 
   AppendOperator(StreamOperatorParameters<byte[]> parameters, SharedSettings settings, String uid) {
     super(parameters, settings, uid);
@@ -27,13 +25,13 @@ final class AppendOperator extends WriteOperator {
   void start(TableWriter files, Requests.Joined session, StateInitializationContext state)
       throws IOException {
     appender = new Appender(files);
-    own = completer(shard -> true);
+    startCompleting(shard -> true);
     SinkMetrics.register(getMetricGroup(), rowCounts());
   }
 
   @Override
   void apply(Change[] changes, int count) throws IOException {
-    requireNonNull(appender).append(changes, count, own);
+    requireNonNull(appender).append(changes, count, completer());
   }
 
   @Override

@@ -46,7 +46,7 @@ public abstract class ChainedEncoder {
    * Says that the next rows are of another type than the job was planned with. No operator between
    * may copy them.
    *
-   * @param schema the same type, as the table has it or once had it
+   * @param schema the same type, with columns as the table has them or once had them
    */
   public abstract void expectRowsOf(RowType type, Schema schema) throws IOException;
 

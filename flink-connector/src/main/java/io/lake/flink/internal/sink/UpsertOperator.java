@@ -55,7 +55,8 @@ final class UpsertOperator extends WriteOperator {
             files.rows(),
             spillDirectory());
     upserter = index;
-    RowWriter.Completer unused = index.completeWith(completer(shards::contains));
+    startCompleting(shards::contains);
+    RowWriter.Completer unused = index.completeWith(completer());
 
     files.handOnSmallLogs(
         index::shares, log -> output.collect(GatherOperator.SMALL_LOGS, new StreamRecord<>(log)));

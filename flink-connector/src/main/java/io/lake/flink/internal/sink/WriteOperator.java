@@ -304,7 +304,11 @@ abstract class WriteOperator extends SinkOperator<byte[]>
   }
 
   /** What makes whole rows of the job's own. */
-  final RowWriter.Completer completer(IntPredicate shards) throws IOException {
+  final RowWriter.Completer completer() {
+    return own;
+  }
+
+  final void startCompleting(IntPredicate shards) throws IOException {
     own =
         requireNonNull(writer)
             .completer(
@@ -320,7 +324,6 @@ abstract class WriteOperator extends SinkOperator<byte[]>
                       Bytes.of(BadRows.lineOfPart(values, change, reason)),
                       requireNonNull(writer).rows());
                 });
-    return own;
   }
 
   /** A statement's row must not fail the job, and other writers have applied their share. */

@@ -1,22 +1,24 @@
 package io.lake.table.internal.complete;
 
+import static java.util.Objects.requireNonNull;
+
 import io.lake.LakeException;
+import io.lake.table.internal.datum.ColumnHistory;
 import io.lake.table.internal.datum.ColumnMapping;
 import io.lake.table.internal.datum.Projection;
 import io.lake.table.internal.key.Defaults;
-import io.lake.table.spi.common.Text;
 import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.DatumOutput;
+import io.lake.table.spi.data.Schemas;
 import io.lake.table.spi.table.FileGroupId;
 import io.lake.table.spi.table.Intent;
 import io.lake.table.spi.table.TableDefinition;
 import io.lake.table.spi.write.Change;
 import io.lake.table.spi.write.RowWriter;
 import java.io.IOException;
-import java.util.List;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
@@ -32,10 +34,15 @@ public final class RowCompleter implements RowWriter.Completer {
   }
 
   private final StoredRows rows;
-  private final JobSchemas schemas;
+  private final Map<Integer, Schema> schemas = new HashMap<>();
+  private final Map<Integer, RowMerger> mergers = new HashMap<>();
   private final Intent intent;
   private final Rejections rejections;
   private TableDefinition table;
+
+  /** The columns of all of the job's schemas together, and their merger. */
+  private Schema known;
+
   private RowMerger merger;
 
   /**
@@ -49,7 +56,7 @@ public final class RowCompleter implements RowWriter.Completer {
   /** Takes the schema and the intent as a {@link RowMerger} does. */
   public RowCompleter(StoredRows rows, Schema schema, Intent intent, Rejections rejections) {
     this.rows = rows;
-    this.schemas = new JobSchemas(schema, intent);
+    this.known = schema;
     this.intent = intent;
     this.rejections = rejections;
     this.table = rows.table();
@@ -59,53 +66,47 @@ public final class RowCompleter implements RowWriter.Completer {
   @Override
   public void learn(int schemaNumber, Schema schema) throws IOException {
     rows.followSchema();
-    schemas.add(schemaNumber, schema);
-    renewMerger();
+    schemas.putIfAbsent(0, known);
+    schemas.put(schemaNumber, schema);
+    known = ColumnHistory.withColumnsOf(known, schema, Schemas.columnNames(schema));
+    renewMergers();
   }
 
   @Override
   public boolean takes(Change upsert) {
-    return merger().takes(upsert) || schemas.isOlder(upsert);
+    return mergerOf(upsert).takes(upsert);
   }
 
   @Override
-  public @Nullable Change complete(Change sent, @Nullable FileGroupId group, boolean late)
+  public @Nullable Change complete(Change upsert, @Nullable FileGroupId group, boolean late)
       throws IOException {
-    Change upsert = schemas.upgraded(sent);
-    List<String> gaps = group == null || late ? List.of() : schemas.gapsInDoubt(sent);
-    if (!gaps.isEmpty()) {
-      Map<String, @Nullable Object> values = merger().valuesOf(upsert);
-      gaps.forEach(column -> values.remove(column, null));
-      rejections.reject(values, upsert, refusalOfGaps(upsert, gaps));
-      return null;
-    }
     // Rows are unreadable only while a new column has had no value but its default.
     Bytes stored =
-        group != null && rows.isReadable() && merger().needsRow(upsert, late)
+        group != null && rows.isReadable() && mergerOf(upsert).needsRow(upsert, late)
             ? rows.get(upsert, group)
             : null;
     try {
-      return merger().merge(upsert, stored, late);
+      return mergerOf(upsert).merge(upsert, stored, late);
     } catch (LakeException e) {
-      rejections.reject(merger.valuesOf(upsert), upsert, e);
+      rejections.reject(mergerOf(upsert).valuesOf(upsert), upsert, e);
       return null;
     }
   }
 
   @Override
   public Set<String> keptBy(Change change) {
-    return merger().keptBy(schemas.upgraded(change));
+    return mergerOf(change).keptBy(change);
   }
 
   @Override
   public @Nullable Change amend(
-      Change sent, FileGroupId group, Set<String> columns, Set<String> doubted) throws IOException {
-    Change older = schemas.upgraded(sent);
+      Change older, FileGroupId group, Set<String> columns, Set<String> doubted)
+      throws IOException {
     Bytes stored = rows.get(older, group);
     try {
-      return merger().amend(older, stored, columns, doubted);
+      return mergerOf(older).amend(older, stored, columns, doubted);
     } catch (LakeException e) {
-      rejections.reject(merger.valuesOf(older), older, e);
+      rejections.reject(mergerOf(older).valuesOf(older), older, e);
       return null;
     }
   }
@@ -121,10 +122,10 @@ public final class RowCompleter implements RowWriter.Completer {
     Bytes stored = rows.get(earlier, group);
     ColumnMapping mapping = merger().mapping();
     if (replay == null) {
-      Schema known = mapping.knownPart();
+      Schema part = mapping.knownPart();
       replay =
           new Replay(
-              new Projection(table.schema(), known), new RowMerger(table, known, Intent.UPDATE));
+              new Projection(table.schema(), part), new RowMerger(table, part, Intent.UPDATE));
     }
     DatumOutput own = new DatumOutput();
     Change.write(
@@ -147,22 +148,25 @@ public final class RowCompleter implements RowWriter.Completer {
       "ReferenceEquality") // It is asked for each row, and a new schema brings a new object.
   private RowMerger merger() {
     if (table != rows.table()) {
-      renewMerger();
+      renewMergers();
     }
     return merger;
   }
 
-  private void renewMerger() {
-    table = rows.table();
-    merger = new RowMerger(table, schemas.newest(), intent);
-    replay = null;
+  /** Each of a job's tasks meets a new column in its own time, and leaves it alone until then. */
+  private RowMerger mergerOf(Change change) {
+    RowMerger ofAll = merger();
+    return schemas.isEmpty() || change.isDelete()
+        ? ofAll
+        : mergers.computeIfAbsent(
+            change.schemaNumber(),
+            number -> new RowMerger(table, requireNonNull(schemas.get(number)), intent));
   }
 
-  private static LakeException refusalOfGaps(Change upsert, List<String> columns) {
-    return new LakeException(
-        "The record with key %s leaves out all or part of %s, which may mean null or unchanged, and its key is stored. Send the whole row, or store null there with --fill-null '*'. To keep the stored values of whole columns, give --partial."
-            .formatted(
-                Text.quote(upsert.key().toString()),
-                columns.stream().map(Text::quote).collect(Collectors.joining(", "))));
+  private void renewMergers() {
+    table = rows.table();
+    merger = new RowMerger(table, known, intent);
+    mergers.clear();
+    replay = null;
   }
 }

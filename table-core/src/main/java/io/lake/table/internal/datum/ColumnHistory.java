@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.lake.table.spi.data.ColumnRule;
 import io.lake.table.spi.data.Schemas;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -82,6 +83,22 @@ public final class ColumnHistory {
 
   public static Schema drop(Schema row, String name) {
     return retire(Schemas.without(row, List.of(name)), Schemas.column(row, name));
+  }
+
+  /**
+   * A writer's row with some columns as another schema has them. Each takes the place of the row's
+   * column with its id or its name, or else goes last.
+   */
+  public static Schema withColumnsOf(Schema row, Schema other, Collection<String> names) {
+    List<Schema.Field> columns = new ArrayList<>(row.getFields());
+    for (Schema.Field taken : other.getFields()) {
+      if (names.contains(Schemas.nameOf(taken))) {
+        columns.replaceAll(
+            own -> idOf(own).equals(idOf(taken)) || own.name().equals(taken.name()) ? taken : own);
+        columns.add(taken);
+      }
+    }
+    return Schemas.withFields(row, columns.stream().distinct().toList());
   }
 
   /** The schema that is pending, if one is. */

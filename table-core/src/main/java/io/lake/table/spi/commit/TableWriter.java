@@ -246,6 +246,7 @@ public final class TableWriter implements Closeable {
             && (completer.lacksColumns()
                 || ColumnRule.mergesRows(stored.table().schema())
                 || intent.has(Intent.Trait.PARTIAL_ROWS)
+                || intent.has(Intent.Trait.ADDS_COLUMNS)
                 || intent.has(Intent.Trait.CHANGE_EVENTS));
     if (completes) {
       stored.remember(shards);

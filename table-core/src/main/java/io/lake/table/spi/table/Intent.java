@@ -78,9 +78,7 @@ public record Intent(
     /** A change event that turns out to be bad may be set aside. */
     SETS_BAD_ROWS_ASIDE,
     /** The job may give the table new columns, and values in them, at any moment. */
-    ADDS_COLUMNS,
-    /** Whatever column a row's record leaves out is meant to be null. */
-    FILLS_NULL
+    ADDS_COLUMNS
   }
 
   public static Intent of(Kind kind) {

@@ -16,6 +16,7 @@ import io.lake.table.spi.data.DatumOutput;
 import io.lake.table.spi.data.Schemas;
 import io.lake.table.spi.table.Intent;
 import io.lake.table.spi.table.TableDefinition;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
@@ -66,11 +67,6 @@ public final class Values {
     return nested ? Widenings.storedAlike(from, to) : Widenings.widensValue(from, to);
   }
 
-  /** Whether changes that a table allows, or none, lead from one schema to the other. */
-  public static boolean leadsTo(Schema from, Schema to) {
-    return Widenings.leadsTo(from, to);
-  }
-
   /** Why the key, partition and ordering columns cannot take their types in a wider schema. */
   public static List<String> objectionsToWidening(TableDefinition table, Schema wider) {
     return Widenings.objections(table, wider);
@@ -107,6 +103,16 @@ public final class Values {
    */
   public static Schema withColumn(Schema row, Schema.Field column) {
     return ColumnHistory.add(row, column);
+  }
+
+  /** A writer's row with some columns as the table has them, be they new, wider or renamed. */
+  public static Schema withColumnsOf(Schema row, Schema table, Collection<String> names) {
+    return ColumnHistory.withColumnsOf(row, table, names);
+  }
+
+  /** Whether a change that rewrites the table is under way. */
+  public static boolean isChanging(Schema table) {
+    return ColumnHistory.isPending(table);
   }
 
   public static Schema withRenamedColumn(Schema row, String from, String to) {

@@ -104,26 +104,10 @@ public final class Change {
   static void appendPart(DatumOutput change, Part part, BitSet omitted, Bytes values) {
     boolean unordered = change.array()[0] == KEY_ONLY_DELETE;
     change.array()[0] = PARTIAL;
-    writePart(change, part, unordered, omitted);
-    change.writeRaw(values);
-  }
-
-  private static void writePart(DatumOutput change, Part part, boolean unordered, BitSet omitted) {
     change.writeByte(part.ordinal());
     change.writeByte(unordered ? 1 : 0);
     change.writeBytes(Bytes.of(omitted.toByteArray()));
-  }
-
-  /** A copy of this upsert with other values, which is partial if this one is or they omit any. */
-  public Change withRow(Bytes values, BitSet leftOut) {
-    DatumOutput out = new DatumOutput();
-    out.writeRaw(row.array(), start, afterPosition - start);
-    if (part != null || !leftOut.isEmpty()) {
-      out.array()[0] |= PARTIAL;
-      writePart(out, part == null ? Part.SETS : part, unordered, leftOut);
-    }
-    out.writeRaw(values);
-    return new Change().wrap(out.view(new Bytes()));
+    change.writeRaw(values);
   }
 
   /** Gives an encoded change a {@link #schemaNumber}, in place. A delete has no row to need one. */

@@ -22,7 +22,7 @@ public interface RowWriter {
     /**
      * Takes upserts with this {@link Change#schemaNumber} too from now on.
      *
-     * @param rows a schema that the table has or has had
+     * @param rows columns that the table has or has had
      */
     default void learn(int schemaNumber, Schema rows) throws IOException {}
 
