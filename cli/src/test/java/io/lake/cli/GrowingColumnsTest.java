@@ -2,15 +2,18 @@ package io.lake.cli;
 
 import static io.lake.cli.Run.lake;
 import static io.lake.cli.Run.rows;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lake.flink.driver.Await;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -121,6 +124,80 @@ class GrowingColumnsTest {
     arrive("json", shape.formatted("'id':1,'n':2,'fresh':'c','gone':'y','more':false"));
     awaitRows("{'fresh':'c','id':1,'more':false,'n':2.0,'tier':'gold'}");
     assertThat(jobsUntil("json", shape.formatted("'id':'one'"))).isOne();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"--fill-null=*", "--source-format=debezium-json"})
+  void aLaterRunLeavesAloneWhatTheLastDid(String flag) throws Exception {
+    String shape = flag.contains("debezium") ? "{'op':'u','after':{%s}}" : "{%s}";
+    String bad = shape.formatted("'id':'one'");
+    arrive("json", shape.formatted("'id':1,'n':1"));
+    follow(List.of("--key=id", "--add-columns", flag));
+    awaitRows("{'id':1,'n':1}");
+    sql("ALTER TABLE t ADD (tier STRING, soon INT); UPDATE t SET tier = 'gold', soon = 0");
+    arrive("json", shape.formatted("'id':1,'n':2,'more':true"));
+    awaitRows("{'id':1,'more':true,'n':2,'soon':0,'tier':'gold'}");
+    jobsUntil("json", bad);
+    Files.delete(in.resolve(files + ".json"));
+
+    // The source has had `more`, so a record that leaves it out means null.
+    arrive("json", shape.formatted("'id':1,'n':3"), shape.formatted("'id':2,'n':3,'more':false"));
+    follow(List.of(flag));
+    String second = "{'id':2,'more':false,'n':3,'soon':null,'tier':null}";
+    awaitRows("{'id':1,'more':null,'n':3,'soon':0,'tier':'gold'}", second);
+    arrive("json", shape.formatted("'id':1,'n':4,'more':true,'soon':5"));
+    awaitRows("{'id':1,'more':true,'n':4,'soon':5,'tier':'gold'}", second);
+    assertThat(jobsUntil("json", bad)).isOne();
+  }
+
+  @Test
+  void aColumnThatTheJobHasTakenStaysItsOwnInALaterRun() throws Exception {
+    List<String> flags = List.of("--key=id", "--add-columns", "--fill-null=*");
+    arrive("json", "{'id':1}");
+    follow(flags);
+    awaitRows("{'id':1}");
+    arrive("json", "{'id':1,'n':1}");
+    awaitRows("{'id':1,'n':1}");
+    jobsUntil("json", "{'id':'one'}");
+    Files.delete(in.resolve(files + ".json"));
+
+    arrive("json", "{'id':1}");
+    follow(flags);
+    awaitRows("{'id':1,'n':null}");
+    jobsUntil("json", "{'id':'one'}");
+  }
+
+  @Test
+  void aRunPlansAgainIfAStatementChangesTheColumnsFirst() throws Exception {
+    arrive("csv", "id,gone", "1,x");
+    lake("ingest", "--source", in, "--table", table, "--key=id").succeeded();
+    arrive("csv", "id,more", "2,7");
+    AtomicBoolean altered = new AtomicBoolean();
+    ByteArrayOutputStream err =
+        new ByteArrayOutputStream() {
+          @Override
+          public void flush() {
+            if (toString(UTF_8).contains("Writing 1 file") && !altered.getAndSet(true)) {
+              sql("ALTER TABLE t ADD tier STRING; ALTER TABLE t DROP gone");
+            }
+          }
+        };
+    Run.with(
+            new ByteArrayOutputStream(),
+            err,
+            "ingest",
+            "--source",
+            in,
+            "--table",
+            table,
+            "--add-columns",
+            "--partial")
+        .succeeded();
+    assertThat(rows(table))
+        .containsExactly("{'id':1,'more':null,'tier':null}", "{'id':2,'more':7,'tier':null}");
+    assertThat(err.toString(UTF_8).lines())
+        .filteredOn(line -> line.startsWith("Writing 1"))
+        .hasSize(2);
   }
 
   @Test

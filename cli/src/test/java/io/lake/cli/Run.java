@@ -24,7 +24,10 @@ record Run(int status, String out, String err) {
   }
 
   static Run into(OutputStream out, Object... args) {
-    ByteArrayOutputStream err = new ByteArrayOutputStream();
+    return with(out, new ByteArrayOutputStream(), args);
+  }
+
+  static Run with(OutputStream out, ByteArrayOutputStream err, Object... args) {
     int status =
         Lake.run(
             new Console(out, err, false),

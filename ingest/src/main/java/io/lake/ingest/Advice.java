@@ -39,7 +39,8 @@ final class Advice {
 
   /** The table's columns that a record lacks, any of which its new column may once have been. */
   static List<String> formerNames(IngestPlan plan, List<String> input) {
-    return plan.type().getFieldNames().stream()
+    return Stream.concat(plan.type().getFieldNames().stream(), plan.allowed().leftAlone().stream())
+        .distinct()
         .filter(name -> ColumnNames.find(input, name) < 0 && !name.equals(plan.deleteField()))
         .filter(name -> !plan.transformed())
         .toList();
@@ -93,8 +94,8 @@ final class Advice {
   /** The flag for a query that computes one of the table's columns and keeps the others. */
   private static String query(IngestPlan plan, String column, String expression) {
     List<String> columns = new ArrayList<>(plan.type().getFieldNames());
-    Stream.ofNullable(plan.deleteField())
-        .filter(mark -> !mark.isEmpty() && !columns.contains(mark))
+    Stream.concat(Stream.of(column), Stream.ofNullable(plan.deleteField()))
+        .filter(name -> !name.isEmpty() && !columns.contains(name))
         .forEach(columns::add);
     return columns.stream()
         .map(name -> (name.equals(column) ? expression + " AS " : "") + ColumnNames.quoted(name))

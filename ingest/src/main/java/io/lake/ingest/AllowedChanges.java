@@ -22,6 +22,7 @@ import org.apache.flink.table.types.logical.LogicalTypeRoot;
  * @param seen the {@link Schemas#essenceOf} of each column of the input, once all of it is read
  * @param tried the kinds of misfit that planning again has not helped with
  * @param valueless columns of the input that need no place in the plan while they are null
+ * @param leftAlone columns that the table had as the run started, and that the plan lacked then
  */
 record AllowedChanges(
     Columns columns,
@@ -30,7 +31,8 @@ record AllowedChanges(
     List<String> inferred,
     Set<String> seen,
     Set<MisfitException.Kind> tried,
-    List<String> valueless)
+    List<String> valueless,
+    List<String> leftAlone)
     implements Serializable {
   /** Where the columns come from. */
   enum Columns {
@@ -58,7 +60,8 @@ record AllowedChanges(
         guessed,
         seen,
         tried,
-        union(valueless, alsoValueless));
+        union(valueless, alsoValueless),
+        leftAlone);
   }
 
   private static List<String> union(List<String> some, Collection<String> others) {

@@ -32,6 +32,7 @@ final class Findings {
   /** The columns whose types the input chose, and which later input may therefore widen. */
   private final Set<String> inferred = new TreeSet<>();
 
+  private final Set<String> misfitColumns = new TreeSet<>();
   private final List<Shape> planned = new ArrayList<>();
   private List<Shape> failed = List.of();
   private MisfitException.@Nullable Kind misfit;
@@ -91,10 +92,16 @@ final class Findings {
     return misfit != null;
   }
 
-  void failedAt(MisfitException.Kind kind) {
-    misfit = kind;
+  void failedAt(MisfitException failure) {
+    misfit = failure.kind;
+    misfitColumns.add(Schemas.essenceOf(failure.column));
     failed = List.copyOf(planned);
     planned.clear();
+  }
+
+  /** Whether an attempt has failed at this column, which the input therefore has. */
+  boolean hasMisfitIn(String column) {
+    return misfitColumns.contains(Schemas.essenceOf(column));
   }
 
   /** For an attempt whose plans were not to blame. */

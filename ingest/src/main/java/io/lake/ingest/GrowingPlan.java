@@ -35,9 +35,6 @@ import org.slf4j.LoggerFactory;
 final class GrowingPlan implements CurrentPlan {
   private static final Logger LOG = LoggerFactory.getLogger(GrowingPlan.class);
 
-  /** With a column's stored name, the position that says which job has last taken it. */
-  private static final String TAKEN = "taken-column:";
-
   /**
    * What a task needs to make its plan.
    *
@@ -133,7 +130,7 @@ final class GrowingPlan implements CurrentPlan {
       return false;
     }
     growth.notes().forEach(note -> LOG.warn("{}", note));
-    taken.forEach(column -> unsent.put(TAKEN + Schemas.storedName(column), seed.job()));
+    taken.forEach(column -> unsent.put(takerOf(column), seed.job()));
     goOver(next, rows);
     return true;
   }
@@ -161,6 +158,7 @@ final class GrowingPlan implements CurrentPlan {
   /** Another task can leave a column alone only in a job whose writers keep their stored rows. */
   private boolean mayTake(String column) {
     return plan.type().getFieldIndex(column) >= 0
+        || plan.allowed().leftAlone().contains(column)
         || request.addColumns()
         || plan.partial()
         || plan.input().readsChangeEvents();
@@ -170,12 +168,16 @@ final class GrowingPlan implements CurrentPlan {
     Schema table = readTable().schema();
     Set<String> taken =
         Schemas.columnNames(table).stream()
-            .filter(column -> seed.job().equals(positions.get(TAKEN + Schemas.storedName(column))))
+            .filter(column -> seed.job().equals(positions.get(takerOf(column))))
             .collect(Collectors.toSet());
     if (!taken.isEmpty()) {
       Schema rows = rowsWith(table, taken);
       goOver(plan.withColumns(rows, Set.of(), Set.of(), request), rows);
     }
+  }
+
+  private String takerOf(String column) {
+    return FedColumns.takerOf(column, request.source());
   }
 
   private Schema rowsWith(Schema table, Set<String> taken) {

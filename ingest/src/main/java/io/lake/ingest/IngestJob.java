@@ -7,7 +7,6 @@ import io.lake.table.spi.request.Tables;
 import io.lake.table.spi.storage.Storage;
 import io.lake.table.spi.table.Intent;
 import io.lake.table.spi.table.TableDefinition;
-import io.lake.table.spi.values.Values;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
@@ -16,6 +15,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import org.apache.avro.Schema;
 import org.apache.flink.api.common.JobExecutionResult;
 import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.configuration.CheckpointingOptions;
@@ -61,14 +61,13 @@ public final class IngestJob {
   public void run(Environments environments) throws IOException {
     // A failed attempt leaves the table at a commit, from whose positions the next goes on.
     while (true) {
-      boolean changing = findings.hasMisfit() && isTableChanging();
+      Optional<Schema> before = request.table().read(Tables::schemaOf);
       try {
         attempt(environments);
         return;
       } catch (LakeException e) {
-        Optional<MisfitException.Kind> misfit = MisfitException.behind(e);
-        // A job finishes another's change of columns as it starts, which outdates its own plan.
-        if (misfit.isEmpty() && (!changing || isTableChanging())) {
+        Optional<MisfitException> misfit = MisfitException.behind(e);
+        if (misfit.isEmpty() && !isOvertaken(e, before)) {
           throw e;
         }
         misfit.ifPresentOrElse(findings::failedAt, findings::dropPlans);
@@ -76,8 +75,13 @@ public final class IngestJob {
     }
   }
 
-  private boolean isTableChanging() {
-    return request.table().read(Tables::schemaOf).filter(Values::isChanging).isPresent();
+  /**
+   * Whether another's change of columns came before the attempt's own. Even a job that is alone
+   * meets this, since it starts by finishing a change that was left pending.
+   */
+  private boolean isOvertaken(LakeException failure, Optional<Schema> before) {
+    return String.valueOf(failure.getMessage()).contains(Tables.SCHEMA_OVERTAKEN)
+        && !request.table().read(Tables::schemaOf).equals(before);
   }
 
   private void attempt(Environments environments) throws IOException {
@@ -110,11 +114,12 @@ public final class IngestJob {
     new IngestPipeline(
             existing == null ? input.suggest(keyed) : keyed,
             existing,
+            positions,
             basis,
             input,
             findings,
             reporter)
-        .layOut(flink, positions);
+        .layOut(flink);
     reporter.message(
         (request.source().isContinuous() ? "Following " : "Writing ")
             + input

@@ -7,7 +7,6 @@ import io.lake.ingest.input.RecordSource;
 import io.lake.ingest.input.Records;
 import io.lake.table.spi.common.Text;
 import io.lake.table.spi.data.ColumnRule;
-import io.lake.table.spi.location.TableLocation;
 import io.lake.table.spi.table.Intent;
 import io.lake.table.spi.table.TableDefinition;
 import java.io.IOException;
@@ -28,23 +27,27 @@ import org.apache.flink.types.Either;
 import org.apache.flink.util.Collector;
 import org.jspecify.annotations.Nullable;
 
-/** Plans a run and lays out its job: the source, the optional query, and the sink. */
+/**
+ * Plans a run and lays out its job: the source, the optional query, and the sink.
+ *
+ * @param positions how far the table has read its inputs
+ */
 record IngestPipeline(
     IngestRequest request,
     @Nullable TableDefinition existing,
+    Map<String, String> positions,
     Intent.@Nullable Basis basis,
     Input input,
     Findings findings,
     Reporter reporter) {
-  /**
-   * @param positions how far the table has read its inputs
-   */
-  void layOut(StreamExecutionEnvironment flink, Map<String, String> positions) throws IOException {
+  void layOut(StreamExecutionEnvironment flink) throws IOException {
     String query = request.transform();
     if (query == null) {
-      IngestPlan plan = planner(request, existing, input.samples(), input.marksDeletes()).plan();
+      IngestPlan plan =
+          planner(request, existing, input.samples(), input.marksDeletes())
+              .plan(new FedColumns(request, positions));
       CountRows counter = new CountRows();
-      counter.remember(remembered());
+      counter.remember(remembered(plan));
       SingleOutputStreamOperator<RowData> rows =
           count(input.read(flink, seed(plan)), plan, counter);
       write(rows, plan, rows.getSideOutput(CountRows.POSITIONS));
@@ -56,13 +59,11 @@ record IngestPipeline(
           plan,
           nothing(flink, CountRows.POSITIONS.getTypeInfo()));
     } else {
-      layOutTransform(flink, query, positions);
+      layOutTransform(flink, query);
     }
   }
 
-  private void layOutTransform(
-      StreamExecutionEnvironment flink, String query, Map<String, String> positions)
-      throws IOException {
+  private void layOutTransform(StreamExecutionEnvironment flink, String query) throws IOException {
     boolean changes = input.marksDeletes();
     String typesName =
         "types:" + Objects.requireNonNullElse(request.source().id(), request.source().location());
@@ -82,7 +83,7 @@ record IngestPipeline(
     boolean marked = changes && !request.key().isEmpty();
     IngestPlan plan =
         planner(request.afterTransform(), existing, List.of(transform.sample()), marked).plan();
-    counter.remember(remembered());
+    counter.remember(remembered(plan));
     counter.remember(Map.of(typesName, types.toString()));
     write(transform.rows(plan, changes), plan, read.getSideOutput(CountRows.POSITIONS));
   }
@@ -101,9 +102,10 @@ record IngestPipeline(
     return new GrowingPlan.Seed(request, plan, UUID.randomUUID().toString());
   }
 
-  private Map<String, String> remembered() {
+  private Map<String, String> remembered(IngestPlan plan) {
     Map<String, String> all = new HashMap<>(input.remembered());
     all.putAll(findings.toPositions());
+    all.putAll(new FedColumns(request, positions).including(plan.type().getFieldNames()));
     return all;
   }
 
@@ -124,7 +126,7 @@ record IngestPipeline(
   }
 
   private void write(
-      DataStream<RowData> rows, IngestPlan plan, DataStream<Tuple2<String, String>> positions) {
+      DataStream<RowData> rows, IngestPlan plan, DataStream<Tuple2<String, String>> moves) {
     if (plan.key().isEmpty()) {
       reporter.message(
           existing == null
@@ -133,9 +135,12 @@ record IngestPipeline(
     }
     SinkSettings sink = plan.sinkSettings(request, plan.type());
     // No barrier comes between an update's old row and its new one.
-    Intent intent = sink.intent().withWholeUpdates(true).withInput(sourceName());
+    Intent intent = sink.intent().withWholeUpdates(true).withInput(request.source().name());
     if (plan.input().readsChangeEvents()) {
       refuseGroups(sink.definition().schema());
+      if (existing != null) {
+        refuseGroups(existing.schema());
+      }
       intent = intent.withTraits(Set.of(Intent.Trait.CHANGE_EVENTS));
       if (plan.input().setsBadRowsAside()) {
         intent = intent.with(Intent.Trait.SETS_BAD_ROWS_ASIDE);
@@ -151,7 +156,7 @@ record IngestPipeline(
         rows,
         plan.type(),
         sink.withIntent(basis == null ? intent : intent.reading(basis, true)),
-        positions);
+        moves);
   }
 
   /** What a group holds depends on the deletes before it, and those may come in any order. */
@@ -164,17 +169,5 @@ record IngestPipeline(
                 .formatted(request.table(), Text.quote(orderedBy)));
       }
     }
-  }
-
-  /** A name that starts with that of any source which this one could be a part of. */
-  private String sourceName() {
-    String location = request.source().location();
-    if (request.source().id() != null) {
-      return "id:" + request.source().id() + "/";
-    }
-    if (location.startsWith(KafkaInput.SCHEME)) {
-      return "topic:" + location.substring(location.lastIndexOf('/') + 1) + "/";
-    }
-    return (TableLocation.of(location).path() + "/").replaceFirst("(?s)[*?\\[{].*", "");
   }
 }

@@ -11,10 +11,12 @@ import io.lake.ingest.schema.ColumnFormats;
 import io.lake.ingest.schema.ColumnNames;
 import io.lake.ingest.schema.SchemaText;
 import io.lake.table.spi.common.Text;
+import io.lake.table.spi.data.Schemas;
 import io.lake.table.spi.table.TableDefinition;
 import io.lake.table.spi.table.TableSettings;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -44,6 +46,7 @@ final class IngestPlanner {
 
   private final InputSettings input;
   private Set<String> seen = Set.of();
+  private List<String> others = List.of();
 
   /**
    * @param request with the key of the table, if that exists
@@ -129,6 +132,14 @@ final class IngestPlanner {
     return plan(new InputTypes(""));
   }
 
+  /** The same, without those of the table's columns that others feed. */
+  IngestPlan plan(FedColumns fed) throws IOException {
+    if (existing != null) {
+      others = fed.others(Schemas.columnNames(existing.schema()));
+    }
+    return plan();
+  }
+
   /** The same, where inferred types go by those of earlier runs, and are added to them. */
   IngestPlan plan(InputTypes earlier) throws IOException {
     List<String> optional = new ArrayList<>(request.optional());
@@ -160,6 +171,18 @@ final class IngestPlanner {
         Objects.requireNonNullElse(
             request.partitions(),
             existing == null ? List.<String>of() : existing.partitionFields());
+    // A new table is fixed to its schema, so a run that cannot succeed must not create it, nor add
+    // columns for good.
+    boolean setsSchema = existing == null || !type.equals(AvroSchemas.toRowType(existing.schema()));
+    List<String> leftAlone = leftAlone(type, ordering, partitions);
+    if (!leftAlone.isEmpty()) {
+      type =
+          new RowType(
+              type.isNullable(),
+              type.getFields().stream()
+                  .filter(field -> !leftAlone.contains(field.getName()))
+                  .toList());
+    }
     IngestPlan plan =
         new IngestPlan(
             request.transform() == null || input.identity().key().isEmpty()
@@ -168,7 +191,7 @@ final class IngestPlanner {
                     new QueryText(request.transform())
                         .oldRows(type.getFieldNames(), input.identity().columns())),
             columnFormats,
-            allowed(type, findings.plan(type, columnFormats)),
+            allowed(type, findings.plan(type, columnFormats), leftAlone),
             request.transform() != null,
             type,
             resolve("--key", input.keyColumns(), type),
@@ -178,11 +201,28 @@ final class IngestPlanner {
             optionalColumns(optional, type),
             nullable(request.optional(), type),
             request.partial());
-    // A new table is fixed to its schema, so a run that cannot succeed must not create it, nor add
-    // columns for good.
-    boolean setsSchema = existing == null || !type.equals(AvroSchemas.toRowType(existing.schema()));
     preview(samples, plan, setsSchema ? Long.MAX_VALUE : ROWS_TO_PREVIEW, reporter);
     return plan;
+  }
+
+  /** The columns of others that neither the input, the request nor the table's layout needs. */
+  private List<String> leftAlone(RowType type, @Nullable String ordering, List<String> partitions)
+      throws IOException {
+    if (others.isEmpty()) {
+      return others;
+    }
+    Set<String> needed = new HashSet<>(new FormatFinder(samples, input).columns());
+    Stream.concat(
+            Stream.of(request.key(), partitions, request.optional()).flatMap(List::stream),
+            Stream.of(ordering, mark, request.deleteField()).filter(Objects::nonNull))
+        .map(Schemas::essenceOf)
+        .forEach(needed::add);
+    return others.stream()
+        .filter(
+            column -> !needed.contains(Schemas.essenceOf(column)) && !findings.hasMisfitIn(column))
+        .filter(column -> type.getTypeAt(type.getFieldIndex(column)).isNullable())
+        .filter(column -> !request.hasOptionFor(column))
+        .toList();
   }
 
   private AllowedChanges.Columns columns() {
@@ -195,7 +235,8 @@ final class IngestPlanner {
   }
 
   /** A type that someone has chosen is a rule for the data, unless they now ask for more. */
-  private AllowedChanges allowed(RowType type, Set<MisfitException.Kind> tried) {
+  private AllowedChanges allowed(
+      RowType type, Set<MisfitException.Kind> tried, List<String> leftAlone) {
     List<String> fixed = new ArrayList<>();
     if (existing != null) {
       fixed.addAll(existing.keyFields());
@@ -208,12 +249,13 @@ final class IngestPlanner {
             : type.getFieldNames().stream().filter(findings::isInferred).toList();
     List<String> widening =
         columns() == AllowedChanges.Columns.OPEN ? type.getFieldNames() : inferred;
-    return new AllowedChanges(columns(), widening, fixed, inferred, seen, tried, List.of());
+    return new AllowedChanges(
+        columns(), widening, fixed, inferred, seen, tried, List.of(), leftAlone);
   }
 
   private RowType grown(RowType stored, ColumnFormats columnFormats) throws IOException {
     return findings.hasMisfit()
-        ? new ColumnGrowth(stored, columnFormats, allowed(stored, Set.of()))
+        ? new ColumnGrowth(stored, columnFormats, allowed(stored, Set.of(), List.of()))
             .toHold(samples, input, reporter)
         : stored;
   }

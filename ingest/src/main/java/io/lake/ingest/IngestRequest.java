@@ -111,6 +111,11 @@ public record IngestRequest(
     return source.isContinuous() && transform == null && schema == null;
   }
 
+  boolean hasOptionFor(String column) {
+    return column.equals(options.get(LakeOptions.DELETE_FIELD.key()))
+        || options.keySet().stream().anyMatch(name -> name.startsWith("column." + column + "."));
+  }
+
   boolean setsBadRowsAside() {
     return OptionParser.parse(options, LakeOptions.WRITE).get(SinkTuning.BAD_ROWS)
         == BadRowMode.SET_ASIDE;

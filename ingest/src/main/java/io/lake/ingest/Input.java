@@ -32,7 +32,7 @@ interface Input {
    */
   static Input of(IngestRequest request, Map<String, String> positions, Reporter reporter)
       throws IOException {
-    if (request.source().location().startsWith(KafkaInput.SCHEME)) {
+    if (request.source().isTopic()) {
       return new KafkaInput(request, positions, reporter);
     }
     if (request.source().location().isBlank()) {

@@ -19,7 +19,7 @@ final class MisfitException extends LakeException {
     VALUE
   }
 
-  private final Kind kind;
+  final Kind kind;
 
   /** As the input or the plan names it. */
   final String column;
@@ -30,11 +30,11 @@ final class MisfitException extends LakeException {
     this.column = column;
   }
 
-  static Optional<Kind> behind(Throwable failure) {
+  static Optional<MisfitException> behind(Throwable failure) {
     // Flink's findSerializedThrowable fails on a chain that has a plain Exception in it.
     return FlinkFailures.chain(failure).stream()
         .filter(MisfitException.class::isInstance)
-        .map(cause -> ((MisfitException) cause).kind)
+        .map(MisfitException.class::cast)
         .findFirst();
   }
 }

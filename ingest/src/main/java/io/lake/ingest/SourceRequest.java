@@ -2,6 +2,7 @@ package io.lake.ingest;
 
 import io.lake.ingest.input.MessageSchemas;
 import io.lake.ingest.input.SourceFormat;
+import io.lake.table.spi.location.TableLocation;
 import java.io.Serializable;
 import java.time.Duration;
 import java.util.Map;
@@ -25,6 +26,21 @@ public record SourceRequest(
 
   boolean isContinuous() {
     return interval != null;
+  }
+
+  boolean isTopic() {
+    return location.startsWith(KafkaInput.SCHEME);
+  }
+
+  /** A name that starts with that of any source which this one could be a part of. */
+  String name() {
+    if (id != null) {
+      return "id:" + id + "/";
+    }
+    if (isTopic()) {
+      return "topic:" + location.substring(location.lastIndexOf('/') + 1) + "/";
+    }
+    return (TableLocation.of(location).path() + "/").replaceFirst("(?s)[*?\\[{].*", "");
   }
 
   @Override

@@ -68,6 +68,7 @@ class DecodeMessagesTest {
                 List.of(),
                 Set.of(),
                 Set.of(),
+                List.of(),
                 List.of()),
             false,
             SchemaText.parse("id INT"),

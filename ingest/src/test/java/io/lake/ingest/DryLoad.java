@@ -94,7 +94,7 @@ final class DryLoad {
                 request, null, request.identity(null), files, format != null, findings, messages)
             .plan();
       } catch (MisfitException e) {
-        findings.failedAt(MisfitException.behind(e).orElseThrow());
+        findings.failedAt(e);
       }
     }
   }

@@ -157,6 +157,35 @@ class KafkaIngestTest {
     }
   }
 
+  /** The first run's sample of 10,000 events ends before the source gains `late`. */
+  @Test
+  void eventsLeaveAloneAColumnThatTheyHaveNeverHad() throws Exception {
+    Path seed = Files.writeString(directory.resolve("tiers.csv"), "id,n,late,tier\n1,0,0,gold\n");
+    finish(ingest(List.of("--source", seed.toString(), "--table", table("tiers"), "--key=id")));
+    List<String> events =
+        List.of(
+            "--source",
+            broker.create("tiers", 1),
+            "--table",
+            table("tiers"),
+            "--source-format=debezium-json");
+    for (int n = 0; n < 10_000; n++) {
+      send("tiers", null, "{'op':'u','after':{'id':1,'n':" + n + "}}");
+    }
+    send("tiers", null, "{'op':'u','after':{'id':1,'n':1,'late':7}}");
+    producer.flush();
+    finish(ingest(events));
+    assertThat(rows("tiers", "n", "late", "tier")).containsExactly("1 7 gold");
+
+    send("tiers", null, "{'op':'u','after':{'id':1,'n':2}}");
+    producer.flush();
+    JavaProcess run = ingest(events, "--continuous", "--commit-interval=500ms");
+    awaitRows(Map.of("tiers", run), table -> List.of("2 null gold"), "n", "late", "tier");
+    send("tiers", null, "{'op':'u','after':{'id':1,'n':3,'late':8,'tier':'tin'}}");
+    awaitRows(Map.of("tiers", run), table -> List.of("3 8 tin"), "n", "late", "tier");
+    assertThat(run.output()).containsOnlyOnce("Following");
+  }
+
   private JavaProcess grow(String topic, String table, String flag) throws IOException {
     return ingest(
         List.of("--source", topic, "--table", table(table), "--key=id", "--add-columns", flag),

@@ -50,7 +50,7 @@ public final class SchemaChanges {
   public void check(Schema wanted) throws IOException {
     TableDefinition table = owner.definition();
     if (!SchemaCommits.leadsTo(table, table.withSchema(wanted))) {
-      throw owner.refusal(": its schema was changed meanwhile. Try again.");
+      throw owner.refusal(SchemaCommits.OVERTAKEN + "the change was planned. Try again.");
     }
     boolean keepsNames =
         !needsRewrite(wanted)

@@ -22,6 +22,8 @@ import org.apache.avro.Schema;
  * earlier instants may have been written after it, with its types.
  */
 public final class SchemaCommits {
+  public static final String OVERTAKEN = " is not defined as it was when ";
+
   public static final String OPERATION = "ALTER_SCHEMA";
 
   private SchemaCommits() {}

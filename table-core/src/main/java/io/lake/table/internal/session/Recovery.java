@@ -28,8 +28,7 @@ public record Recovery(
   public boolean run() throws IOException {
     if (!SchemaCommits.leadsTo(owner.definition(), job.definition())
         && !SchemaCommits.leadsTo(job.definition(), owner.definition())) {
-      throw owner.refusal(
-          " is not defined as it was when the job was planned. Submit the job again.");
+      throw owner.refusal(SchemaCommits.OVERTAKEN + "the job was planned. Submit the job again.");
     }
     committer.ensureFirstCommit();
     owner.runExclusively(

@@ -12,6 +12,7 @@ import io.lake.table.internal.key.PathRules;
 import io.lake.table.internal.layout.TableProperties;
 import io.lake.table.internal.owner.Committer;
 import io.lake.table.internal.owner.Holders;
+import io.lake.table.internal.owner.SchemaCommits;
 import io.lake.table.internal.owner.TableOwner;
 import io.lake.table.internal.owner.WriteAccess;
 import io.lake.table.internal.request.Commands;
@@ -55,6 +56,9 @@ public final class Tables {
 
   /** Where the rows are that were set aside. */
   public static final String BAD_ROWS = BadRowFile.DIRECTORY;
+
+  /** Part of each refusal of a plan that another change of columns has come before. */
+  public static final String SCHEMA_OVERTAKEN = SchemaCommits.OVERTAKEN;
 
   private Tables() {}
 

@@ -110,11 +110,6 @@ public final class Values {
     return ColumnHistory.withColumnsOf(row, table, names);
   }
 
-  /** Whether a change that rewrites the table is under way. */
-  public static boolean isChanging(Schema table) {
-    return ColumnHistory.isPending(table);
-  }
-
   public static Schema withRenamedColumn(Schema row, String from, String to) {
     return ColumnHistory.rename(row, from, to);
   }
