@@ -230,6 +230,24 @@ class KeptValuesTest {
   }
 
   @Test
+  void anEventThatWasSetAsideLeavesAloneAColumnThatItsJobDidNotWrite() throws IOException {
+    ingest(List.of(event("c", 1, 1, "'old'"), event("c", 2, 2, "'old'"))).succeeded();
+    sql("UPDATE t SET pic = 'gone'");
+    List<String> bad =
+        Stream.of(event("u", 1, 3, "'new'"), event("u", 2, 3, UNSENT))
+            .map(event -> event.replace("'n':3,'pic':null", "'n':5000000000"))
+            .toList();
+    ingest(bad, "--bad-rows=set-aside").succeeded();
+    sql("ALTER TABLE t SET ('column.tier.default' = '7'); ALTER TABLE t ADD tier INT");
+
+    lake("bad-rows", "load", "--table", table(), "--add-columns").succeeded();
+    assertThat(rows(table()))
+        .containsExactlyInAnyOrder(
+            "{'doc':'new','id':1,'n':5000000000,'pic':null,'tier':7}",
+            "{'doc':'old','id':2,'n':5000000000,'pic':null,'tier':7}");
+  }
+
+  @Test
   void aTableWithAGroupOfColumnsIsRefused() throws IOException {
     ingest(List.of(event("c", 1, 1, "'one'")), "--option=column.n.orders=doc")
         .failedWith("'n' orders a group");

@@ -180,13 +180,15 @@ final class RecordRows implements Closeable {
       }
     }
     Records.Event known = reason.text().isEmpty() ? event : null;
-    if (known != null && !known.unsent().isEmpty()) {
-      // The line leaves out only what is to be kept.
+    if (known != null && !delete) {
+      // An event's line leaves out only what is to be kept.
       for (Target target : columns.targets) {
         if (target.stored && !isKept(target)) {
           members.putIfAbsent(target.name, null);
         }
       }
+    }
+    if (known != null && !known.unsent().isEmpty()) {
       members.put(BadRows.UNSENT, true);
     } else if (plan.partial()) {
       members.put(BadRows.PARTIAL, true);

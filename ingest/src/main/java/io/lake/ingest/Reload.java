@@ -108,9 +108,7 @@ public final class Reload {
     SplitPlanner snapshot = SplitPlanner.latest(storage);
     table = snapshot.definition();
     events = chosen.stream().anyMatch(SetAsideRow::isEvent);
-    partial =
-        !table.isAppendOnly()
-            && chosen.stream().anyMatch(row -> row.members().containsKey(BadRows.PARTIAL));
+    partial = !table.isAppendOnly() && chosen.stream().anyMatch(this::isPartial);
     boolean lastArrivalWins =
         !table.isAppendOnly()
             && table.orderingField() == null
@@ -221,6 +219,17 @@ public final class Reload {
         + ".jsonl";
   }
 
+  /** An event lacks only the columns that its job would have left alone, or did not know. */
+  private boolean isPartial(SetAsideRow row) {
+    return row.members().containsKey(BadRows.PARTIAL) || (row.isEvent() && lacksColumns(row));
+  }
+
+  private boolean lacksColumns(SetAsideRow row) {
+    return !row.delete()
+        && !row.members().containsKey(BadRows.UNSENT)
+        && !row.members().keySet().containsAll(Schemas.columnNames(table.schema()));
+  }
+
   private @Nullable Obstacle obstacleTo(SetAsideRow row) {
     if (row.members().containsKey(BadRows.TEXT) || row.members().isEmpty()) {
       return Obstacle.NO_COLUMNS;
@@ -228,11 +237,7 @@ public final class Reload {
     if (row.members().containsKey(BadRows.RETRACTION)) {
       return Obstacle.RETRACTION;
     }
-    if (partial
-        && !row.delete()
-        && !row.members().containsKey(BadRows.PARTIAL)
-        && !row.members().containsKey(BadRows.UNSENT)
-        && !row.members().keySet().containsAll(Schemas.columnNames(table.schema()))) {
+    if (partial && !isPartial(row) && lacksColumns(row)) {
       return Obstacle.NOT_PARTIAL;
     }
     if (row.delete() && table.isAppendOnly()) {
