@@ -126,8 +126,9 @@ final class BadRowsCommand extends TableCommand {
 
   private void load(Storage storage, List<SetAsideRow> rows, Console console) throws IOException {
     List<SetAsideRow> loadable = new ArrayList<>();
+    boolean transforms = ingestFlags.stream().anyMatch(flag -> flag.startsWith("--transform"));
     for (List<SetAsideRow> lot : Reload.lotsOf(rows)) {
-      Reload reload = new Reload(storage, lot, force);
+      Reload reload = new Reload(storage, lot, force, transforms);
       reload
           .held()
           .forEach(

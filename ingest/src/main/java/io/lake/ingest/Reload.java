@@ -58,6 +58,8 @@ public final class Reload {
     RETRACTION("would take values back, which a file cannot. Correct the stored row with UPDATE."),
     NOT_PARTIAL(
         "lacked columns, and would pass for partial among the others. Run the command again."),
+    NARROWER(
+        "lacked a column that the query may take from other rows, and would store null there. Choose such rows with --instant, and leave the column out of the query."),
     NO_KEY("would delete from a table with no key."),
     SUPERSEDED("would replace a later change, as the table has no ordering field."),
     IN_DOUBT(
@@ -87,6 +89,10 @@ public final class Reload {
 
   private final boolean events;
   private final boolean partial;
+
+  /** The table's columns that a query finds in an input of events, null wherever one lacks them. */
+  private final List<String> queried;
+
   private boolean knowsDeletes = true;
 
   /** Splits rows into the lots that one run of {@code ingest} can load, the events last. */
@@ -100,8 +106,10 @@ public final class Reload {
 
   /**
    * @param chosen one of the {@link #lotsOf lots}
+   * @param transforms whether the rows are to pass through a query
    */
-  public Reload(Storage storage, List<SetAsideRow> chosen, boolean force) throws IOException {
+  public Reload(Storage storage, List<SetAsideRow> chosen, boolean force, boolean transforms)
+      throws IOException {
     this.storage = storage;
     InstantTime seen = Tables.likelyJob(storage).map(Tables.RunningJob::lastTime).orElse(null);
     Intent.Basis before = Tables.basis(storage).withReadAt(seen);
@@ -109,6 +117,7 @@ public final class Reload {
     table = snapshot.definition();
     events = chosen.stream().anyMatch(SetAsideRow::isEvent);
     partial = !table.isAppendOnly() && chosen.stream().anyMatch(this::isPartial);
+    queried = events && transforms ? columnsOf(chosen) : List.of();
     boolean lastArrivalWins =
         !table.isAppendOnly()
             && table.orderingField() == null
@@ -196,7 +205,7 @@ public final class Reload {
 
   private Map<String, Object> eventOf(SetAsideRow row, Map<String, @Nullable Object> members) {
     boolean lacksValues = members.remove(BadRows.UNSENT) != null && !row.delete();
-    for (String column : Schemas.columnNames(table.schema())) {
+    for (String column : columns()) {
       if (lacksValues && !members.containsKey(column)) {
         members.put(column, UnsentValues.TEXT);
       }
@@ -221,13 +230,29 @@ public final class Reload {
 
   /** An event lacks only the columns that its job would have left alone, or did not know. */
   private boolean isPartial(SetAsideRow row) {
-    return row.members().containsKey(BadRows.PARTIAL) || (row.isEvent() && lacksColumns(row));
+    return row.members().containsKey(BadRows.PARTIAL) || (row.isEvent() && lacks(row, columns()));
   }
 
-  private boolean lacksColumns(SetAsideRow row) {
+  private List<String> columns() {
+    return Schemas.columnNames(table.schema());
+  }
+
+  private List<String> columnsOf(List<SetAsideRow> chosen) {
+    return columns().stream()
+        .filter(
+            column ->
+                chosen.stream()
+                    .anyMatch(
+                        row ->
+                            row.members().containsKey(column)
+                                || row.members().containsKey(BadRows.UNSENT)))
+        .toList();
+  }
+
+  private static boolean lacks(SetAsideRow row, List<String> columns) {
     return !row.delete()
         && !row.members().containsKey(BadRows.UNSENT)
-        && !row.members().keySet().containsAll(Schemas.columnNames(table.schema()));
+        && !row.members().keySet().containsAll(columns);
   }
 
   private @Nullable Obstacle obstacleTo(SetAsideRow row) {
@@ -237,8 +262,11 @@ public final class Reload {
     if (row.members().containsKey(BadRows.RETRACTION)) {
       return Obstacle.RETRACTION;
     }
-    if (partial && !isPartial(row) && lacksColumns(row)) {
+    if (partial && !isPartial(row) && lacks(row, columns())) {
       return Obstacle.NOT_PARTIAL;
+    }
+    if (lacks(row, queried)) {
+      return Obstacle.NARROWER;
     }
     if (row.delete() && table.isAppendOnly()) {
       return Obstacle.NO_KEY;
