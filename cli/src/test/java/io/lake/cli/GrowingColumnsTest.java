@@ -140,6 +140,17 @@ class GrowingColumnsTest {
     jobsUntil("json", bad);
     Files.delete(in.resolve(files + ".json"));
 
+    arrive("json", shape.formatted("'id':1,'n':2,'more':true"), shape.formatted("'id':1,'n':9"));
+    lake(
+            "ingest",
+            "--source",
+            in,
+            "--table",
+            table,
+            "--partial",
+            flag.contains("debezium") ? flag : "--key=id")
+        .succeeded();
+
     // The source has had `more`, so a record that leaves it out means null.
     arrive("json", shape.formatted("'id':1,'n':3"), shape.formatted("'id':2,'n':3,'more':false"));
     follow(List.of(flag));

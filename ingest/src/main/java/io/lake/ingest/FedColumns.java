@@ -48,7 +48,8 @@ final class FedColumns {
 
   /** The positions of a run that writes these columns. */
   Map<String, String> including(Collection<String> columns) {
-    if (!leavesOthersAlone() && !positions.containsKey(name())) {
+    // Any other run plans with all of the table's columns, and writes them unless it is partial.
+    if (!leavesOthersAlone() && (request.partial() || !positions.containsKey(name()))) {
       return Map.of();
     }
     Set<String> all = planned();
