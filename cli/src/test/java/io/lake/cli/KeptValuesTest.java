@@ -21,6 +21,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -37,6 +38,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Change events that leave values out, as PostgreSQL's do with unchanged TOAST values. */
 class KeptValuesTest {
@@ -247,6 +249,54 @@ class KeptValuesTest {
             "{'doc':'old','id':2,'n':5000000000,'pic':null,'tier':7}");
   }
 
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"UPDATE t SET tier = 7", "INSERT INTO t (id, tier) VALUES (1, 7), (2, 7)"})
+  void aRowThatIsOnlyAlteredKeepsItsPlaceInTheLog(String statement) throws IOException {
+    List<String> events =
+        List.of(
+            event("c", 1, 1, "'old'"),
+            event("u", 1, 2, "'new'").replace("'n':2", "'n':5000000000"),
+            event("u", 1, 3, UNSENT),
+            event("u", 2, 5, "'new'"));
+    ingest(events, "--bad-rows=set-aside").succeeded();
+    sql("ALTER TABLE t ADD tier INT; " + statement);
+
+    ingest(List.of(event("c", 2, 4, "'old'")), "--partial").succeeded();
+    lake("bad-rows", "load", "--table", table(), "--add-columns").succeeded();
+    assertThat(rows(table()))
+        .containsExactlyInAnyOrder(
+            "{'doc':'new','id':1,'n':3,'pic':null,'tier':7}",
+            "{'doc':'new','id':2,'n':5,'pic':null,'tier':7}");
+  }
+
+  @Test
+  void aQueryMakesUpNoNullForAnEventThatWasSetAsideWithoutTheColumn() throws IOException {
+    ingest(List.of(event("c", 1, 1, "'old'"), event("c", 2, 2, "'old'"))).succeeded();
+    ingest(
+            List.of(event("u", 1, 3, "'new'").replace("'n':3", "'n':5000000000")),
+            "--bad-rows=set-aside")
+        .succeeded();
+    sql("ALTER TABLE t SET ('column.tier.default' = '7'); ALTER TABLE t ADD tier INT");
+    ingest(
+            List.of(event("u", 2, 4, "'new'").replace("'n':4", "'n':5000000000,'tier':9")),
+            "--bad-rows=set-aside")
+        .succeeded();
+
+    String query =
+        "--transform=SELECT id, CAST(n / 1000000000 AS INT) n, doc, %s_deleted FROM source";
+    assertThat(
+            lake("bad-rows", "load", "--table", table(), query.formatted("tier, "))
+                .succeeded()
+                .err())
+        .contains("left 1 row that lacked a column");
+    lake("bad-rows", "load", "--table", table(), query.formatted("")).succeeded();
+    assertThat(rows(table()))
+        .containsExactlyInAnyOrder(
+            "{'doc':'new','id':1,'n':5,'pic':null,'tier':7}",
+            "{'doc':'new','id':2,'n':5,'pic':null,'tier':9}");
+  }
+
   @Test
   void aTableWithAGroupOfColumnsIsRefused() throws IOException {
     ingest(List.of(event("c", 1, 1, "'one'")), "--option=column.n.orders=doc")
@@ -282,6 +332,7 @@ class KeptValuesTest {
 
       // Another run's events pass through the job's index.
       List<String> delayed = List.of(event("u", 1, 9, "'late'"), event("u", 2, 21, UNSENT));
+      ingest(List.of(event("u", 3, 2, "'older than the update'"))).succeeded();
       ingest(delayed).failedWith("TOAST", "--bad-rows set-aside");
       ingest(delayed, "--bad-rows=set-aside").succeeded();
       assertThat(rows(table()))
@@ -305,16 +356,50 @@ class KeptValuesTest {
     }
   }
 
+  @Test
+  void anUpdateThatTheStreamHasOvertakenLeavesTheRowItsPlaceInTheLog() throws Exception {
+    Path in = Files.createDirectory(directory.resolve("in"));
+    write(in, List.of(event("c", 1, 1, "'old'")));
+    CompletableFuture<Run> job =
+        CompletableFuture.supplyAsync(() -> ingest(in, "--continuous", "--commit-interval=100ms"));
+    try {
+      awaitRows(row(1, 1, "'old'"));
+      sql("ALTER TABLE t ADD tier INT");
+      Storage storage = TableLocation.of(table().toString()).open();
+      InstantTime seen = Tables.runningJob(storage).orElseThrow().lastTime();
+      Intent update = Intent.UPDATE.reading(Tables.basis(storage).withReadAt(seen), true);
+      write(in, List.of(event("u", 1, 3, "'new'")));
+      awaitRows("{'doc':'new','id':1,'n':3,'pic':null,'tier':null}");
+      send(storage, update, List.of(Arrays.asList("old", 1, 1, null, 7)));
+
+      write(in, List.of(event("u", 1, 2, "'late'"), event("c", 2, 4, "'two'")));
+      awaitRows(
+          "{'doc':'new','id':1,'n':3,'pic':null,'tier':7}",
+          "{'doc':'two','id':2,'n':4,'pic':null,'tier':null}");
+    } finally {
+      write(in, List.of(event("u", 9, 99, UNSENT)));
+      job.get(2, TimeUnit.MINUTES).failedWith("key '9'", "TOAST");
+    }
+  }
+
   /** Sends the first events' rows with another {@code doc}. As events, they follow all others. */
   private static void mask(Storage storage, Intent intent, int... ids) throws IOException {
+    send(
+        storage,
+        intent,
+        IntStream.of(ids).mapToObj(id -> Arrays.<Object>asList("xxx", id, id, null)).toList());
+  }
+
+  private static void send(Storage storage, Intent intent, List<List<Object>> rows)
+      throws IOException {
     TableDefinition table = Tables.definitionToWrite(storage).orElseThrow();
     InstantTime seen = intent.basis().readAt();
     byte[] last = new LogPosition("//".hashCode(), 0, 1000, 0, false, -1).encode();
     try (Tables.Statement statement =
         new Tables.Statement(
             storage, UUID.randomUUID().toString(), table, table.schema(), intent, seen, null)) {
-      for (int id : ids) {
-        EncodedRow row = EncodedRow.of(table.schema(), "xxx", id, id, null);
+      for (List<Object> values : rows) {
+        EncodedRow row = EncodedRow.of(table.schema(), values.toArray());
         Bytes change = new ChangeEncoder(table).upsert(row.bytes(), row.offsets());
         statement.add(intent.update() ? change : Change.withLogPosition(change, last));
       }

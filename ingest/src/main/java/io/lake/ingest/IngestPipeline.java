@@ -7,6 +7,7 @@ import io.lake.ingest.input.RecordSource;
 import io.lake.ingest.input.Records;
 import io.lake.table.spi.common.Text;
 import io.lake.table.spi.data.ColumnRule;
+import io.lake.table.spi.data.LogPosition;
 import io.lake.table.spi.table.Intent;
 import io.lake.table.spi.table.TableDefinition;
 import java.io.IOException;
@@ -106,6 +107,10 @@ record IngestPipeline(
     Map<String, String> all = new HashMap<>(input.remembered());
     all.putAll(findings.toPositions());
     all.putAll(new FedColumns(request, positions).including(plan.type().getFieldNames()));
+    // Set only once, since two runs that move the same position conflict.
+    if (plan.input().readsChangeEvents() && !positions.containsKey(LogPosition.IN_USE)) {
+      all.put(LogPosition.IN_USE, "1");
+    }
     return all;
   }
 

@@ -103,7 +103,8 @@ final class IndexLoader {
    * Loads the tombstones of keys with no row. One also outranks older rows of a key whose row has
    * no ordering value.
    *
-   * @param noValue what such a row has in the index; null if the table has no ordering field
+   * @param noValue what such a row has in the index; null if the table has no ordering field, or
+   *     the job takes change events
    */
   void loadTombstones(@Nullable Bytes noValue) throws Exception {
     Set<KeyHash> raised = new HashSet<>();
@@ -123,11 +124,10 @@ final class IndexLoader {
             index.put(tombstone, entry.ordering(), entry.logPosition());
           } else if (noValue != null
               && Place.isLive(known)
-              && !index.hasLogPositions()
               && index.compareOrdering(entry.ordering()) > 0
               && (index.compareOrdering(noValue) == 0 || raised.contains(entry.hash()))) {
             raised.add(entry.hash());
-            index.put(known, entry.ordering(), Bytes.NONE);
+            index.put(known, entry.ordering(), index.logPosition());
           }
         });
   }

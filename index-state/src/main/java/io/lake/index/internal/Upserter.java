@@ -49,6 +49,7 @@ public final class Upserter implements AutoCloseable {
   private int tombstone;
 
   /**
+   * @param storedPositions see {@link StoredKeys#hasLogPositions}
    * @param lastShard included
    * @param state keyed by {@link ShardKeys}; null in batch mode
    * @param writer remains the caller's to begin, finish and close
@@ -58,6 +59,7 @@ public final class Upserter implements AutoCloseable {
       TableDefinition table,
       IndexSettings settings,
       Intent intent,
+      boolean storedPositions,
       int firstShard,
       int lastShard,
       @Nullable KeyedStateBackend<Integer> state,
@@ -72,7 +74,7 @@ public final class Upserter implements AutoCloseable {
         new KeyIndex(
             table,
             settings,
-            intent.has(Intent.Trait.CHANGE_EVENTS),
+            storedPositions || intent.has(Intent.Trait.CHANGE_EVENTS),
             owned,
             state == null ? null : new KeyedStore(state),
             groups,
@@ -261,7 +263,7 @@ public final class Upserter implements AutoCloseable {
               : change;
       Change row = whole == null ? null : stream.putBefore(whole, group);
       if (row != null) {
-        upsert(row, place, KeyHash.shardOf(change.hashHigh()));
+        upsert(withStoredPosition(row), place, KeyHash.shardOf(change.hashHigh()));
         return;
       }
     }
@@ -288,6 +290,11 @@ public final class Upserter implements AutoCloseable {
     return range.overlap(owned) < range.size();
   }
 
+  /** Whether the entries, and so those in keyed state, have log positions. */
+  public boolean hasLogPositions() {
+    return index.hasLogPositions();
+  }
+
   public IndexStats stats() {
     return stats;
   }
@@ -311,7 +318,7 @@ public final class Upserter implements AutoCloseable {
       IndexLoader loader = new IndexLoader(stored, owned, index, groups);
       loader.loadRows(stats);
       if (intent.overwrite() == null) {
-        loader.loadTombstones(ordered ? lowest : null);
+        loader.loadTombstones(ordered && !takesEvents() ? lowest : null);
       }
     }
     stats.loadProgress = 1;
@@ -388,6 +395,17 @@ public final class Upserter implements AutoCloseable {
     return kept.attachTo(row);
   }
 
+  /**
+   * Gives a row that only alters the live one just sought that row's log position, so that the
+   * database's events still find their order.
+   */
+  private Change withStoredPosition(Change row) {
+    return !index.hasLogPositions() || index.logPosition().length() == 0
+        ? row
+        : new Change()
+            .wrap(Change.withLogPosition(Bytes.of(row.copy()), index.logPosition().copy()));
+  }
+
   private boolean takesEvents() {
     return index.hasLogPositions() && intent.has(Intent.Trait.CHANGE_EVENTS);
   }
@@ -450,7 +468,9 @@ public final class Upserter implements AutoCloseable {
     } else if (completer.takes(change)) {
       merge(change, place, false);
     } else {
-      upsert(change, place, KeyHash.shardOf(change.hashHigh()));
+      boolean alters = intent.update() && Place.isLive(place);
+      upsert(
+          alters ? withStoredPosition(change) : change, place, KeyHash.shardOf(change.hashHigh()));
     }
   }
 
@@ -459,6 +479,8 @@ public final class Upserter implements AutoCloseable {
     Change whole = completer.complete(change, live ? groups.at(place).id : null, late);
     if (whole != null && takesEvents()) {
       whole = positioned(whole, change, place);
+    } else if (whole != null && live && !whole.isDelete() && altersRowOfEvent(change)) {
+      whole = withStoredPosition(whole);
     }
     if (whole == null) {
       stats.stale.add(live ? 1 : 0);
@@ -476,6 +498,11 @@ public final class Upserter implements AutoCloseable {
     } else {
       upsert(whole, place, KeyHash.shardOf(change.hashHigh()));
     }
+  }
+
+  private boolean altersRowOfEvent(Change change) {
+    return index.hasLogPositions()
+        && (intent.update() || completer.lacksColumns() || !completer.keptBy(change).isEmpty());
   }
 
   /** Whether the change ranks below the entry that was just sought for it. */

@@ -228,6 +228,7 @@ final class Job implements AutoCloseable {
                   table,
                   settings,
                   intent,
+                  false,
                   range.getStartKeyGroup(),
                   range.getEndKeyGroup(),
                   state,
@@ -249,6 +250,6 @@ final class Job implements AutoCloseable {
   }
 
   StoredKeys keys(List<RetractionFile> retractions) throws IOException {
-    return new TableKeys(storage, table, slices(), tombstones, retractions);
+    return new TableKeys(storage, table, slices(), tombstones, retractions, false);
   }
 }

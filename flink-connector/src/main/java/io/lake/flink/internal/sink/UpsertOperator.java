@@ -44,11 +44,13 @@ final class UpsertOperator extends WriteOperator {
   void start(TableWriter files, Requests.Joined session, StateInitializationContext state)
       throws Exception {
     KeyGroupRange shards = shards(getRuntimeContext().getTaskInfo());
+    StoredKeys stored = files.storedKeys();
     Upserter index =
         new Upserter(
             settings.definition(),
             settings.tuning().index(),
             settings.intent(),
+            stored.hasLogPositions(),
             shards.getStartKeyGroup(),
             shards.getEndKeyGroup(),
             isBatchJob() ? null : getKeyedStateBackend(),
@@ -62,7 +64,6 @@ final class UpsertOperator extends WriteOperator {
         index::shares, log -> output.collect(GatherOperator.SMALL_LOGS, new StreamRecord<>(log)));
     SinkMetrics.register(getMetricGroup(), index.stats());
 
-    StoredKeys stored = files.storedKeys();
     index.prepare(stored, session.epoch());
     // An unaligned barrier overtakes rows, and so can part any two.
     boolean unaligned =
@@ -73,7 +74,7 @@ final class UpsertOperator extends WriteOperator {
     updates.inherit(stored);
     statements = new StatementApplier(settings.definition(), index, updates, files);
 
-    boolean sameLayout = recordLayout(state);
+    boolean sameLayout = recordLayout(state, index.hasLogPositions());
     Intent.Overwrite overwrite = settings.intent().overwrite();
     if (overwrite != null) {
       // Stored keys matter only if one could move, or be retracted, from a partition that the
@@ -94,13 +95,13 @@ final class UpsertOperator extends WriteOperator {
    * Notes in state whether the index holds log positions, and returns whether the restored one did
    * the same.
    */
-  private boolean recordLayout(StateInitializationContext state) throws Exception {
+  private static boolean recordLayout(StateInitializationContext state, boolean now)
+      throws Exception {
     ListState<Boolean> marks =
         state
             .getOperatorStateStore()
             .getUnionListState(new ListStateDescriptor<>("lake-log-positions-v1", Types.BOOLEAN));
     boolean before = marks.get().iterator().hasNext();
-    boolean now = settings.intent().has(Intent.Trait.CHANGE_EVENTS);
     marks.update(now ? List.of(true) : List.of());
     return before == now;
   }

@@ -70,11 +70,13 @@ public final class TableFiller implements AutoCloseable {
       return;
     }
     Intent intent = settings.intent();
+    StoredKeys stored = files.storedKeys();
     Upserter index =
         new Upserter(
             table,
             settings.tuning().index(),
             intent,
+            stored.hasLogPositions(),
             0,
             KeyHash.SHARDS - 1,
             null,
@@ -84,7 +86,6 @@ public final class TableFiller implements AutoCloseable {
         new UpdateJoiner(index, files.rows(), intent, () -> System.nanoTime() / 1_000_000);
     keyed = new Keyed(index, updates, new StatementApplier(table, index, updates, files));
     files.count(SinkMetrics.rowCounts(index.stats()), intent);
-    StoredKeys stored = files.storedKeys();
     index.prepare(stored, epoch);
     updates.inherit(stored);
     index.load(intent.overwrite() == null ? stored : null);

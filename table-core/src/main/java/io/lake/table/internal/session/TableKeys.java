@@ -21,6 +21,7 @@ import io.lake.table.spi.common.Text;
 import io.lake.table.spi.data.Bytes;
 import io.lake.table.spi.data.DatumOutput;
 import io.lake.table.spi.data.KeyHash;
+import io.lake.table.spi.data.LogPosition;
 import io.lake.table.spi.data.MalformedDataException;
 import io.lake.table.spi.data.RowCursor;
 import io.lake.table.spi.storage.Storage;
@@ -45,6 +46,7 @@ public final class TableKeys implements StoredKeys {
   private final Map<FileGroupId, FileSlice> slices = new LinkedHashMap<>();
   private final List<TombstoneFile> tombstones;
   private final List<RetractionFile> retractions;
+  private final boolean hasLogPositions;
   private final long adoptionEpoch;
   private final StoredOrdering ordering;
   private final DatumOutput entry = new DatumOutput();
@@ -57,13 +59,15 @@ public final class TableKeys implements StoredKeys {
       TableDefinition table,
       List<FileSlice> live,
       List<TombstoneFile> tombstones,
-      List<RetractionFile> retractions)
+      List<RetractionFile> retractions,
+      boolean hasLogPositions)
       throws IOException {
     this.storage = storage;
     this.table = table;
     live.forEach(slice -> slices.put(slice.group(), slice));
     this.tombstones = tombstones;
     this.retractions = retractions;
+    this.hasLogPositions = hasLogPositions;
     adoptionEpoch = TableProperties.read(storage).map(TableProperties::adoptionEpoch).orElse(-1L);
     ordering = new StoredOrdering(table);
   }
@@ -85,7 +89,8 @@ public final class TableKeys implements StoredKeys {
         table,
         waiting.onTopOf(state.slices()),
         state.tombstones(),
-        state.retractions());
+        state.retractions(),
+        state.positions().all().containsKey(LogPosition.IN_USE));
   }
 
   @Override
@@ -96,6 +101,11 @@ public final class TableKeys implements StoredKeys {
   @Override
   public long adoptionEpoch() {
     return adoptionEpoch;
+  }
+
+  @Override
+  public boolean hasLogPositions() {
+    return hasLogPositions;
   }
 
   @Override

@@ -22,6 +22,9 @@ public record LogPosition(
   /** The version that wraps a position. */
   public static final int WRAPPED = 2;
 
+  /** The name, among a table's positions, that says that it has taken change events. */
+  public static final String IN_USE = "log-positions";
+
   /** For {@link #committedAfter}, if the change may have been committed at any later time. */
   public static final long ANY_TIME = Long.MAX_VALUE;
 

@@ -26,6 +26,9 @@ public interface StoredKeys {
   /** The epoch of the table's last adoption; negative if there was none. */
   long adoptionEpoch();
 
+  /** Whether the table has taken change events, so that its rows may have log positions. */
+  boolean hasLogPositions();
+
   /** The live file groups, with the bytes that each takes. */
   Map<FileGroupId, Long> groups();
 

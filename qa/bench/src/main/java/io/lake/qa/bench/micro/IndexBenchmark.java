@@ -49,6 +49,7 @@ public class IndexBenchmark extends Micro {
             changes.table,
             settings,
             Intent.INSERT,
+            false,
             0,
             KeyHash.SHARDS - 1,
             null,
