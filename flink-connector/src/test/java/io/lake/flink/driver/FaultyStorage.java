@@ -11,6 +11,11 @@ import java.util.List;
 /** Shows each call to {@link Faults} before it makes it. */
 record FaultyStorage(Storage local, Faults faults) implements Storage {
   @Override
+  public boolean isCheapToPoll() {
+    return true;
+  }
+
+  @Override
   public String location() {
     return faults.path();
   }

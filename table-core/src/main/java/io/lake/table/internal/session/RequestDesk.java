@@ -17,7 +17,6 @@ import io.lake.table.internal.retention.FileSwap;
 import io.lake.table.internal.retention.Inventory;
 import io.lake.table.internal.retention.Retention;
 import io.lake.table.internal.retention.Savepoints;
-import io.lake.table.internal.storage.LocalStorage;
 import io.lake.table.internal.timeline.Action;
 import io.lake.table.internal.timeline.TimelineInstant;
 import io.lake.table.spi.data.ColumnRule;
@@ -111,9 +110,7 @@ public final class RequestDesk {
     }
     List<Ticket> waiting = inbox.waiting(slot.ticket());
     pollAt =
-        waiting.isEmpty() && !(owner.storage() instanceof LocalStorage)
-            ? now + REMOTE_POLL.toMillis()
-            : now;
+        waiting.isEmpty() && !owner.storage().isCheapToPoll() ? now + REMOTE_POLL.toMillis() : now;
     claimed.keySet().retainAll(waiting);
     rewrites.dropDemand();
     for (Ticket ticket : waiting) {

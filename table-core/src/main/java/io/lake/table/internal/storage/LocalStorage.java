@@ -37,6 +37,11 @@ public final class LocalStorage implements Storage {
   }
 
   @Override
+  public boolean isCheapToPoll() {
+    return true;
+  }
+
+  @Override
   public String location() {
     return root;
   }

@@ -61,6 +61,11 @@ public interface Storage {
    */
   void deleteTree(String directory) throws IOException;
 
+  /** Whether a listing costs so little that a job may look for news many times a second. */
+  default boolean isCheapToPoll() {
+    return false;
+  }
+
   /** Like {@link #create}, for a large file that is not worth a place in any cache. */
   default OutputStream createUncached(String path) throws IOException {
     return create(path);
