@@ -74,6 +74,7 @@ public final class Reload {
 
   private final Storage storage;
   private final TableDefinition table;
+  private final List<String> columns;
   private final List<SetAsideRow> rows = new ArrayList<>();
   private final Map<Obstacle, Integer> held = new EnumMap<>(Obstacle.class);
   private final Intent.@Nullable Basis basis;
@@ -115,6 +116,7 @@ public final class Reload {
     Intent.Basis before = Tables.basis(storage).withReadAt(seen);
     SplitPlanner snapshot = SplitPlanner.latest(storage);
     table = snapshot.definition();
+    columns = Schemas.columnNames(table.schema());
     events = chosen.stream().anyMatch(SetAsideRow::isEvent);
     partial = !table.isAppendOnly() && chosen.stream().anyMatch(this::isPartial);
     queried = events && transforms ? columnsOf(chosen) : List.of();
@@ -205,7 +207,7 @@ public final class Reload {
 
   private Map<String, Object> eventOf(SetAsideRow row, Map<String, @Nullable Object> members) {
     boolean lacksValues = members.remove(BadRows.UNSENT) != null && !row.delete();
-    for (String column : columns()) {
+    for (String column : columns) {
       if (lacksValues && !members.containsKey(column)) {
         members.put(column, UnsentValues.TEXT);
       }
@@ -230,15 +232,11 @@ public final class Reload {
 
   /** An event lacks only the columns that its job would have left alone, or did not know. */
   private boolean isPartial(SetAsideRow row) {
-    return row.members().containsKey(BadRows.PARTIAL) || (row.isEvent() && lacks(row, columns()));
-  }
-
-  private List<String> columns() {
-    return Schemas.columnNames(table.schema());
+    return row.members().containsKey(BadRows.PARTIAL) || (row.isEvent() && lacks(row, columns));
   }
 
   private List<String> columnsOf(List<SetAsideRow> chosen) {
-    return columns().stream()
+    return columns.stream()
         .filter(
             column ->
                 chosen.stream()
@@ -249,10 +247,10 @@ public final class Reload {
         .toList();
   }
 
-  private static boolean lacks(SetAsideRow row, List<String> columns) {
+  private static boolean lacks(SetAsideRow row, List<String> wanted) {
     return !row.delete()
         && !row.members().containsKey(BadRows.UNSENT)
-        && !row.members().keySet().containsAll(columns);
+        && !row.members().keySet().containsAll(wanted);
   }
 
   private @Nullable Obstacle obstacleTo(SetAsideRow row) {
@@ -262,7 +260,7 @@ public final class Reload {
     if (row.members().containsKey(BadRows.RETRACTION)) {
       return Obstacle.RETRACTION;
     }
-    if (partial && !isPartial(row) && lacks(row, columns())) {
+    if (partial && !isPartial(row) && lacks(row, columns)) {
       return Obstacle.NOT_PARTIAL;
     }
     if (lacks(row, queried)) {

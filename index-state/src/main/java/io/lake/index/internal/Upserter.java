@@ -402,8 +402,7 @@ public final class Upserter implements AutoCloseable {
   private Change withStoredPosition(Change row) {
     return !index.hasLogPositions() || index.logPosition().length() == 0
         ? row
-        : new Change()
-            .wrap(Change.withLogPosition(Bytes.of(row.copy()), index.logPosition().copy()));
+        : new KeptValues(index.logPosition()).attachTo(row);
   }
 
   private boolean takesEvents() {
