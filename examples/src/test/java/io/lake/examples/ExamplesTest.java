@@ -2,6 +2,7 @@ package io.lake.examples;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.lake.table.spi.common.Threads;
 import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -23,6 +24,7 @@ import org.apache.flink.types.Row;
 import org.apache.flink.types.RowKind;
 import org.apache.flink.util.CloseableIterator;
 import org.apache.flink.util.CollectionUtil;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -45,6 +47,15 @@ class ExamplesTest {
               .build());
 
   @TempDir Path directory;
+
+  /** Flink reports a job's end before the job has released its table's directory. */
+  @AfterEach
+  @Timeout(60)
+  void awaitRelease() throws InterruptedException {
+    while (!Threads.openLanes().isEmpty()) {
+      Thread.sleep(5);
+    }
+  }
 
   @Test
   void theDataStreamProgramKeepsTheNewestRows() throws Exception {

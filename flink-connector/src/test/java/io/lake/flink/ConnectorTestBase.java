@@ -4,11 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.lake.LakeException;
-import io.lake.table.spi.common.Threads;
+import io.lake.flink.driver.Await;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.flink.FlinkVersion;
@@ -79,14 +78,9 @@ abstract class ConnectorTestBase {
             env, EnvironmentSettings.newInstance().withConfiguration(config).build());
   }
 
-  /** Flink reports a job's end before it closes the coordinator, which then releases the table. */
   @AfterEach
-  void awaitRelease() throws InterruptedException {
-    long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(20);
-    while (Threads.openLanes().contains("lake-lease") && System.nanoTime() - deadline < 0) {
-      Thread.sleep(5);
-    }
-    assertThat(Threads.openLanes()).as("a table is still held").doesNotContain("lake-lease");
+  void awaitRelease() throws Exception {
+    Await.untilTablesAreReleased();
   }
 
   /** Declares the table at {@link #path} under a name. Each option is {@code 'key' = 'value'}. */

@@ -3,6 +3,7 @@ package io.lake.flink;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.lake.flink.driver.Await;
 import io.lake.table.LakeTable;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -20,6 +21,7 @@ import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.types.DataType;
 import org.apache.flink.types.Row;
 import org.apache.flink.types.RowKind;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -35,6 +37,11 @@ class LakeTablesSinkTest {
           DataTypes.FIELD("note", DataTypes.STRING()));
 
   @TempDir Path warehouse;
+
+  @AfterEach
+  void awaitRelease() throws Exception {
+    Await.untilTablesAreReleased();
+  }
 
   @Test
   void everyTableHasItsRowsOnceAfterFailoversAndNewColumns() throws Exception {

@@ -2,6 +2,7 @@ package io.lake.flink.driver;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.lake.table.spi.common.Threads;
 import java.time.Duration;
 import java.util.concurrent.Callable;
 
@@ -18,6 +19,14 @@ public final class Await {
 
   public static void until(String what, Callable<Boolean> condition) throws Exception {
     untilAsserted(() -> assertThat(condition.call()).as(what).isTrue());
+  }
+
+  /**
+   * Flink reports a job's end before it closes the coordinator, which then releases the table. If
+   * the job failed at once, the coordinator may even still be creating that table.
+   */
+  public static void untilTablesAreReleased() throws Exception {
+    untilAsserted(() -> assertThat(Threads.openLanes()).as("work on tables").isEmpty());
   }
 
   public static void untilAsserted(Check check) throws Exception {

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.lake.LakeException;
-import io.lake.table.spi.common.Threads;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -70,9 +69,9 @@ public abstract class DriverTestBase {
     return new MiniClusterResourceConfiguration.Builder().setConfiguration(config);
   }
 
-  /** Flink reports a job's end before it closes the coordinator, which then releases the table. */
+  /** Waits until stopped jobs have released their tables and left no thread behind. */
   protected static void awaitRelease() throws Exception {
-    Await.untilAsserted(() -> assertThat(Threads.openLanes()).isEmpty());
+    Await.untilTablesAreReleased();
     Await.untilAsserted(
         () ->
             assertThat(Thread.getAllStackTraces().keySet())
