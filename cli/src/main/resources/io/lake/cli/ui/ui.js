@@ -17,14 +17,27 @@ function element(tag, properties, ...children) {
   return node;
 }
 
-/** Replaces a part's content if it has changed, and keeps the keyboard on the link that it was on. */
+/** Replaces only the nodes that differ, so that a click or a selection outlasts a refresh. */
+function patch(node, next) {
+  if (node.childNodes.length !== next.childNodes.length) {
+    node.replaceChildren(...next.childNodes);
+    return;
+  }
+  [...next.childNodes].forEach((child, at) => {
+    const old = node.childNodes[at];
+    if (old.cloneNode().isEqualNode(child.cloneNode())) patch(old, child);
+    else old.replaceWith(child);
+  });
+}
+
+/** Sets a part's content, and keeps the keyboard on the link that it was on. */
 function show(id, ...children) {
   const part = byId(id);
   const next = part.cloneNode();
   next.append(...children);
   if (next.isEqualNode(part)) return;
   const focused = part.contains(document.activeElement) && document.activeElement.href;
-  part.replaceChildren(...next.childNodes);
+  patch(part, next);
   [...part.querySelectorAll('a')].find(link => link.href === focused)?.focus();
 }
 
