@@ -16,12 +16,14 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A continuous {@code ingest} whose input gains columns, nested fields and larger values. */
+@Tag("heavy")
 class GrowingColumnsTest {
   @TempDir Path directory;
   private Path in;
@@ -175,6 +177,34 @@ class GrowingColumnsTest {
     arrive("json", "{'id':1}");
     follow(flags);
     awaitRows("{'id':1,'n':null}");
+    jobsUntil("json", "{'id':'one'}");
+  }
+
+  @Test
+  void aColumnIsNotTheSourcesForHavingTheNameOfOneThatWas() throws Exception {
+    List<String> flags = List.of("--key=id", "--add-columns", "--fill-null=*");
+    arrive("json", "{'id':1,'n':1,'first':'a'}");
+    follow(flags);
+    awaitRows("{'first':'a','id':1,'n':1}");
+    arrive("json", "{'id':1,'n':1,'first':'a','later':'b'}");
+    awaitRows("{'first':'a','id':1,'later':'b','n':1}");
+    jobsUntil("json", "{'id':'one'}");
+    Files.delete(in.resolve(files + ".json"));
+    sql(
+        "ALTER TABLE t DROP (`first`, later); ALTER TABLE t ADD (`first` INT, later INT);"
+            + " UPDATE t SET `first` = 7, later = 8");
+
+    arrive("json", "{'id':1,'n':2}");
+    follow(flags);
+    awaitRows("{'first':7,'id':1,'later':8,'n':2}");
+    arrive("json", "{'id':1,'n':3,'later':9}");
+    awaitRows("{'first':7,'id':1,'later':9,'n':3}");
+    jobsUntil("json", "{'id':'one'}");
+    Files.delete(in.resolve(files + ".json"));
+
+    arrive("json", "{'id':1,'n':4}");
+    follow(flags);
+    awaitRows("{'first':7,'id':1,'later':null,'n':4}");
     jobsUntil("json", "{'id':'one'}");
   }
 

@@ -2,6 +2,7 @@ package io.lake.ingest;
 
 import io.lake.ingest.input.SourceFormat;
 import io.lake.table.spi.data.Schemas;
+import io.lake.table.spi.values.Values;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -9,6 +10,8 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.avro.Schema;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The columns of a table that one source feeds, kept among the table's positions. A running job
@@ -20,16 +23,27 @@ final class FedColumns {
   private static final String TAKEN = "taken-column:";
 
   private final IngestRequest request;
+  private final @Nullable Schema table;
   private final Map<String, String> positions;
 
-  FedColumns(IngestRequest request, Map<String, String> positions) {
+  FedColumns(IngestRequest request, @Nullable Schema table, Map<String, String> positions) {
     this.request = request;
+    this.table = table;
     this.positions = positions;
   }
 
   /** The position that says which running job has last taken a column for this source. */
-  static String takerOf(String column, SourceRequest source) {
-    return TAKEN + Schemas.storedName(column) + ":" + source.name();
+  static String takerOf(String column, @Nullable Schema table, SourceRequest source) {
+    return TAKEN + labelOf(column, table) + ":" + source.name();
+  }
+
+  /** Tells a column from an earlier one of the same name, which was dropped or renamed. */
+  private static String labelOf(String column, @Nullable Schema table) {
+    String name = Schemas.storedName(column);
+    Schema.Field field = table == null ? null : Schemas.find(table, column);
+    return field == null || Values.idOf(field).equals(field.name())
+        ? name
+        : name + "=" + Values.idOf(field);
   }
 
   /** Those of the table's columns that the source is not known to have. */
@@ -41,8 +55,8 @@ final class FedColumns {
     }
     Set<String> planned = planned();
     return columns.stream()
-        .filter(column -> !planned.contains(Schemas.storedName(column)))
-        .filter(column -> !positions.containsKey(takerOf(column, request.source())))
+        .filter(column -> !planned.contains(labelOf(column, table)))
+        .filter(column -> !positions.containsKey(takerOf(column, table, request.source())))
         .toList();
   }
 
@@ -53,7 +67,7 @@ final class FedColumns {
       return Map.of();
     }
     Set<String> all = planned();
-    columns.stream().map(Schemas::storedName).forEach(all::add);
+    columns.forEach(column -> all.add(labelOf(column, table)));
     return Map.of(name(), String.join(",", all));
   }
 

@@ -130,7 +130,7 @@ final class GrowingPlan implements CurrentPlan {
       return false;
     }
     growth.notes().forEach(note -> LOG.warn("{}", note));
-    taken.forEach(column -> unsent.put(takerOf(column), seed.job()));
+    taken.forEach(column -> unsent.put(takerOf(column, growth.schema()), seed.job()));
     goOver(next, rows);
     return true;
   }
@@ -168,7 +168,7 @@ final class GrowingPlan implements CurrentPlan {
     Schema table = readTable().schema();
     Set<String> taken =
         Schemas.columnNames(table).stream()
-            .filter(column -> seed.job().equals(positions.get(takerOf(column))))
+            .filter(column -> seed.job().equals(positions.get(takerOf(column, table))))
             .collect(Collectors.toSet());
     if (!taken.isEmpty()) {
       Schema rows = rowsWith(table, taken);
@@ -176,8 +176,8 @@ final class GrowingPlan implements CurrentPlan {
     }
   }
 
-  private String takerOf(String column) {
-    return FedColumns.takerOf(column, request.source());
+  private String takerOf(String column, Schema table) {
+    return FedColumns.takerOf(column, table, request.source());
   }
 
   private Schema rowsWith(Schema table, Set<String> taken) {

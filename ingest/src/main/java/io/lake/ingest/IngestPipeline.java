@@ -45,8 +45,7 @@ record IngestPipeline(
     String query = request.transform();
     if (query == null) {
       IngestPlan plan =
-          planner(request, existing, input.samples(), input.marksDeletes())
-              .plan(new FedColumns(request, positions));
+          planner(request, existing, input.samples(), input.marksDeletes()).plan(fedColumns());
       CountRows counter = new CountRows();
       counter.remember(remembered(plan));
       SingleOutputStreamOperator<RowData> rows =
@@ -99,6 +98,10 @@ record IngestPipeline(
         part, table, request.identity(existing), samples, marksDeletes, findings, reporter);
   }
 
+  private FedColumns fedColumns() {
+    return new FedColumns(request, existing == null ? null : existing.schema(), positions);
+  }
+
   private GrowingPlan.Seed seed(IngestPlan plan) {
     return new GrowingPlan.Seed(request, plan, UUID.randomUUID().toString());
   }
@@ -106,7 +109,7 @@ record IngestPipeline(
   private Map<String, String> remembered(IngestPlan plan) {
     Map<String, String> all = new HashMap<>(input.remembered());
     all.putAll(findings.toPositions());
-    all.putAll(new FedColumns(request, positions).including(plan.type().getFieldNames()));
+    all.putAll(fedColumns().including(plan.type().getFieldNames()));
     // Set only once, since two runs that move the same position conflict.
     if (plan.input().readsChangeEvents() && !positions.containsKey(LogPosition.IN_USE)) {
       all.put(LogPosition.IN_USE, "1");

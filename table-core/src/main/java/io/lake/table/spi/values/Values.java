@@ -105,6 +105,11 @@ public final class Values {
     return ColumnHistory.add(row, column);
   }
 
+  /** What a column keeps when it is renamed, and no other column of its table has ever had. */
+  public static String idOf(Schema.Field column) {
+    return ColumnHistory.idOf(column);
+  }
+
   /** A writer's row with some columns as the table has them, be they new, wider or renamed. */
   public static Schema withColumnsOf(Schema row, Schema table, Collection<String> names) {
     return ColumnHistory.withColumnsOf(row, table, names);
