@@ -100,7 +100,10 @@ class BundleTest {
             .collect(Collectors.joining(File.pathSeparator));
     JavaProcess job =
         new JavaProcess(
-            directory, List.of("-cp", classPath, BundleJob.class.getName(), "orders"), true);
+            directory,
+            List.of(
+                JavaProcess.VERIFY_CLASSES, "-cp", classPath, BundleJob.class.getName(), "orders"),
+            true);
     try {
       assertThat(job.process().inputReader(UTF_8).lines())
           .as(() -> contentOf(job.log().toFile()))

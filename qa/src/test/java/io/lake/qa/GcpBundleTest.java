@@ -90,6 +90,7 @@ class GcpBundleTest {
       List<String> arguments = new ArrayList<>(JavaProcess.opening("java.util", "java.lang"));
       // Keeps the connector's chatter out of the log.
       arguments.add("-Djava.util.logging.config.file=none");
+      arguments.add(JavaProcess.VERIFY_CLASSES);
       arguments.addAll(
           List.of("-cp", String.join(File.pathSeparator, lib), JobJarLauncher.class.getName()));
       arguments.addAll(

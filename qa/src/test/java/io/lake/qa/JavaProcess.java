@@ -17,6 +17,9 @@ import java.util.stream.Stream;
 
 /** A JVM that a test has started, with a directory of its own for its log and temporary files. */
 public final class JavaProcess {
+  /** For a test of a shaded jar, in which the JVM's verifier may find a class missing. */
+  public static final String VERIFY_CLASSES = "-XX:+BytecodeVerificationRemote";
+
   private static final Set<Process> RUNNING = ConcurrentHashMap.newKeySet();
 
   static {
@@ -41,6 +44,10 @@ public final class JavaProcess {
     command.add(java.toString());
     command.add("-Djava.io.tmpdir=" + Files.createDirectories(directory.resolve("tmp")));
     command.addAll(List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"));
+    // Starting is most of what these processes do, and verifying classes is a good part of that.
+    command.addAll(List.of("-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote"));
+    // Loading classes would otherwise set off several full collections.
+    command.add("-XX:MetaspaceSize=512m");
     command.addAll(arguments);
     ProcessBuilder builder = new ProcessBuilder(command).directory(directory.toFile());
     builder.environment().keySet().removeIf(name -> name.startsWith("FLINK_"));
@@ -54,21 +61,6 @@ public final class JavaProcess {
     }
     process = builder.start();
     RUNNING.add(process);
-  }
-
-  /** The packaged {@code lake ingest}, in a new directory under this one. */
-  public static JavaProcess ingest(Path parent, List<String> flags) throws IOException {
-    return lake(parent, "1g", "ingest", flags);
-  }
-
-  /** The same for any command. */
-  public static JavaProcess lake(Path parent, String heap, String command, List<String> flags)
-      throws IOException {
-    List<String> arguments = new ArrayList<>(opening("java.lang", "java.util"));
-    String jar = Project.ROOT.resolve("cli/target/lake-cli.jar").toString();
-    arguments.addAll(List.of("-Xmx" + heap, "-jar", jar, command));
-    arguments.addAll(flags);
-    return new JavaProcess(Files.createTempDirectory(parent, "run"), arguments, false);
   }
 
   /** Options that open these packages of {@code java.base} to the class path. */

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import io.lake.qa.Await;
 import io.lake.qa.HudiJudge;
 import io.lake.qa.JavaProcess;
+import io.lake.qa.LakeCommand;
 import io.lake.qa.Readers;
 import io.lake.table.LakeTable;
 import io.lake.table.TimelineEntry;
@@ -40,14 +41,17 @@ class IcebergCrashTest {
   private final Set<Long> checked = new HashSet<>();
   private int files;
 
+  /** Whether the input has gained a column and decimal amounts, which it does under a job. */
+  private boolean grown;
+
   @Test
   void everySnapshotEqualsLakesReadOfItsCommit() throws Exception {
     Path table = directory.resolve("table");
     for (int run = 0; run < RUNS; run++) {
-      boolean newColumn = run >= RUNS / 2;
-      arrive(newColumn);
+      boolean grows = run == RUNS / 2;
+      arrive();
       JavaProcess job =
-          JavaProcess.ingest(
+          LakeCommand.ingest(
               directory,
               List.of(
                   "--source=" + directory.resolve("incoming"),
@@ -57,7 +61,7 @@ class IcebergCrashTest {
                   "--delete-field=deleted",
                   "--add-columns",
                   // Files from before the new column may still wait.
-                  newColumn ? "--fill-null=note" : "--bad-rows=fail",
+                  "--fill-null=*",
                   "--continuous",
                   "--commit-interval=300ms",
                   "--option=sink.parallelism=2",
@@ -66,24 +70,27 @@ class IcebergCrashTest {
                   "--sync=iceberg.enabled=true",
                   // The run with the new column lets the earlier snapshots expire, so that their
                   // files are cleaned.
-                  "--sync=iceberg.grace=" + (run == RUNS / 2 ? "4s" : "1h")));
+                  "--sync=iceberg.grace=" + (grows ? "4s" : "1h")));
       try {
         Await.until(
             "new snapshots; see " + job.log(),
             Duration.ofMillis(200),
             () -> {
               JavaProcess.assertAlive(Stream.of(job));
-              arrive(newColumn);
-              return snapshots(table).stream()
-                          .filter(snapshot -> !checked.contains(idOf(snapshot)))
-                          .count()
-                      >= SNAPSHOTS_PER_RUN
-                  && (!newColumn || actions(table).contains("clean"));
+              long unchecked =
+                  snapshots(table).stream()
+                      .filter(snapshot -> !checked.contains(idOf(snapshot)))
+                      .count();
+              grown |= grows && unchecked >= SNAPSHOTS_PER_RUN / 2;
+              arrive();
+              return unchecked >= SNAPSHOTS_PER_RUN
+                  && (!grown || (hasNotes(table) && actions(table).contains("clean")));
             });
         Thread.sleep(random.nextInt(400));
       } finally {
         job.kill();
       }
+      assertThat(job.output()).containsOnlyOnce("Following");
       checkSnapshots(table);
     }
     assertThat(actions(table)).contains("compaction", "clean");
@@ -126,23 +133,26 @@ class IcebergCrashTest {
   }
 
   /** Inserts, updates, moves and deletes. */
-  private void arrive(boolean newColumn) throws IOException {
-    StringBuilder csv =
-        new StringBuilder("id,region,amount,deleted" + (newColumn ? ",note\n" : "\n"));
+  private void arrive() throws IOException {
+    StringBuilder csv = new StringBuilder("id,region,amount,deleted" + (grown ? ",note\n" : "\n"));
     for (int row = 0; row < 30; row++) {
       csv.append(
           "%s,r%s,%s,%s%s\n"
               .formatted(
                   random.nextInt(500),
                   random.nextInt(3),
-                  files,
+                  grown ? files + ".5" : files,
                   random.nextInt(6) == 0,
-                  newColumn ? ",n" + row : ""));
+                  grown ? ",n" + row : ""));
     }
     Path hidden =
         Files.writeString(
             Files.createDirectories(directory.resolve("incoming")).resolve(".arriving"), csv);
     Files.move(hidden, hidden.resolveSibling("part-%06d.csv".formatted(++files)));
+  }
+
+  private static boolean hasNotes(Path table) throws IOException {
+    return LakeTable.open(table.toString()).snapshot().avroSchema().contains("\"note\"");
   }
 
   private static List<String> actions(Path table) throws IOException {

@@ -9,6 +9,7 @@ import io.lake.flink.driver.SerialOrders;
 import io.lake.qa.Await;
 import io.lake.qa.HudiJudge;
 import io.lake.qa.JavaProcess;
+import io.lake.qa.LakeCommand;
 import io.lake.qa.LocalFlink;
 import io.lake.qa.Readers;
 import io.lake.table.LakeTable;
@@ -270,7 +271,7 @@ class LiveTableTest {
                 "--delete-field=gone",
                 "--option=table.type=" + kind)
             : List.of("--schema=" + COLUMNS, "--ignore=gone"));
-    job = JavaProcess.ingest(directory, flags);
+    job = LakeCommand.ingest(directory, flags);
   }
 
   private void arrive(List<Event> changes) throws IOException {

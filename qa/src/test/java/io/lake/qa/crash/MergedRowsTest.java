@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import io.lake.qa.Await;
 import io.lake.qa.HudiJudge;
 import io.lake.qa.JavaProcess;
+import io.lake.qa.LakeCommand;
 import io.lake.qa.LocalFlink;
 import io.lake.qa.Readers;
 import io.lake.table.LakeTable;
@@ -264,7 +265,7 @@ class MergedRowsTest {
 
   private void startJob() throws IOException {
     job =
-        JavaProcess.ingest(
+        LakeCommand.ingest(
             directory,
             List.of(
                 "--source=" + directory.resolve("incoming"),

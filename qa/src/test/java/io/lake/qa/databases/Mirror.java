@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lake.qa.Await;
 import io.lake.qa.JavaProcess;
+import io.lake.qa.LakeCommand;
 import io.lake.qa.Readers;
 import io.lake.table.LakeTable;
 import io.lake.table.Row;
@@ -142,7 +143,7 @@ final class Mirror implements AutoCloseable {
     List<String> all = new ArrayList<>(List.of("--source=" + url, "--warehouse=" + warehouse));
     all.addAll(flags);
     all.addAll(List.of(more));
-    return JavaProcess.lake(directory, heap, "replicate", all);
+    return LakeCommand.start(directory, heap, "replicate", all);
   }
 
   private static Map<String, String> asTexts(Map<String, Object> values) {

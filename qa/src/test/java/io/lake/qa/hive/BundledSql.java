@@ -45,7 +45,11 @@ final class BundledSql implements AutoCloseable {
                                 .matches("(lake|hadoop|hive|libthrift|libfb303|avro|parquet)-.*")))
             .map(Path::toString)
             .collect(Collectors.joining(File.pathSeparator));
-    jvm = new JavaProcess(directory, List.of("-cp", classPath, Main.class.getName()), true);
+    jvm =
+        new JavaProcess(
+            directory,
+            List.of(JavaProcess.VERIFY_CLASSES, "-cp", classPath, Main.class.getName()),
+            true);
   }
 
   /** Runs statements in a session of their own, and waits for their jobs. */

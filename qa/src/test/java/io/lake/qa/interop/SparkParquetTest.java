@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lake.qa.HudiJudge;
 import io.lake.qa.JavaProcess;
+import io.lake.qa.LakeCommand;
 import io.lake.qa.Readers;
 import io.lake.qa.SparkValues;
 import java.nio.file.Path;
@@ -55,7 +56,7 @@ class SparkParquetTest {
 
     Path table = directory.resolve("t");
     JavaProcess run =
-        JavaProcess.ingest(
+        LakeCommand.ingest(
             directory,
             List.of("--source=" + directory.resolve("in"), "--table=" + table, "--key=id"));
     assertThat(run.process().waitFor()).as(run::output).isZero();

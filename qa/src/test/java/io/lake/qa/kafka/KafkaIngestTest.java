@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.sun.net.httpserver.HttpServer;
 import io.lake.qa.Await;
 import io.lake.qa.JavaProcess;
+import io.lake.qa.LakeCommand;
 import io.lake.qa.Project;
 import io.lake.qa.Readers;
 import io.lake.table.LakeTable;
@@ -306,8 +307,9 @@ class KafkaIngestTest {
     List<String> fields =
         List.of(
             "{'name':'id','type':'int'}",
-            "{'name':'day','type':{'type':'int','logicalType':'date'}}");
-    for (int id = 1; id <= 2; id++) {
+            "{'name':'day','type':{'type':'int','logicalType':'date'}}",
+            "{'name':'note','type':'string'}");
+    for (int id = 1; id <= fields.size(); id++) {
       String schema =
           "{'type':'record','name':'r','fields':[" + String.join(",", fields.subList(0, id)) + "]}";
       byte[] reply = ("{\"schema\":\"" + schema.replace("'", "\\\"") + "\"}").getBytes(UTF_8);
@@ -325,19 +327,27 @@ class KafkaIngestTest {
       String topic = broker.create("avro", 2);
       producer.send(new ProducerRecord<>("avro", 0, null, new byte[] {0, 0, 0, 0, 1, 2})).get();
       producer.send(new ProducerRecord<>("avro", 0, null, new byte[] {0, 0, 0, 0, 2, 4, 6})).get();
-      finish(
-          ingest(
-              List.of(
-                  "--source",
-                  topic,
-                  "--table",
-                  table("avro"),
-                  "--schema-registry",
-                  "http://127.0.0.1:" + registry.getAddress().getPort())));
+      JavaProcess run =
+          grow(
+              topic,
+              "avro",
+              "--schema-registry=http://127.0.0.1:" + registry.getAddress().getPort());
+      awaitRows(Map.of("avro", run), table -> List.of("1 null", "2 1970-01-04"), "id", "day");
+
+      // The producer moves to a schema that the running job has not seen.
+      producer
+          .send(new ProducerRecord<>("avro", 1, null, new byte[] {0, 0, 0, 0, 3, 6, 8, 2, 'x'}))
+          .get();
+      awaitRows(
+          Map.of("avro", run),
+          table -> List.of("1 null null", "2 1970-01-04 null", "3 1970-01-05 x"),
+          "id",
+          "day",
+          "note");
+      assertThat(run.output()).containsOnlyOnce("Following");
     } finally {
       registry.stop(0);
     }
-    assertThat(rows("avro", "id", "day")).containsExactly("1 null", "2 1970-01-04");
   }
 
   private void change(int count) throws Exception {
@@ -379,7 +389,7 @@ class KafkaIngestTest {
 
   private JavaProcess ingest(List<String> source, String... more) throws IOException {
     JavaProcess process =
-        JavaProcess.ingest(directory, Stream.concat(source.stream(), Stream.of(more)).toList());
+        LakeCommand.ingest(directory, Stream.concat(source.stream(), Stream.of(more)).toList());
     started.add(process);
     return process;
   }

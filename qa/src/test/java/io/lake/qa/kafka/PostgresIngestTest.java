@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lake.qa.Await;
 import io.lake.qa.JavaProcess;
+import io.lake.qa.LakeCommand;
 import io.lake.qa.databases.Postgres;
 import io.lake.table.LakeTable;
 import io.lake.table.Row;
@@ -154,7 +155,7 @@ class PostgresIngestTest {
         new ArrayList<>(List.of("--source", topic, "--source-format", "debezium-json"));
     arguments.addAll(List.of("--table", table().toString(), "--key", "id", "--partition", "shop"));
     arguments.addAll(List.of("--continuous", "--commit-interval", "500ms"));
-    return JavaProcess.ingest(directory, arguments);
+    return LakeCommand.ingest(directory, arguments);
   }
 
   private void awaitEqualRows() throws Exception {

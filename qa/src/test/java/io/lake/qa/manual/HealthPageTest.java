@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lake.qa.Await;
 import io.lake.qa.JavaProcess;
+import io.lake.qa.LakeCommand;
 import io.lake.qa.Ports;
 import io.lake.qa.Project;
 import io.lake.table.spi.location.TableLocation;
@@ -30,6 +31,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.openqa.selenium.By;
 import org.openqa.selenium.Keys;
 import org.openqa.selenium.OutputType;
+import org.openqa.selenium.WebElement;
 import org.openqa.selenium.chrome.ChromeDriver;
 import org.openqa.selenium.chrome.ChromeDriverService;
 import org.openqa.selenium.chrome.ChromeOptions;
@@ -133,6 +135,7 @@ class HealthPageTest {
     openBrowser(address);
     awaitText("tables", "shop/orders", MARKUP, "sync is stuck");
     screenshot("overview");
+    WebElement link = browser.findElement(By.linkText("shop/orders"));
 
     press(Keys.TAB, Keys.ENTER);
     awaitText("partitions", "img src");
@@ -142,7 +145,8 @@ class HealthPageTest {
 
     browser.navigate().back();
     Await.until("the overview", () -> browser.findElement(By.id("overview")).isDisplayed());
-    browser.findElement(By.linkText("shop/orders")).click();
+    // Refreshes have changed the ages beside the link, and must have left the link itself.
+    link.click();
     awaitText("schema", "coupon string", "version long");
     assertThat(browser.findElement(By.id("health")).getText()).isEqualTo("healthy");
     String last = browser.findElement(By.id("commit")).getText();
@@ -223,7 +227,7 @@ class HealthPageTest {
   }
 
   private JavaProcess start(String command, String... flags) throws IOException {
-    JavaProcess process = JavaProcess.lake(directory, "1g", command, List.of(flags));
+    JavaProcess process = LakeCommand.start(directory, "1g", command, List.of(flags));
     started.add(process);
     return process;
   }

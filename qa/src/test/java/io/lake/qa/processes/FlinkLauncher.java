@@ -144,8 +144,6 @@ public final class FlinkLauncher {
     }
     arguments.add("-Xlog:cds*=off");
     arguments.add("-Xmn96m");
-    // Starting is most of what these processes do, and verifying classes is a good part of that.
-    arguments.addAll(List.of("-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote"));
     arguments.add("-Dlog4j.configurationFile=" + directory.resolve("log4j2.properties"));
     arguments.add("-Dlog4j2.disable.jmx=true");
     // A loaded machine misses Pekko's own limits, which Flink has no options for.
