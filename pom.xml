@@ -41,6 +41,8 @@
     <log4j.version>2.24.3</log4j.version>
     <lint.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -Xep:ArrayRecordComponent:OFF -Xep:EnumOrdinal:OFF -XepExcludedPaths:.*/generated-sources/.*</lint.flags>
     <excludedGroups>heavy</excludedGroups>
+    <!-- How many JVMs run the connector's tests, which spend much of their time waiting for jobs and checkpoints. -->
+    <connector.forks>3</connector.forks>
     <!-- Test JVMs are short-lived, and spend most of their time loading classes and planning queries. -->
     <test.jvm.flags>-Xmx2g -Xmn160m -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:MetaspaceSize=512m -XX:+UseSerialGC -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -da:org.apache.calcite... -da:org.apache.flink.table.planner...</test.jvm.flags>
     <!-- What the job jar and the archive leave out of two large jars. Write no spaces in these lists.

@@ -105,8 +105,7 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <!-- These tests spend much of their time waiting for jobs and checkpoints. -->
-          <forkCount>3</forkCount>
+          <forkCount>${connector.forks}</forkCount>
         </configuration>
       </plugin>
       <plugin>

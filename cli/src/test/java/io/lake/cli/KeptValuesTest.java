@@ -34,6 +34,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -41,6 +42,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Change events that leave values out, as PostgreSQL's do with unchanged TOAST values. */
+@Tag("heavy")
 class KeptValuesTest {
   private static final String UNSENT = "'__debezium_unavailable_value'";
   private static final String SCHEMA = "--schema=doc STRING, id INT, n INT, pic STRING";
