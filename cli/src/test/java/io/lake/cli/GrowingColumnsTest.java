@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lake.flink.driver.Await;
+import io.lake.table.LakeTable;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -177,6 +178,23 @@ class GrowingColumnsTest {
     arrive("json", "{'id':1}");
     follow(flags);
     awaitRows("{'id':1,'n':null}");
+    jobsUntil("json", "{'id':'one'}");
+  }
+
+  @Test
+  void aRunThatHasReadNothingStillRecordsItsColumns() throws Exception {
+    arrive("json", "{'id':1,'n':1}");
+    lake("ingest", "--source", in, "--table", table, "--key=id").succeeded();
+    int commits = LakeTable.open(table.toString()).timeline().size();
+    follow(List.of("--fill-null=*"));
+    Await.until("a commit", () -> LakeTable.open(table.toString()).timeline().size() > commits);
+    sql("ALTER TABLE t ADD tier STRING; UPDATE t SET tier = 'gold'");
+    jobsUntil("json", "{'id':'one'}");
+    Files.delete(in.resolve(files + ".json"));
+
+    arrive("json", "{'id':1,'n':2}");
+    follow(List.of("--fill-null=*"));
+    awaitRows("{'id':1,'n':2,'tier':'gold'}");
     jobsUntil("json", "{'id':'one'}");
   }
 

@@ -60,7 +60,7 @@ final class FedColumns {
         .toList();
   }
 
-  /** The positions of a run that writes these columns. */
+  /** The positions that change with a run that writes these columns. */
   Map<String, String> including(Collection<String> columns) {
     // Any other run plans with all of the table's columns, and writes them unless it is partial.
     if (!leavesOthersAlone() && (request.partial() || !positions.containsKey(name()))) {
@@ -68,7 +68,8 @@ final class FedColumns {
     }
     Set<String> all = planned();
     columns.forEach(column -> all.add(labelOf(column, table)));
-    return Map.of(name(), String.join(",", all));
+    String record = String.join(",", all);
+    return record.equals(positions.get(name())) ? Map.of() : Map.of(name(), record);
   }
 
   private boolean leavesOthersAlone() {

@@ -48,6 +48,8 @@ record IngestPipeline(
           planner(request, existing, input.samples(), input.marksDeletes()).plan(fedColumns());
       CountRows counter = new CountRows();
       counter.remember(remembered(plan));
+      // A statement may add a column while the source is still quiet.
+      counter.announce(fedColumns().including(plan.type().getFieldNames()));
       SingleOutputStreamOperator<RowData> rows =
           count(input.read(flink, seed(plan)), plan, counter);
       write(rows, plan, rows.getSideOutput(CountRows.POSITIONS));
@@ -122,8 +124,7 @@ record IngestPipeline(
       IngestPlan plan,
       CountRows counter) {
     return items
-        .process(counter, plan.rowTypeInformation())
-        .name("Count rows")
+        .transform("Count rows", plan.rowTypeInformation(), new CountRows.Operator(counter))
         .uid("ingest-count")
         .setParallelism(items.getParallelism());
   }
