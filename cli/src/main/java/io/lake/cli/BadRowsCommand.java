@@ -126,7 +126,7 @@ final class BadRowsCommand extends TableCommand {
 
   private void load(Storage storage, List<SetAsideRow> rows, Console console) throws IOException {
     List<SetAsideRow> loadable = new ArrayList<>();
-    boolean transforms = ingestFlags.stream().anyMatch(flag -> flag.startsWith("--transform"));
+    boolean transforms = ingestWith(List.of()).transforms();
     for (List<SetAsideRow> lot : Reload.lotsOf(rows)) {
       Reload reload = new Reload(storage, lot, force, transforms);
       reload
@@ -166,21 +166,28 @@ final class BadRowsCommand extends TableCommand {
                 copies.toString(),
                 "--source-id",
                 "lake-bad-rows",
-                "--table",
-                tableLocation().path(),
                 "--bad-rows",
                 "set-aside",
                 "--ignore",
                 Reload.ORIGIN,
                 "--delete-field",
                 reload.hasDeletes() ? BadRows.DELETE : ""));
-    tableLocation().settings().forEach((key, value) -> args.add("--storage=" + key + "=" + value));
     if (reload.isPartial() && !ingestFlags.contains("--partial")) {
       args.add("--partial");
     }
     if (reload.hasEvents()) {
       args.add("--source-format=debezium-json");
     }
+    IngestCommand ingest = ingestWith(args);
+    ingest.basis = reload.basis();
+    return ingest;
+  }
+
+  /** The command for this table, with these flags and then the user's. */
+  private IngestCommand ingestWith(List<String> flags) {
+    List<String> args = new ArrayList<>(List.of("--table", tableLocation().path()));
+    tableLocation().settings().forEach((key, value) -> args.add("--storage=" + key + "=" + value));
+    args.addAll(flags);
     args.addAll(ingestFlags);
     IngestCommand ingest = new IngestCommand();
     new CommandLine(ingest)
@@ -188,7 +195,6 @@ final class BadRowsCommand extends TableCommand {
         .setExpandAtFiles(false)
         .setCaseInsensitiveEnumValuesAllowed(true)
         .parseArgs(args.toArray(String[]::new));
-    ingest.basis = reload.basis();
     return ingest;
   }
 }

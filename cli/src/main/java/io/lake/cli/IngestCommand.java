@@ -215,6 +215,11 @@ final class IngestCommand extends Subcommand {
     }
   }
 
+  /** Whether the rows pass through a query, be it given by a flag, an option or a file. */
+  boolean transforms() {
+    return transform != null || deltaStreamer.translate(new HashMap<>(given)).transform() != null;
+  }
+
   private TextFormats.Numbers numbers() {
     if (decimalComma == null) {
       return TextFormats.Numbers.PLAIN;

@@ -272,8 +272,10 @@ class KeptValuesTest {
             "{'doc':'new','id':2,'n':5,'pic':null,'tier':7}");
   }
 
-  @Test
-  void aQueryMakesUpNoNullForAnEventThatWasSetAsideWithoutTheColumn() throws IOException {
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aQueryMakesUpNoNullForAnEventThatWasSetAsideWithoutTheColumn(boolean inFile)
+      throws IOException {
     ingest(List.of(event("c", 1, 1, "'old'"), event("c", 2, 2, "'old'"))).succeeded();
     ingest(
             List.of(event("u", 1, 3, "'new'").replace("'n':3", "'n':5000000000")),
@@ -287,8 +289,10 @@ class KeptValuesTest {
 
     String query =
         "--transform=SELECT id, CAST(n / 1000000000 AS INT) n, doc, %s_deleted FROM source";
+    String wide = query.formatted("tier, ");
+    Path file = Files.writeString(directory.resolve("query.properties"), wide.substring(2));
     assertThat(
-            lake("bad-rows", "load", "--table", table(), query.formatted("tier, "))
+            lake("bad-rows", "load", "--table", table(), inFile ? "--props=" + file : wide)
                 .succeeded()
                 .err())
         .contains("left 1 row that lacked a column");
