@@ -1,5 +1,6 @@
 package io.lake.qa;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -38,7 +39,8 @@ public final class LakeCommand {
               List.of("-Xmx1g", "-XX:ArchiveClassesAtExit=" + classes),
               "ingest",
               List.of("--source=" + rows, "--table=table", "--key=id"));
-      assertThat(job.process().onExit().join().exitValue()).as(job::output).isZero();
+      Process ended = job.process().onExit().orTimeout(Await.PATIENCE.toSeconds(), SECONDS).join();
+      assertThat(ended.exitValue()).as(job::output).isZero();
       classes.toFile().deleteOnExit();
       archive = classes;
     }
