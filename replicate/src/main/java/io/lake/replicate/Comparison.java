@@ -58,7 +58,7 @@ final class Comparison {
     if (names.isEmpty()) {
       return results;
     }
-    try (Database.Snapshot snapshot = database.snapshot(names)) {
+    try (Database.Snapshot snapshot = database.snapshot()) {
       for (TableName name : names) {
         reporter.progress(() -> "Comparing table " + (results.size() + 1) + " of " + names.size());
         results.add(compare(snapshot, name, name.in(origin.warehouse())));

@@ -2,6 +2,7 @@ package io.lake.qa.databases;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.lake.qa.Await;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -133,6 +134,25 @@ class MySqlReplicationTest extends ReplicationContract {
       mirror.sql("INSERT INTO bücher VALUES (4)");
       mirror.run(0, "--once");
       mirror.awaitEqual("bücher");
+    }
+  }
+
+  @Test
+  void aCopyNeverRollsBackATransactionOverTwoTables() throws Exception {
+    try (Mirror mirror = new Mirror(server, directory, "crossed");
+        Connection application = server.connect("crossed")) {
+      mirror.sql("CREATE TABLE a (id INT PRIMARY KEY)", "CREATE TABLE b (id INT PRIMARY KEY)");
+      Server.execute(application, "BEGIN", "INSERT INTO b VALUES (1)");
+      mirror.start();
+      Await.until(
+          "the copy waits for b",
+          () ->
+              mirror
+                  .query("SHOW PROCESSLIST")
+                  .toString()
+                  .contains("Waiting for table metadata lock"));
+      Server.execute(application, "INSERT INTO a VALUES (1)", "COMMIT");
+      mirror.awaitEqual("a", "b");
     }
   }
 

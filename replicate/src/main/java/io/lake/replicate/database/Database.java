@@ -19,9 +19,9 @@ public interface Database extends AutoCloseable {
     void accept(byte[][] cells) throws IOException;
   }
 
-  /** Some tables as they were at one position. */
+  /** Reads tables one after another, each as it was at one position. */
   interface Snapshot extends AutoCloseable {
-    /** It has every transaction that committed before this, and no other. */
+    /** The table that is held has every transaction that committed before this, and no other. */
     long position();
 
     /**
@@ -81,7 +81,7 @@ public interface Database extends AutoCloseable {
   /** A position that follows all transactions so far, and that the log will soon pass. */
   long now() throws SQLException;
 
-  Snapshot snapshot(Collection<TableName> tables) throws SQLException;
+  Snapshot snapshot() throws SQLException;
 
   ChangeLog follow(long position) throws SQLException, IOException;
 

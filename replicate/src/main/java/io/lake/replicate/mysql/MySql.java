@@ -1,7 +1,6 @@
 package io.lake.replicate.mysql;
 
 import static io.lake.replicate.database.Connections.query;
-import static io.lake.replicate.database.Connections.run;
 import static io.lake.replicate.database.Connections.text;
 import static io.lake.replicate.database.Connections.texts;
 import static java.util.Objects.requireNonNullElse;
@@ -34,12 +33,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.Collectors;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
+import org.jspecify.annotations.Nullable;
 
 /** A MySQL database. Replication creates nothing in it. */
 public final class MySql implements Database {
@@ -47,12 +45,6 @@ public final class MySql implements Database {
       List.of(
           "SET time_zone = '+00:00', sql_mode = '', net_write_timeout = 86400, wait_timeout = 2147483, max_execution_time = 0",
           "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ");
-
-  /** Writers queue behind a lock that waits, so it must not wait long. */
-  private static final int LOCK_SECONDS = 1;
-
-  /** A table is gone, or a transaction that has written to one is still open. */
-  private static final Set<Integer> NOT_LOCKED = Set.of(1146, 1205);
 
   private final Address address;
   private final Selection selection;
@@ -157,9 +149,19 @@ public final class MySql implements Database {
 
   @Override
   public Map<TableName, SourceTable> tables() throws SQLException {
+    return readCatalog(null);
+  }
+
+  /** One chosen table as it is now. */
+  Optional<SourceTable> table(TableName table) throws SQLException {
+    return Optional.ofNullable(readCatalog(table.table()).get(table));
+  }
+
+  private Map<TableName, SourceTable> readCatalog(@Nullable String only) throws SQLException {
     return MySqlCatalog.read(
         control,
         address.database(),
+        only,
         selection,
         variable("innodb_native_foreign_keys").equals("OFF"));
   }
@@ -211,30 +213,9 @@ public final class MySql implements Database {
         .get(0);
   }
 
-  /**
-   * Writes to the tables are held for the moment in which the snapshot begins, so that its position
-   * is known.
-   */
   @Override
-  public Snapshot snapshot(Collection<TableName> tables) throws SQLException {
-    Connection reader = connect();
-    try (Connection locker = connect()) {
-      run(locker, "SET lock_wait_timeout = " + LOCK_SECONDS);
-      run(
-          locker,
-          "LOCK TABLES "
-              + tables.stream()
-                  .map(table -> MySqlSnapshot.quote(table) + " READ")
-                  .collect(Collectors.joining(", ")));
-      run(reader, "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
-      return new MySqlSnapshot(reader, now(), tables());
-    } catch (SQLException e) {
-      reader.close();
-      if (!NOT_LOCKED.contains(e.getErrorCode())) {
-        throw e;
-      }
-      return new MySqlSnapshot(reader, 0, Map.of());
-    }
+  public Snapshot snapshot() throws SQLException {
+    return new MySqlSnapshot(this, connect(), connect());
   }
 
   @Override

@@ -46,17 +46,26 @@ final class MySqlCatalog {
   /**
    * The chosen tables.
    *
+   * @param only the one table to read, or null for all
    * @param logsCascades whether the log has the rows that a foreign key changes
    */
   static Map<TableName, SourceTable> read(
-      Connection connection, String database, Selection selection, boolean logsCascades)
+      Connection connection,
+      String database,
+      @Nullable String only,
+      Selection selection,
+      boolean logsCascades)
       throws SQLException {
+    String scope = only == null ? "= ?" : "= ? AND TABLE_NAME = ?";
+    String[] names = only == null ? new String[] {database} : new String[] {database, only};
     Map<String, List<Attribute>> attributes =
         query(
                 connection,
                 """
         SELECT TABLE_NAME, COLUMN_NAME, DATA_TYPE, COLUMN_TYPE, COALESCE(CHARACTER_SET_NAME, ''), COALESCE(NUMERIC_PRECISION, CHARACTER_OCTET_LENGTH, 0) % 65536, NUMERIC_SCALE, IS_NULLABLE, COLUMN_DEFAULT, EXTRA
-        FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = ? ORDER BY ORDINAL_POSITION""",
+        FROM information_schema.COLUMNS WHERE TABLE_SCHEMA\s"""
+                    + scope
+                    + " ORDER BY ORDINAL_POSITION",
                 row ->
                     new Attribute(
                         row.getString(1),
@@ -69,15 +78,17 @@ final class MySqlCatalog {
                         row.getString(8).equals("YES"),
                         row.getString(9),
                         row.getString(10)),
-                database)
+                names)
             .stream()
             .collect(Collectors.groupingBy(Attribute::table));
     Map<String, List<String>> keys =
         query(
                 connection,
-                "SELECT TABLE_NAME, COLUMN_NAME FROM information_schema.STATISTICS WHERE TABLE_SCHEMA = ? AND INDEX_NAME = 'PRIMARY' ORDER BY SEQ_IN_INDEX",
+                "SELECT TABLE_NAME, COLUMN_NAME FROM information_schema.STATISTICS WHERE TABLE_SCHEMA "
+                    + scope
+                    + " AND INDEX_NAME = 'PRIMARY' ORDER BY SEQ_IN_INDEX",
                 row -> Map.entry(row.getString(1), row.getString(2)),
-                database)
+                names)
             .stream()
             .collect(
                 Collectors.groupingBy(
@@ -88,15 +99,19 @@ final class MySqlCatalog {
             ? List.of()
             : texts(
                 connection,
-                "SELECT TABLE_NAME FROM information_schema.REFERENTIAL_CONSTRAINTS WHERE CONSTRAINT_SCHEMA = ? AND (DELETE_RULE IN ('CASCADE', 'SET NULL') OR UPDATE_RULE IN ('CASCADE', 'SET NULL'))",
-                database);
+                "SELECT TABLE_NAME FROM information_schema.REFERENTIAL_CONSTRAINTS WHERE CONSTRAINT_SCHEMA "
+                    + scope
+                    + " AND (DELETE_RULE IN ('CASCADE', 'SET NULL') OR UPDATE_RULE IN ('CASCADE', 'SET NULL'))",
+                names);
     Map<TableName, SourceTable> tables = new LinkedHashMap<>();
     for (Map.Entry<String, String> table :
         query(
             connection,
-            "SELECT TABLE_NAME, ENGINE FROM information_schema.TABLES WHERE TABLE_SCHEMA = ? AND TABLE_TYPE = 'BASE TABLE' ORDER BY 1",
+            "SELECT TABLE_NAME, ENGINE FROM information_schema.TABLES WHERE TABLE_SCHEMA "
+                + scope
+                + " AND TABLE_TYPE = 'BASE TABLE' ORDER BY 1",
             row -> Map.entry(row.getString(1), String.valueOf(row.getString(2))),
-            database)) {
+            names)) {
       TableName name = new TableName(database, table.getKey());
       if (selection.includes(name)) {
         String obstacle = null;

@@ -224,7 +224,7 @@ public final class Postgres implements Database {
 
   /** A temporary slot is the one way to learn which position a snapshot is at. */
   @Override
-  public Snapshot snapshot(Collection<TableName> tables) throws SQLException {
+  public Snapshot snapshot() throws SQLException {
     try (Connection replication = connect(true);
         Statement statement = replication.createStatement();
         ResultSet slot =

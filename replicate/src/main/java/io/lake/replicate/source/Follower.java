@@ -160,11 +160,8 @@ final class Follower {
     }
     replicas.look();
     List<Replica> due = replicas.toCopy();
-    if (!due.isEmpty() && !copy(due, replicas, outbox) && due.size() > 1) {
-      // One busy table must not keep the others from their copies.
-      for (Replica replica : due) {
-        copy(List.of(replica), replicas, outbox);
-      }
+    if (!due.isEmpty()) {
+      copy(due, replicas, outbox);
     }
     replicas.look();
     List<TableName> left = replicas.toCopy().stream().map(replica -> replica.name).toList();
@@ -178,22 +175,17 @@ final class Follower {
     }
   }
 
-  /** Returns whether any of the tables could be copied. */
-  private boolean copy(List<Replica> due, Replicas replicas, Outbox outbox)
+  private void copy(List<Replica> due, Replicas replicas, Outbox outbox)
       throws IOException, SQLException {
-    boolean any = false;
-    try (Database.Snapshot snapshot =
-        database.snapshot(due.stream().map(replica -> replica.name).toList())) {
+    try (Database.Snapshot snapshot = database.snapshot()) {
       for (Replica replica : due) {
         Shape shape = snapshot.hold(replica.name).orElse(null);
         if (shape != null) {
           replicas.replace(replica, shape, true);
           copy(snapshot, replica, shape, outbox);
-          any = true;
         }
       }
     }
-    return any;
   }
 
   private static void copy(Database.Snapshot snapshot, Replica replica, Shape shape, Outbox outbox)
